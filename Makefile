@@ -1,0 +1,42 @@
+# The first interpreter on PATH that is new enough. Override with `make PYTHON=...`.
+PYTHON ?= $(shell for name in python3 python3.15 python3.14 python3.13 python3.12 python3.11; do \
+	$$name -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$name && break; done)
+BIN := $(CURDIR)/.venv/bin
+INSTALL := "$(BIN)/python" -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+DIR ?= .
+
+.PHONY: run test lint snapshots docs race
+
+run: .venv/installed
+	@cd "$(DIR)" && "$(BIN)/piton" $(ARGS)
+
+test: .venv/installed-dev
+	"$(BIN)/pytest" -q -n auto $(ARGS)
+
+lint: .venv/installed-dev
+	"$(BIN)/ruff" check .
+	"$(BIN)/ruff" format --check .
+	"$(BIN)/basedpyright"
+	"$(BIN)/lint-imports"
+
+snapshots: .venv/installed-dev
+	"$(BIN)/pytest" -q tests/test_snapshots.py --snapshot-update
+
+docs: .venv/installed-dev
+	"$(BIN)/python" -m docs.generate
+
+race: .venv/installed-dev
+	"$(BIN)/python" -m compileall -q app engine keybindings themes widgets
+	PATH="$(BIN):$$PATH" "$(BIN)/python" -m benchmarks.race $(or $(ARGS),piton claude)
+
+.venv/pyvenv.cfg:
+	@test -n "$(PYTHON)" || { echo "Piton needs Python 3.11 or later, and none is on PATH."; exit 1; }
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt | .venv/pyvenv.cfg
+	$(INSTALL) --editable .
+	@touch $@
+
+.venv/installed-dev: pyproject.toml constraints.txt | .venv/pyvenv.cfg
+	$(INSTALL) --editable '.[dev]'
+	@touch $@ .venv/installed

@@ -1,0 +1,1 @@
+"""A throw-away project and a scripted model, for trying Piton without a key."""

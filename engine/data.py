@@ -1,0 +1,81 @@
+"""Plain data that crosses the engine's layers and that widgets may draw."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+Json = dict[str, Any]
+
+
+class PitonError(Exception):
+    """A failure whose message is written for the user: what happened, to what, and what to do next."""
+
+
+class Access(NamedTuple):
+    """What a tool call touches: an absolute path to read or write, or a command to run."""
+
+    kind: Literal["read", "write", "run"]
+    target: str
+
+
+class Hunk(NamedTuple):
+    """Part of a unified diff. Each line starts with " ", "-" or "+" and has no line ending."""
+
+    old_start: int
+    old_lines: int
+    new_start: int
+    new_lines: int
+    lines: tuple[str, ...]
+
+    def to_json(self) -> Json:
+        return {
+            "oldStart": self.old_start,
+            "oldLines": self.old_lines,
+            "newStart": self.new_start,
+            "newLines": self.new_lines,
+            "lines": list(self.lines),
+        }
+
+    @classmethod
+    def from_json(cls, hunk: Json) -> Hunk:
+        return cls(hunk["oldStart"], hunk["oldLines"], hunk["newStart"], hunk["newLines"], tuple(hunk["lines"]))
+
+
+class FileDiff(NamedTuple):
+    path: str
+    hunks: tuple[Hunk, ...]
+    created: bool = False
+    note: str = ""
+    """A change that the lines cannot show, such as new line endings or a lost final newline."""
+
+    def count(self, sign: Literal["+", "-"]) -> int:
+        return sum(line.startswith(sign) for hunk in self.hunks for line in hunk.lines)
+
+
+@dataclass(frozen=True)
+class ToolView:
+    """How a finished call is shown. It is stored in the log, so a resume draws it without the tool."""
+
+    summary: str = ""
+    """A few words beside the call, such as "120 lines" or "exit 1"."""
+    body: str = ""
+    """Detail under the call."""
+    diff: FileDiff | None = None
+
+    def to_json(self) -> Json:
+        view: Json = {"summary": self.summary, "body": self.body}
+        if self.diff:
+            view["diff"] = self.diff._asdict() | {"hunks": [hunk.to_json() for hunk in self.diff.hunks]}
+        return view
+
+    @classmethod
+    def from_json(cls, view: Json) -> ToolView:
+        diff = view.get("diff")
+        if diff:
+            diff = FileDiff(diff["path"], tuple(map(Hunk.from_json, diff["hunks"])), diff["created"], diff["note"])
+        return cls(view.get("summary", ""), view.get("body", ""), diff)
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

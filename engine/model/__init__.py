@@ -1,0 +1,1 @@
+"""The model: catalogue, requests, streaming, retries and cost. Knows nothing of tools or the log."""

@@ -1,0 +1,110 @@
+"""What a tool is: its input, what a call touches, and what comes back."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, NamedTuple, TypeVar
+
+from pydantic import BaseModel, ConfigDict
+
+from ..data import Access, FileDiff, Json, ToolView
+
+if TYPE_CHECKING:
+    from .shell import Shell
+
+
+class ToolError(Exception):
+    """A call that cannot be carried out. The message tells the model what to do instead."""
+
+
+class ToolInput(BaseModel):
+    # A misspelt field must not be dropped silently: the call would do something else than was meant.
+    model_config = ConfigDict(extra="forbid")
+
+
+InputT = TypeVar("InputT", bound=ToolInput)
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    content: str | list[Json]
+    """For the model: text, or API content blocks."""
+    output: Json | str
+    """The structured result that scripts and transcripts get."""
+    view: ToolView
+    is_error: bool = False
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A write that is worked out but not made, so that the user can see it first."""
+
+    path: Path
+    base_digest: str | None
+    """Of the bytes that the change was made against. None if the file did not exist."""
+    content: bytes
+    diff: FileDiff
+    result: ToolResult
+    """What the call returns once the write is made."""
+    known_whole: bool = True
+    """Whether the model will then know all of the file's content."""
+
+
+class Seen(NamedTuple):
+    """The version of a file that the model last read or wrote."""
+
+    digest: str
+    whole: bool
+
+
+@dataclass(frozen=True)
+class ToolContext:
+    cwd: Path
+    """The working directory. Relative paths start here, wherever the shell has gone."""
+    env: Mapping[str, str]
+    scratch: Path
+    """A private folder of this session for long output and saved bytes. It may not exist yet."""
+    shell: Shell
+    seen: dict[Path, Seen] = field(default_factory=dict)
+    """By resolved path."""
+    readability: Callable[[Path], Literal["open", "outside", "hidden"]] = lambda path: "open"
+    """Whether a file could be read unasked, lies outside what is open, or must stay out of every result."""
+    report_output: Callable[[str], None] = lambda text: None
+    """Shows output while the call runs. Call it on the event loop."""
+
+    def path(self, given: str) -> Path:
+        """The absolute path for what the model wrote. Links and ".." are left for the system to follow."""
+        if "\0" in given:
+            raise ToolError("The path holds a NUL character. Send the path without it.")
+        home = self.env.get("HOME")
+        if home and (given == "~" or given.startswith("~/")):
+            given = home + given[1:]
+        return self.cwd / given
+
+
+class BaseTool(ABC, Generic[InputT]):
+    name: ClassVar[str]
+    description: ClassVar[str]
+    input_model: type[InputT]
+
+    @abstractmethod
+    def access(self, args: InputT, context: ToolContext) -> Access:
+        """What the call touches. This must not look at the file system."""
+
+
+class RunningTool(BaseTool[InputT]):
+    @abstractmethod
+    async def run(self, args: InputT, context: ToolContext) -> ToolResult:
+        """Carry the call out, without blocking the event loop. Cancelling it must stop the work."""
+
+
+class WritingTool(BaseTool[InputT]):
+    @abstractmethod
+    def propose(self, args: InputT, context: ToolContext) -> Proposal:
+        """Work out the change and write nothing. This runs in a thread."""
+
+
+Tool = RunningTool[Any] | WritingTool[Any]

@@ -1,0 +1,1 @@
+"""Diffs as lines, for the transcript and for dialogs."""

@@ -1,0 +1,1 @@
+"""Text entry: a pure buffer, and the widgets that draw it."""
