@@ -5,8 +5,12 @@ from __future__ import annotations
 import errno
 import os
 import stat
+import sys
 from pathlib import Path
 from uuid import uuid4
+
+# A closed folder, another user's file, a bind mount, or an owner or attribute that a new file cannot be given.
+_ONLY_IN_PLACE = (errno.EACCES, errno.EPERM, errno.EBUSY, errno.EROFS, errno.EINVAL, errno.ENOTSUP)
 
 
 def make_private_folder(folder: Path) -> None:
@@ -50,8 +54,7 @@ def write_user_file(path: Path, content: bytes, rescue_folder: Path) -> None:
             _replace(target, content, 0o600, old)
             return
         except OSError as error:
-            # A closed folder, another user's file or a bind mount: only the file itself can be written.
-            if error.errno not in (errno.EACCES, errno.EPERM, errno.EBUSY, errno.EROFS):
+            if error.errno not in _ONLY_IN_PLACE:
                 raise
     _overwrite(target, content, rescue_folder)
 
@@ -66,12 +69,24 @@ def _replace(target: Path, content: bytes, mode: int, old: os.stat_result | None
                 new = os.fstat(file.fileno())
                 if (new.st_uid, new.st_gid) != (old.st_uid, old.st_gid):
                     os.fchown(file.fileno(), old.st_uid, old.st_gid)
+                _copy_attributes(target, file.fileno())
                 os.fchmod(file.fileno(), stat.S_IMODE(old.st_mode))
             os.fsync(file.fileno())
         temporary.replace(target)
     except BaseException:
         temporary.unlink(missing_ok=True)
         raise
+
+
+def _copy_attributes(source: Path, descriptor: int) -> None:
+    """Extended attributes, which on Linux hold a file's ACL and SELinux label."""
+    if sys.platform == "linux":
+        try:
+            names = os.listxattr(source)
+        except OSError:  # the file system has none
+            return
+        for name in names:
+            os.setxattr(descriptor, name, os.getxattr(source, name))
 
 
 def _overwrite(target: Path, content: bytes, rescue_folder: Path) -> None:
