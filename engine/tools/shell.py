@@ -1,0 +1,218 @@
+"""A session's shell. Each command is a new process; what lasts is the directory and the rc file's snapshot."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import shlex
+import shutil
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+from uuid import uuid4
+
+from ..files import private_opener
+from . import shell_rc
+from .shell_job import Job, end_jobs
+from .shell_output import Output
+
+UNATTENDED = {
+    "CLAUDECODE": "1",  # rc files and scripts test this to learn that an agent is calling
+    "EDITOR": "false",
+    "VISUAL": "false",
+    "GIT_EDITOR": "true",  # accepts the prepared message, so that a merge or rebase can go on
+    "PAGER": "cat",
+    "GIT_PAGER": "cat",
+    "GH_PAGER": "cat",
+    "MANPAGER": "cat",
+    "GIT_TERMINAL_PROMPT": "0",
+    "GCM_INTERACTIVE": "never",
+    "SSH_ASKPASS_REQUIRE": "never",
+    "DEBIAN_FRONTEND": "noninteractive",
+}
+
+
+class ShellError(Exception):
+    """The command was not started."""
+
+
+class Ending(NamedTuple):
+    code: int
+    timed_out: bool
+    flooded: bool
+    note: str
+    """Says so if the directory was reset."""
+
+
+class Shell:
+    def __init__(
+        self,
+        cwd: Path,
+        env: Mapping[str, str],
+        scratch: Path,
+        *,
+        extra_folders: Sequence[Path] = (),
+        inline_limit: int | None = None,
+    ) -> None:
+        self.cwd = cwd
+        """Where the next command starts."""
+        self.inline_limit = inline_limit
+        self._root = cwd
+        self._extra_folders = extra_folders
+        # With GPG_TTY, gpg's passphrase dialog would draw on our terminal.
+        self._env = {name: value for name, value in env.items() if name != "GPG_TTY"} | UNATTENDED
+        self._folder = scratch / f"shell-{uuid4().hex[:12]}"
+        self._preparing: asyncio.Task[None] | None = None
+        self._jobs: list[Job] = []
+        self._followers: set[asyncio.Task[None]] = set()
+        self._closed = False
+
+    @cached_property
+    def program(self) -> str:
+        preferred, path = self._env.get("SHELL", ""), self._env.get("PATH")
+        known = Path(preferred).name.startswith(("bash", "zsh"))
+        return (known and shutil.which(preferred, path=path)) or shutil.which("bash", path=path) or "/bin/bash"
+
+    def warm_up(self) -> None:
+        """Start capturing the rc file, so that the first command need not wait."""
+        if not self._preparing and not self._closed:
+            self._preparing = asyncio.create_task(self._prepare())
+
+    async def run(self, command: str, output: Output, timeout: float) -> Ending:
+        """Run a command until its shell exits, or for `timeout` seconds."""
+        job, record = await self._start(command, output)
+        start, timed_out = self.cwd, False
+        try:
+            try:
+                async with asyncio.timeout(timeout):
+                    code = await job.wait()
+            except TimeoutError:
+                timed_out = True
+                await job.stop()
+                code = 124
+            return Ending(code, timed_out, job.flooded, self._follow_directory(record, start))
+        except asyncio.CancelledError:
+            await job.stop()
+            raise
+        finally:
+            job.on_output = None  # what a lingering server prints is read and dropped
+            _remove(record)
+
+    async def run_in_background(self, command: str, output: Output) -> int:
+        """Start a command whose output, and in the end its exit code, go to a file. Returns its process group."""
+        job, record = await self._start(command, output)
+        output.save()
+
+        async def follow() -> None:
+            code = await job.wait()
+            output.add_line(f"[{'killed for too much output' if job.flooded else f'exit code {code}'}]")
+            _remove(record)
+            await job.drained.wait()
+            job.on_output = None
+            output.finish()
+            output.close()
+
+        task = asyncio.create_task(follow())
+        self._followers.add(task)
+        task.add_done_callback(self._followers.discard)
+        return job.process.pid
+
+    async def close(self) -> None:
+        """End all that commands left running, and remove temporary files. Saved output stays."""
+        self._closed = True
+        if not self._preparing:
+            return
+        self._preparing.cancel()
+        await asyncio.wait([self._preparing])
+        jobs, self._jobs = self._jobs, []
+        if jobs:
+            await asyncio.to_thread(end_jobs, jobs)
+        for job in jobs:
+            job.close_pipe()
+        if self._followers:  # with a limit, since a command that became root cannot be ended
+            await asyncio.wait(self._followers, timeout=1)
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+    async def _prepare(self) -> None:
+        with suppress(OSError):  # commands work without a snapshot
+            snapshot = await shell_rc.capture(self.program, self._env, self._folder)
+            if snapshot.script:
+                _write(self._folder / "snapshot", snapshot.script)
+                # The inherited order wins, or the rc file would push an activated virtualenv aside.
+                folders = [*self._env.get("PATH", "").split(":"), *snapshot.path.split(":")]
+                self._env["PATH"] = ":".join(dict.fromkeys(filter(None, folders)))
+
+    async def _start(self, command: str, output: Output) -> tuple[Job, Path]:
+        """Also returns the file where the command's last directory will be recorded."""
+        self.warm_up()
+        if self._preparing and not self._preparing.done():
+            await asyncio.wait([self._preparing])
+        if self._closed:
+            raise ShellError("The session has ended, so the command was not run.")
+        if self.cwd != self._root and not os.path.isdir(self.cwd):
+            # Running it in another folder than the model expects could do harm.
+            gone, self.cwd = self.cwd, self._root
+            raise ShellError(f"The command was not run, because {gone} no longer exists. {self._reset_note}")
+        name = uuid4().hex[:12]
+        record = self._folder / name
+        try:
+            # In a file, the command has no length limit, and `pkill -f` does not match its own shell.
+            _write(record.with_suffix(".sh"), f"__piton_command={shlex.quote(command)}\n")
+            argv = [self.program, "-f" if shell_rc.is_zsh(self.program) else "--norc", "-c", self._wrapper(record)]
+            job = Job(argv, self.cwd, self._env | {"PWD": str(self.cwd)}, f"PITON_JOB_{name}")
+        except (OSError, ValueError) as error:
+            raise ShellError(f"The command could not be started: {error}") from error
+        job.on_output = output.feed
+        self._jobs.append(job)
+        return job, record
+
+    def _wrapper(self, record: Path) -> str:
+        """One line, so that it is parsed before aliases exist and the command's own lines count from 1."""
+        sources = [self._folder / "snapshot", self._env.get("CLAUDE_ENV_FILE")]
+        # The trap covers `exit`; the last step covers a command that sets its own trap. Both hide from `set -x`.
+        save_directory = f"{{ \\builtin pwd >| {shlex.quote(str(record))} || \\builtin true; }} 2>/dev/null"
+        steps = [
+            f". {shlex.quote(str(record.with_suffix('.sh')))} || exit",
+            *(f". {shlex.quote(str(source))} >/dev/null 2>&1" for source in sources if source),
+            f"builtin trap {shlex.quote(save_directory)} EXIT",
+            'builtin eval -- "$__piton_command"',
+            "{ __piton_code=$?; builtin set +x; } 2>/dev/null",
+            save_directory,
+            "builtin exit $__piton_code",
+        ]
+        return "; ".join(steps)
+
+    def _follow_directory(self, record: Path, start: Path) -> str:
+        with suppress(OSError):
+            ended = Path(os.fsdecode(record.read_bytes()).removesuffix("\n"))
+            if ended.is_absolute() and ended != start:  # a call that stayed put must not undo another's `cd`
+                self.cwd = ended
+        if self.cwd == self._root:
+            return ""
+        real = Path(os.path.realpath(self.cwd))
+        inside = any(real.is_relative_to(os.path.realpath(folder)) for folder in (self._root, *self._extra_folders))
+        if inside and os.path.isdir(real) and not is_on(self._env, "CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR"):
+            return ""
+        self.cwd = self._root
+        return self._reset_note
+
+    @property
+    def _reset_note(self) -> str:
+        return f"Shell cwd was reset to {self._root}"
+
+
+def is_on(env: Mapping[str, str], name: str) -> bool:
+    return env.get(name, "").strip().lower() in ("1", "true", "yes", "on")
+
+
+def _write(path: Path, script: str) -> None:
+    with open(path, "wb", opener=private_opener) as file:
+        file.write(os.fsencode(script))
+
+
+def _remove(record: Path) -> None:
+    for path in (record, record.with_suffix(".sh")):
+        with suppress(OSError):
+            path.unlink()

@@ -1,0 +1,163 @@
+"""One running command: its pipe, its exit, and how to end all that it started."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import signal
+import subprocess
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    from psutil import Process
+
+T = TypeVar("T")
+
+FLOOD_BYTES = 5_000_000_000
+GRACE_SECONDS = 0.5
+"""From SIGTERM to SIGKILL: enough for git to remove its lock."""
+LATE_OUTPUT_SECONDS = 0.1
+LARGEST_PIPE = 1 << 20
+
+
+class Job:
+    """A process in a session of its own, with no input and one pipe for all its output.
+
+    The output is not sent straight to a file, because `> /dev/stderr` would then truncate it.
+    """
+
+    def __init__(self, argv: Sequence[str], cwd: Path, env: Mapping[str, str], mark: str) -> None:
+        """`mark` names an environment variable, by which children that detach are found again."""
+        self.mark = mark
+        self.on_output: Callable[[bytes], None] | None = None
+        self.flooded = False
+        self.survivors: list[Process] = []
+        """What was still in the session when the shell exited."""
+        self._received = 0
+        self._loop = asyncio.get_running_loop()
+        self._exited = asyncio.Event()
+        self.drained = asyncio.Event()
+        self._pipe, write_end = os.pipe()
+        try:
+            self.process = subprocess.Popen(
+                argv,
+                cwd=cwd,
+                env={**env, mark: "1"},
+                stdin=subprocess.DEVNULL,
+                stdout=write_end,
+                stderr=write_end,
+                start_new_session=True,
+            )
+        except BaseException:
+            os.close(self._pipe)
+            raise
+        finally:
+            os.close(write_end)
+        os.set_blocking(self._pipe, False)
+        self._loop.add_reader(self._pipe, self._read)
+        threading.Thread(target=self._reap, name="shell-job", daemon=True).start()
+
+    async def wait(self) -> int:
+        """The exit code, once the shell has gone and its output is in. Children may still hold the pipe."""
+        await self._exited.wait()
+        with suppress(TimeoutError):  # `> >(tee log)` writes just after the shell exits
+            async with asyncio.timeout(LATE_OUTPUT_SECONDS):
+                await self.drained.wait()
+        if not self.drained.is_set():
+            self._read(LARGEST_PIPE)
+        code = self.process.returncode
+        return code if code >= 0 else 128 - code
+
+    def stop(self) -> asyncio.Future[None]:
+        """End the command and its children. This runs to its end even if the caller is cancelled."""
+        return asyncio.shield(self._loop.run_in_executor(None, end_jobs, [self]))
+
+    def close_pipe(self) -> None:
+        if not self.drained.is_set():
+            self.drained.set()
+            self._loop.remove_reader(self._pipe)
+            os.close(self._pipe)
+
+    def _read(self, size: int = 1 << 16) -> None:
+        try:
+            data = os.read(self._pipe, size)
+        except BlockingIOError:
+            return
+        self._received += len(data)
+        if not data:
+            self.close_pipe()
+        elif self.on_output:
+            self.on_output(data)
+        if self._received > FLOOD_BYTES and not self.flooded:
+            self.flooded = True
+            self.stop()
+
+    def _reap(self) -> None:
+        self.process.wait()
+        with suppress(OSError):
+            os.killpg(self.process.pid, 0)  # raises in the usual case, that nothing is left
+            self.survivors = [process for process in _processes() if _session(process) == self.process.pid]
+        with suppress(RuntimeError):  # the loop has closed
+            self._loop.call_soon_threadsafe(self._exited.set)
+
+
+def end_jobs(jobs: Sequence[Job]) -> None:
+    """Ask every process of these jobs to end, then insist. This blocks."""
+    found = _find(jobs, set())
+    for number in (signal.SIGTERM, signal.SIGKILL, signal.SIGKILL):
+        if not found:
+            return
+        # Oldest first, or a shell would see its child die and go on to its next command.
+        for process in sorted(found, key=lambda process: (process.create_time(), process.pid)):
+            _ask(process.send_signal, number)  # psutil refuses if the pid has been reused
+        deadline = time.monotonic() + GRACE_SECONDS
+        while any(map(_alive, found)) and time.monotonic() < deadline:
+            time.sleep(0.005)
+        found = _find(jobs, found)
+
+
+def _find(jobs: Sequence[Job], known: set[Process]) -> set[Process]:
+    """The living processes that carry a job's mark, share its session, or descend from one that does."""
+    everyone = _processes()
+    marks = {job.mark for job in jobs}
+    known = known.union(*(job.survivors for job in jobs))
+    ours = {each for each in everyone if each in known or not marks.isdisjoint(_ask(each.environ) or ())}
+    # A session's number is given out again once it is empty, so it counts only while one of ours is in it.
+    held = {_session(process) for process in ours}
+    sessions = {job.process.pid for job in jobs if job.process.returncode is None or job.process.pid in held}
+    ours.update(process for process in everyone if _session(process) in sessions)
+    parents = {process: _ask(process.ppid) for process in everyone} if ours else {}
+    generation = ours
+    while pids := {process.pid for process in generation}:
+        generation = {process for process, parent in parents.items() if parent in pids} - ours
+        ours |= generation
+    return set(filter(_alive, ours))
+
+
+def _processes() -> list[Process]:
+    import psutil
+
+    # Not process_iter(), whose cache can hand back the former owner of a pid.
+    return [process for pid in psutil.pids() if (process := _ask(psutil.Process, pid)) and _ask(process.create_time)]
+
+
+def _session(process: Process) -> int | None:
+    return _ask(os.getsid, process.pid)
+
+
+def _alive(process: Process) -> bool:
+    return process.is_running() and _ask(process.status) not in (None, "zombie")
+
+
+def _ask(question: Callable[..., T], *arguments: object) -> T | None:
+    """None if the process has gone or is another user's."""
+    import psutil
+
+    with suppress(psutil.Error, OSError):
+        return question(*arguments)
+    return None
