@@ -179,8 +179,8 @@ def media(prompt):
             yield f"image dimensions exceed the maximum of {side} pixels"
 
 
-PARAMETER_RULES = (encoding, sizes, api_version, tools, thinking_and_effort, fast_mode, betas)
-CONTENT_RULES = (empty_content, roles, pairing, calls, cache_markers, media)
+PARAMETER_RULES = (encoding, api_version, tools, thinking_and_effort, fast_mode, betas)
+CONTENT_RULES = (empty_content, roles, pairing, calls, cache_markers, media, sizes)
 
 
 def refusal(prompt: Prompt) -> str | None:
