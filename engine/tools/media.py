@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import re
 import threading
+import warnings
 from contextlib import closing
 from io import BytesIO
 from typing import TYPE_CHECKING, NamedTuple
@@ -59,7 +60,8 @@ def fit_image(name: str, content: bytes) -> Picture:
     """The image as it is if the API takes that; otherwise upright, scaled down and encoded anew."""
     from PIL import Image, ImageOps
 
-    Image.MAX_IMAGE_PIXELS = None  # Pillow's own check prints a warning over the screen; ours follows
+    Image.MAX_IMAGE_PIXELS = None  # our own limit follows, with a message for the model
+    warnings.filterwarnings("ignore", module=r"PIL\.")  # damaged EXIF data must not print over the screen
     try:
         with Image.open(BytesIO(content), formats=_FORMATS) as image:
             size = image.size

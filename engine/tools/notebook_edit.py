@@ -115,6 +115,8 @@ def _new_cell(notebook: Notebook, args: NotebookEditInput) -> Json:
 
 def _changed_cell(old: Json, args: NotebookEditInput) -> Json:
     kind = args.cell_type or old["cell_type"]
+    if kind not in ("code", "markdown", "raw"):
+        raise ToolError(f"The cell's type is {kind!r}, which Jupyter does not know. Set cell_type to mend it.")
     if kind == old["cell_type"] and args.new_source == joined(old.get("source")):
         raise ToolError("The cell already has this source, so there is nothing to change.")
     source = args.new_source if isinstance(old.get("source"), str) else args.new_source.splitlines(True)

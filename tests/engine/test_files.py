@@ -1,0 +1,102 @@
+import errno
+import os
+import resource
+import sys
+from contextlib import contextmanager
+
+import pytest
+
+from piton.engine.files import write_private, write_user_file
+
+
+@pytest.fixture
+def path(tmp_path):
+    (tmp_path / "project").mkdir()
+    (tmp_path / "project/a").write_bytes(b"old content")
+    return tmp_path / "project/a"
+
+
+@pytest.fixture
+def rescue(tmp_path):
+    return tmp_path / "rescue"
+
+
+@contextmanager
+def disk_full_after(size):
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+
+def test_mode_and_symlink_survive(path, rescue):
+    path.chmod(0o754)
+    link = path.with_name("link")
+    link.symlink_to("a")
+    write_user_file(link, b"new", rescue)
+    assert (link.is_symlink(), path.read_bytes(), path.stat().st_mode & 0o777) == (True, b"new", 0o754)
+    assert sorted(os.listdir(path.parent)) == ["a", "link"]
+
+
+def test_both_hard_links_see_the_write(path, rescue):
+    os.link(path, path.with_name("twin"))
+    write_user_file(path, b"new", rescue)
+    assert path.with_name("twin").read_bytes() == b"new"
+    assert not os.listdir(rescue)
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
+def test_the_owner_survives(path, rescue):
+    os.chown(path, 1234, 5678)
+    write_user_file(path, b"new", rescue)
+    assert (path.stat().st_uid, path.stat().st_gid) == (1234, 5678)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Python has extended attributes on Linux only")
+def test_extended_attributes_survive(path, rescue):
+    try:
+        os.setxattr(path, "user.tag", b"kept")
+    except OSError:
+        pytest.skip("this file system has no extended attributes")
+    write_user_file(path, b"new", rescue)
+    assert os.getxattr(path, "user.tag") == b"kept"
+
+
+@pytest.mark.skipif(os.geteuid() == 0, reason="modes do not bind root")
+def test_a_read_only_file_is_refused_and_a_closed_folder_is_no_obstacle(path, rescue):
+    path.parent.chmod(0o555)
+    write_user_file(path, b"new", rescue)
+    path.parent.chmod(0o755)
+    path.chmod(0o444)
+    with pytest.raises(PermissionError, match="read-only"):
+        write_user_file(path, b"newer", rescue)
+    assert path.read_bytes() == b"new"
+
+
+def test_a_failed_write_leaves_the_file_and_no_litter(path, rescue):
+    with pytest.raises(OSError) as caught, disk_full_after(1_000_000):
+        write_user_file(path, b"x" * 2_000_000, rescue)
+    assert caught.value.errno == errno.EFBIG
+    assert (path.read_bytes(), os.listdir(path.parent)) == (b"old content", ["a"])
+
+
+def test_a_failed_write_in_place_says_where_the_old_bytes_are(path, rescue):
+    os.link(path, path.with_name("twin"))
+    with pytest.raises(OSError) as caught, disk_full_after(1_000_000):
+        write_user_file(path, b"x" * 2_000_000, rescue)
+    (saved,) = rescue.iterdir()
+    assert str(saved) in str(caught.value)
+    assert saved.read_bytes() == b"old content"
+
+
+def test_a_pipe_is_not_replaced(path, rescue):
+    os.mkfifo(path.with_name("pipe"))
+    with pytest.raises(OSError, match="Not a regular file"):
+        write_user_file(path.with_name("pipe"), b"new", rescue)
+
+
+def test_private_files_and_their_folders_are_closed_to_others(tmp_path):
+    write_private(tmp_path / "a/b/c", b"secret")
+    assert [(tmp_path / name).stat().st_mode & 0o777 for name in ("a", "a/b", "a/b/c")] == [0o700, 0o700, 0o600]
