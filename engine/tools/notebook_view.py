@@ -54,7 +54,7 @@ def _output_text(output: Any, pictures: list[Picture]) -> str:
         return "\n".join([f"{output.get('ename')}: {output.get('evalue')}", *map(str, lines), ""])
     data = member(output, "data")
     if not isinstance(data, dict):
-        return ""
+        return f"[output of unknown type {member(output, 'output_type')!r}, not shown]\n"
     if image := data.get("image/png") or data.get("image/jpeg"):
         if len(pictures) < MAX_IMAGES_PER_CELL:
             with suppress(ToolError, ValueError):

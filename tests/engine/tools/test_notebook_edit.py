@@ -130,17 +130,19 @@ async def test_read_shows_plots_and_errors_and_shortens_long_output(desk, book):
     Image.new("RGB", (8, 8)).save(plot, "PNG")
     book["cells"][1]["outputs"] = [
         STREAM | {"text": "start \ud83d" + "x" * 50_000},
+        None,
+        STREAM | {"output_type": "Stream"},
         {"output_type": "display_data", "data": {"image/png": base64.b64encode(plot.getvalue()).decode() + "\n"}},
         {"output_type": "display_data", "data": {"image/png": "broken"}},
         {"output_type": "execute_result", "data": {"text/plain": ["42"], "text/html": "<b>42</b>"}},
         {"output_type": "error", "ename": "KeyError", "evalue": "'a'", "traceback": ["\x1b[0;31mline 2\x1b[0m"]},
-        None,
     ]
     _, read = await opened(desk, json.dumps(book))
     assert [block["type"] for block in read.content] == ["text", "text", "image"]
     text = read.content[1]["text"]
     assert len(text) < 7000
     assert "start \ufffd" in text
+    assert "unknown type 'Stream', not shown" in text
     assert text.endswith("[image, shown below]\n[image, not shown]\n42\nKeyError: 'a'\nline 2\n</output>")
 
 
