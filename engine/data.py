@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 Json = dict[str, Any]
+AccessKind = Literal["read", "write", "run"]
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class PitonError(Exception):
@@ -15,7 +19,7 @@ class PitonError(Exception):
 class Access(NamedTuple):
     """What a tool call touches: an absolute path to read or write, or a command to run."""
 
-    kind: Literal["read", "write", "run"]
+    kind: AccessKind
     target: str
 
 
@@ -79,3 +83,8 @@ class ToolView:
 
 def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def without_surrogates(text: str) -> str:
+    """Undecodable bytes become U+FFFD, since neither JSON nor a terminal can carry them."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ..data import FileDiff, Hunk
+from ..data import FileDiff, Hunk, without_surrogates
 
 WINDOW_LINES = 16_000
 """The shortest diff costs the product of the two lengths, so longer texts are aligned one window at a time."""
-
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class Change(NamedTuple):
@@ -21,11 +18,6 @@ class Change(NamedTuple):
     old_end: int
     new_start: int
     new_end: int
-
-
-def without_surrogates(text: str) -> str:
-    """Undecodable bytes become U+FFFD, since neither JSON nor a terminal can carry them."""
-    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
 def to_lf(text: str) -> str:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, NamedTuple, T
 
 from pydantic import BaseModel, ConfigDict
 
-from ..data import Access, FileDiff, Json, ToolView
+from ..data import Access, AccessKind, FileDiff, Json, ToolView
 
 if TYPE_CHECKING:
     from .shell import Shell
@@ -58,6 +58,8 @@ class Seen(NamedTuple):
 
     digest: str
     whole: bool
+    covered: tuple[range, ...] = ()
+    """The parts read so far, so that several reads can add up to the whole file."""
 
 
 @dataclass(frozen=True)
@@ -88,11 +90,15 @@ class ToolContext:
 class BaseTool(ABC, Generic[InputT]):
     name: ClassVar[str]
     description: ClassVar[str]
+    kind: ClassVar[AccessKind]
     input_model: type[InputT]
 
     @abstractmethod
+    def target(self, args: InputT, context: ToolContext) -> str:
+        """The absolute path or the command that the call touches. This must not look at the file system."""
+
     def access(self, args: InputT, context: ToolContext) -> Access:
-        """What the call touches. This must not look at the file system."""
+        return Access(self.kind, self.target(args, context))
 
 
 class RunningTool(BaseTool[InputT]):
@@ -102,6 +108,8 @@ class RunningTool(BaseTool[InputT]):
 
 
 class WritingTool(BaseTool[InputT]):
+    kind = "write"
+
     @abstractmethod
     def propose(self, args: InputT, context: ToolContext) -> Proposal:
         """Work out the change and write nothing. This runs in a thread."""

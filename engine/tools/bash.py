@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from contextlib import closing
 from uuid import uuid4
 
 from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
-from ..data import Access, Json, ToolView
+from ..data import Json, ToolView
+from ..environment import is_on, number
 from .base import RunningTool, ToolContext, ToolError, ToolInput, ToolResult
-from .shell import Ending, ShellError, is_on
+from .shell import Ending, ShellError
 from .shell_output import Output
 from .shell_status import meaning_of_exit_one
 
@@ -36,6 +36,7 @@ class BashInput(ToolInput):
 
 class Bash(RunningTool[BashInput]):
     name = "Bash"
+    kind = "run"
     description = """\
 Run a shell command and get its output, stdout and stderr together. Use it for tests, builds, git and other programs.
 - For files use Read, Edit, Write, Grep and Glob, not cat, sed, echo, grep or find: they need fewer approvals, and \
@@ -48,8 +49,8 @@ the user sees a diff.
 - A command is killed at its timeout. Start servers and watchers with run_in_background, not `&`."""
     input_model = BashInput
 
-    def access(self, args: BashInput, context: ToolContext) -> Access:
-        return Access("run", args.command)
+    def target(self, args: BashInput, context: ToolContext) -> str:
+        return args.command
 
     async def run(self, args: BashInput, context: ToolContext) -> ToolResult:
         if "\0" in args.command:
@@ -78,8 +79,8 @@ async def _start(args: BashInput, context: ToolContext) -> ToolResult:
 
 
 async def _run(args: BashInput, context: ToolContext) -> ToolResult:
-    default = _number(context.env, "BASH_DEFAULT_TIMEOUT_MS") or DEFAULT_TIMEOUT_MS
-    ceiling = max(_number(context.env, "BASH_MAX_TIMEOUT_MS") or MAX_TIMEOUT_MS, default)
+    default = number(context.env, "BASH_DEFAULT_TIMEOUT_MS") or DEFAULT_TIMEOUT_MS
+    ceiling = max(number(context.env, "BASH_MAX_TIMEOUT_MS") or MAX_TIMEOUT_MS, default)
     timeout = min(args.timeout or default, ceiling)
     inline, window = _sizes(context)
     with closing(Output(context.scratch / f"bash-{uuid4().hex[:8]}.output", window, context.report_output)) as output:
@@ -130,17 +131,11 @@ def _sizes(context: ToolContext) -> tuple[int, int]:
     if setting and setting > 0:
         inline = min(setting, MAX_INLINE_CHARS)
         return inline, max(inline, INLINE_CHARS)
-    return INLINE_CHARS, min(max(_number(context.env, "BASH_MAX_OUTPUT_LENGTH"), INLINE_CHARS), MAX_WINDOW_CHARS)
+    return INLINE_CHARS, min(max(number(context.env, "BASH_MAX_OUTPUT_LENGTH"), INLINE_CHARS), MAX_WINDOW_CHARS)
 
 
 def _structured(stdout: str, **fields: object) -> Json:
     return {"stdout": stdout, "stderr": "", "interrupted": False, "isImage": False, **fields}
-
-
-def _number(env: Mapping[str, str], name: str) -> int:
-    """Zero if the variable is unset or is not a whole number."""
-    value = env.get(name, "").strip()
-    return int(value) if value.isdecimal() else 0
 
 
 def _duration(milliseconds: int) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import Field
 
-from ..data import Access, ToolView, counted
+from ..data import ToolView, counted
 from ..history.diffs import file_diff, to_lf
 from .base import Proposal, ToolContext, ToolError, ToolInput, ToolResult, WritingTool
 from .disk import MAX_TEXT_BYTES, MEGABYTE, digest, load, missing, resolved
@@ -37,8 +37,8 @@ class Edit(WritingTool[EditInput]):
     )
     input_model = EditInput
 
-    def access(self, args: EditInput, context: ToolContext) -> Access:
-        return Access("write", str(context.path(args.file_path)))
+    def target(self, args: EditInput, context: ToolContext) -> str:
+        return str(context.path(args.file_path))
 
     def propose(self, args: EditInput, context: ToolContext) -> Proposal:
         path = context.path(args.file_path)

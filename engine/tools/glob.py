@@ -8,7 +8,8 @@ from pathlib import Path
 
 from pydantic import Field
 
-from ..data import Access, Json, ToolView, counted
+from ..data import Json, ToolView, counted
+from ..environment import is_off
 from .base import RunningTool, ToolContext, ToolError, ToolInput, ToolResult
 from .disk import missing, resolved
 from .ripgrep import PATH_RECORD, Search
@@ -26,6 +27,7 @@ class GlobInput(ToolInput):
 
 class Glob(RunningTool[GlobInput]):
     name = "Glob"
+    kind = "read"
     description = (
         "Find files by name; use this rather than find. Lists up to 100 files, newest first, and no folders. "
         'A pattern without a slash ("*.py") matches at any depth; one with a slash starts at path ("./*" is that '
@@ -33,8 +35,8 @@ class Glob(RunningTool[GlobInput]):
     )
     input_model = GlobInput
 
-    def access(self, args: GlobInput, context: ToolContext) -> Access:
-        return Access("read", str(_split(args, context)[0]))
+    def target(self, args: GlobInput, context: ToolContext) -> str:
+        return str(_split(args, context)[0])
 
     async def run(self, args: GlobInput, context: ToolContext) -> ToolResult:
         folder, pattern = _split(args, context)
@@ -63,11 +65,11 @@ def _list(search: Search, pattern: str, context: ToolContext) -> ToolResult:
         raise ToolError("Glob does not look inside .git. Ask git in Bash instead.")
 
     arguments = ["--files", "--no-ignore", "--hidden", f"--glob={pattern}", "--glob=!.git"]
-    if _switched_off(context, "CLAUDE_CODE_GLOB_HIDDEN"):
+    if is_off(context.env, "CLAUDE_CODE_GLOB_HIDDEN"):
         arguments.append("--glob=!.*")
     if "**" not in pattern:
         arguments.append(f"--max-depth={pattern.count('/')}")
-    among = search.unignored() if _switched_off(context, "CLAUDE_CODE_GLOB_NO_IGNORE") else None
+    among = search.unignored() if is_off(context.env, "CLAUDE_CODE_GLOB_NO_IGNORE") else None
     found = sorted(search.newest_first(match[1]) for match in search.files([*arguments, "."], PATH_RECORD, among))
 
     listed = [search.label(name) for _, name in found[:MAX_LISTED_FILES]]
@@ -85,7 +87,3 @@ def _list(search: Search, pattern: str, context: ToolContext) -> ToolResult:
     body = "\n".join(listed)
     summary = counted(len(found), "file") if found else "timed out" if search.timed_out else "no files"
     return ToolResult(search.report(body or "No files match.", notices), output, ToolView(summary, body))
-
-
-def _switched_off(context: ToolContext, variable: str) -> bool:
-    return context.env.get(variable, "").lower() in ("0", "false", "no", "off")

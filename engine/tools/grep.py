@@ -14,7 +14,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from ..data import Access, Json, ToolView, counted
+from ..data import Json, ToolView, counted
 from .base import RunningTool, ToolContext, ToolError, ToolInput, ToolResult
 from .disk import missing
 from .ripgrep import PATH_AND_LINE_RECORD, Search
@@ -49,6 +49,7 @@ class GrepInput(ToolInput):
 
 class Grep(RunningTool[GrepInput]):
     name = "Grep"
+    kind = "read"
     description = (
         "Search inside files with ripgrep; use this rather than grep or rg in Bash. By default it lists the files "
         'that match, newest first. output_mode "content" gives path:line:text, and only then do -A, -B, -C, -n and '
@@ -57,8 +58,8 @@ class Grep(RunningTool[GrepInput]):
     )
     input_model = GrepInput
 
-    def access(self, args: GrepInput, context: ToolContext) -> Access:
-        return Access("read", str(context.path(args.path or ".")))
+    def target(self, args: GrepInput, context: ToolContext) -> str:
+        return str(context.path(args.path or "."))
 
     async def run(self, args: GrepInput, context: ToolContext) -> ToolResult:
         path = context.path(args.path or ".")

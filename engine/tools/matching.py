@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from ..history.diffs import changes, split_lines, to_lf, without_surrogates
+from ..data import without_surrogates
+from ..history.diffs import changes, split_lines, to_lf
 from .text import clipped
 
 MAX_QUOTED_LINES = 20

@@ -8,8 +8,8 @@ from uuid import uuid4
 
 from pydantic import Field
 
-from ..data import Access, FileDiff, Json, ToolView
-from ..history.diffs import diff_hunks, without_surrogates
+from ..data import FileDiff, Json, ToolView, without_surrogates
+from ..history.diffs import diff_hunks
 from .base import Proposal, ToolContext, ToolError, ToolInput, ToolResult, WritingTool
 from .disk import digest, load_existing, resolved
 from .notebooks import Notebook, is_notebook, joined
@@ -36,8 +36,8 @@ class NotebookEdit(WritingTool[NotebookEditInput]):
     )
     input_model = NotebookEditInput
 
-    def access(self, args: NotebookEditInput, context: ToolContext) -> Access:
-        return Access("write", str(context.path(args.notebook_path)))
+    def target(self, args: NotebookEditInput, context: ToolContext) -> str:
+        return str(context.path(args.notebook_path))
 
     def propose(self, args: NotebookEditInput, context: ToolContext) -> Proposal:
         path = context.path(args.notebook_path)

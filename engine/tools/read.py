@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from pydantic import Field
 
-from ..data import Access, Json, ToolView, counted
+from .. import environment
+from ..data import Json, ToolView, counted, without_surrogates
 from ..files import write_private
-from ..history.diffs import without_surrogates
 from .base import RunningTool, Seen, ToolContext, ToolError, ToolInput, ToolResult
 from .disk import digest, load_existing, resolved
 from .media import fit_image, is_image, media_block, open_pdf
@@ -43,14 +43,9 @@ class Reading(NamedTuple):
     total: int = 1
 
 
-class PartlySeen(Seen):
-    """Remembers the parts read so far, so that several reads can add up to the whole file."""
-
-    covered: tuple[range, ...] = ()
-
-
 class Read(RunningTool[ReadInput]):
     name = "Read"
+    kind = "read"
     description = (
         "Read a file; use this rather than cat, head or sed. Each line comes as its number, a tab and its text. "
         "A call returns up to about 25,000 tokens and says where to go on. Read a file whole unless it is long and "
@@ -60,8 +55,8 @@ class Read(RunningTool[ReadInput]):
     )
     input_model = ReadInput
 
-    def access(self, args: ReadInput, context: ToolContext) -> Access:
-        return Access("read", str(context.path(args.file_path)))
+    def target(self, args: ReadInput, context: ToolContext) -> str:
+        return str(context.path(args.file_path))
 
     async def run(self, args: ReadInput, context: ToolContext) -> ToolResult:
         path = context.path(args.file_path)
@@ -81,14 +76,12 @@ def _now_seen(before: Seen | None, version: str, reading: Reading) -> Seen:
     if before and before.digest == version:
         if before.whole:
             return before
-        covered += before.covered if isinstance(before, PartlySeen) else ()
+        covered += before.covered
     reached = 0
     for part in sorted(covered, key=lambda part: part.start):
         if part.start <= reached:
             reached = max(reached, part.stop)
-    seen = PartlySeen(version, whole=reached >= reading.total)
-    seen.covered = tuple(covered)
-    return seen
+    return Seen(version, reached >= reading.total, tuple(covered))
 
 
 def _read(path: Path, content: bytes, args: ReadInput, context: ToolContext) -> Reading:
@@ -97,8 +90,7 @@ def _read(path: Path, content: bytes, args: ReadInput, context: ToolContext) -> 
         return _read_image(name, content)
     if content.startswith(b"%PDF-") or (path.suffix.lower() == ".pdf" and b"%PDF-" in content[:1024]):
         return _read_pdf(name, content, args.pages, context.scratch)
-    setting = context.env.get("CLAUDE_CODE_FILE_READ_MAX_OUTPUT_TOKENS", "")
-    tokens = int(setting) if setting.isdecimal() and int(setting) else PAGE_TOKENS
+    tokens = environment.number(context.env, "CLAUDE_CODE_FILE_READ_MAX_OUTPUT_TOKENS") or PAGE_TOKENS
     budget = max(tokens, LARGE_PAGE_TOKENS if args.allow_large else 0) * BYTES_PER_TOKEN
     notices: list[str] = []
     if is_notebook(path):

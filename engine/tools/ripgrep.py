@@ -12,8 +12,7 @@ import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from ..data import counted
-from ..history.diffs import without_surrogates
+from ..data import without_surrogates
 from .base import ToolContext, ToolError, ToolResult
 from .disk import resolved
 from .text import shown
@@ -46,7 +45,6 @@ class Search:
         self._context = context
         self._process: subprocess.Popen[bytes] | None = None
         self._stopped = False
-        self._withheld = 0
         self._overflowed = False
         self._skipped_unreadable = False
 
@@ -109,12 +107,11 @@ class Search:
             if among is not None and match[1] not in among:
                 continue
             if self._context.readability(self.path(match[1])) == "hidden":
-                self._withheld += 1
-            elif (kept := kept + 1) > MAX_FILES:
+                continue  # not even counted: a count of matching files would let patterns probe their content
+            if (kept := kept + 1) > MAX_FILES:
                 self._overflowed = True
                 return
-            else:
-                yield match
+            yield match
 
     def unignored(self, file_type: str | None = None) -> set[bytes]:
         """The files of a type that no ignore rule covers. ripgrep lets a --glob overrule both; we do not."""
@@ -141,8 +138,6 @@ class Search:
     def report(self, found: str, notices: Sequence[str]) -> str:
         """The model's text: what was found, and each way in which that is not everything."""
         notices = list(notices)
-        if self._withheld:
-            notices.append(f"{counted(self._withheld, 'file')} withheld by permission rules.")
         if self._skipped_unreadable:
             notices.append("Some files or folders could not be opened and were skipped.")
         if self.timed_out or self._overflowed:

@@ -6,6 +6,7 @@ import asyncio
 import os
 import shlex
 import shutil
+import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -13,6 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 from uuid import uuid4
 
+from ..environment import is_on
 from ..files import private_opener
 from . import shell_rc
 from .shell_job import Job, end_jobs
@@ -51,7 +53,6 @@ class Shell:
         self,
         cwd: Path,
         env: Mapping[str, str],
-        scratch: Path,
         *,
         extra_folders: Sequence[Path] = (),
         inline_limit: int | None = None,
@@ -63,7 +64,7 @@ class Shell:
         self._extra_folders = extra_folders
         # With GPG_TTY, gpg's passphrase dialog would draw on our terminal.
         self._env = {name: value for name, value in env.items() if name != "GPG_TTY"} | UNATTENDED
-        self._folder = scratch / f"shell-{uuid4().hex[:12]}"
+        self._folder = Path(tempfile.gettempdir(), f"piton-shell-{uuid4().hex}")
         self._preparing: asyncio.Task[None] | None = None
         self._jobs: list[Job] = []
         self._followers: set[asyncio.Task[None]] = set()
@@ -201,10 +202,6 @@ class Shell:
     @property
     def _reset_note(self) -> str:
         return f"Shell cwd was reset to {self._root}"
-
-
-def is_on(env: Mapping[str, str], name: str) -> bool:
-    return env.get(name, "").strip().lower() in ("1", "true", "yes", "on")
 
 
 def _write(path: Path, script: str) -> None:

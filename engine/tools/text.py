@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..history.diffs import without_surrogates
+from ..data import without_surrogates
 from .base import ToolError
 
 MAX_ECHOED_BYTES = 256 * 1024

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import Field
 
-from ..data import Access, ToolView, counted
+from ..data import ToolView, counted
 from ..history.diffs import file_diff, line_endings, split_lines, to_lf
 from .base import Proposal, ToolContext, ToolError, ToolInput, ToolResult, WritingTool
 from .disk import MAX_TEXT_BYTES, MEGABYTE, digest, load, resolved
@@ -31,8 +31,8 @@ class Write(WritingTool[WriteInput]):
     )
     input_model = WriteInput
 
-    def access(self, args: WriteInput, context: ToolContext) -> Access:
-        return Access("write", str(context.path(args.file_path)))
+    def target(self, args: WriteInput, context: ToolContext) -> str:
+        return str(context.path(args.file_path))
 
     def propose(self, args: WriteInput, context: ToolContext) -> Proposal:
         path = context.path(args.file_path)

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+import tempfile
 from pathlib import Path
 
 import psutil
@@ -22,7 +23,7 @@ DETACH = "perl -MPOSIX -e 'exit if fork; setsid; print qq($$\\n); close STDOUT; 
 class Caller:
     def __init__(self, root, scratch, env, **options):
         self.root = root
-        self.shell = Shell(root, env, scratch, **options)
+        self.shell = Shell(root, env, **options)
         self.reports = []
         self.context = ToolContext(root, env, scratch, self.shell, report_output=self.reports.append)
 
@@ -41,6 +42,8 @@ def program():
 @pytest.fixture
 async def make(tmp_path, program, monkeypatch):
     monkeypatch.setattr(shell_job, "GRACE_SECONDS", 0.1)
+    (tmp_path / "it's temporary").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "it's temporary"))
     root = tmp_path / "the user's project"
     (root / "sub").mkdir(parents=True)
     callers = []
@@ -299,7 +302,7 @@ async def test_closing_ends_what_detached_and_nothing_else(make):
     assert not any(map(alive, ours.split()))
     assert alive(theirs)
     await other.shell.close()
-    assert list(bash.context.scratch.iterdir()) == []
+    assert os.listdir(tempfile.gettempdir()) == []
 
 
 async def test_closing_spares_a_stranger_that_took_over_a_pid(bash):
@@ -314,7 +317,7 @@ async def test_closing_spares_a_stranger_that_took_over_a_pid(bash):
 
 async def test_an_unused_shell_leaves_nothing(bash):
     await bash.shell.close()
-    assert not bash.context.scratch.exists()
+    assert os.listdir(tempfile.gettempdir()) == []
 
 
 @both_shells

@@ -68,7 +68,7 @@ async def test_hidden_files_are_withheld_and_each_is_asked_about_once(desk):
     asked = []
     desk.set(readability=lambda path: asked.append(path) or ("hidden" if "c." in path.name else "open"))
     result = await desk.call("Glob", pattern="src/**")
-    assert result.content == "src/deep/d.py\n[2 files withheld by permission rules.]"
+    assert result.content == "src/deep/d.py"
     assert sorted(asked) == [desk.root / name for name in NAMES[3:6]]
 
 

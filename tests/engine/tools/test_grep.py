@@ -99,7 +99,7 @@ async def test_hidden_files_stay_out_of_every_part_of_the_result(desk, mode):
     desk.set(readability=lambda path: "hidden" if path == desk.root / "a.py" else "open")
     result = await desk.call("Grep", pattern="cat", output_mode=mode)
     assert "a.py" not in repr(result)
-    assert "1 file withheld" in result.content
+    assert "withheld" not in result.content
     assert result.output["totalFiles"] == 2
 
 

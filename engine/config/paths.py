@@ -1,0 +1,55 @@
+"""Where the user's files, Claude Code's files and Piton's own state live."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Paths(NamedTuple):
+    home: Path
+    claude_dir: Path
+    claude_state: Path
+    piton_home: Path
+
+    @classmethod
+    def from_env(cls, env: Mapping[str, str]) -> Paths:
+        home = Path(env.get("HOME") or Path.home()).resolve()
+
+        def folder(variable: str, default: Path) -> Path:
+            return Path(env[variable]).expanduser().resolve() if env.get(variable) else default
+
+        state = folder("CLAUDE_CONFIG_DIR", home) / ".claude.json"
+        return cls(home, folder("CLAUDE_CONFIG_DIR", home / ".claude"), state, folder("PITON_HOME", home / ".piton"))
+
+    @property
+    def settings(self) -> Path:
+        return self.piton_home / "settings.json"
+
+    @property
+    def credentials(self) -> Path:
+        return self.piton_home / "credentials.json"
+
+    @property
+    def trust(self) -> Path:
+        return self.piton_home / "trust.json"
+
+    @property
+    def prompt_history(self) -> Path:
+        return self.piton_home / "history.jsonl"
+
+    @property
+    def projects(self) -> Path:
+        return self.piton_home / "projects"
+
+    @property
+    def backups(self) -> Path:
+        return self.piton_home / "backups"
+
+    @property
+    def logs(self) -> Path:
+        return self.piton_home / "logs"
+
+    def abbreviate(self, path: Path) -> str:
+        return str("~" / path.relative_to(self.home)) if path.is_relative_to(self.home) else str(path)

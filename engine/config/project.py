@@ -1,0 +1,73 @@
+"""The folder that Piton works in, and the repository around it.
+
+The repository is found by reading files, not by running git, which may start programs that an untrusted
+repository names in its config.
+"""
+
+from __future__ import annotations
+
+import os
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+GIT_TIMEOUT_SECONDS = 5
+
+
+class Project(NamedTuple):
+    cwd: Path
+    root: Path
+    """The top of this checkout, or `cwd` outside git."""
+    main_root: Path
+    """The same, but the main checkout for a linked worktree. Trust and saved rules belong to it."""
+    git_dir: Path | None
+
+    @classmethod
+    def find(cls, cwd: Path) -> Project:
+        for folder in (cwd, *cwd.parents):
+            marker = folder / ".git"
+            if os.path.isdir(marker):
+                return cls(cwd, folder, folder, marker)
+            if (pointer := _first_line(marker)).startswith("gitdir:"):
+                git_dir = (folder / pointer.removeprefix("gitdir:").strip()).resolve()
+                return cls(cwd, folder, _main_checkout(git_dir, marker) or folder, git_dir)
+        return cls(cwd, cwd, cwd, None)
+
+    def branch(self) -> str:
+        """The branch's name, a short commit id when HEAD is detached, or nothing outside git."""
+        head = _first_line(self.git_dir / "HEAD") if self.git_dir else ""
+        return head.removeprefix("ref: refs/heads/") if head.startswith("ref:") else head[:7]
+
+    def git(self, env: Mapping[str, str], *arguments: str) -> str | None:
+        """What git prints, or None if it fails. For trusted folders only."""
+        try:
+            done = subprocess.run(
+                ["git", "--no-optional-locks", *arguments],
+                cwd=self.cwd,
+                env=env,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                encoding="utf-8",
+                errors="replace",
+                timeout=GIT_TIMEOUT_SECONDS,
+                start_new_session=True,
+            )
+        except (OSError, subprocess.TimeoutExpired):
+            return None
+        return done.stdout.rstrip("\n") if done.returncode == 0 else None
+
+
+def _main_checkout(git_dir: Path, marker: Path) -> Path | None:
+    # The main checkout must point back, or any folder could borrow its trust.
+    points_back = (git_dir / _first_line(git_dir / "gitdir")).resolve() == marker.resolve()
+    is_worktree = git_dir.parent.name == "worktrees" and git_dir.parent.parent.name == ".git"
+    return git_dir.parents[2] if points_back and is_worktree else None
+
+
+def _first_line(path: Path) -> str:
+    try:
+        with path.open(encoding="utf-8", errors="surrogateescape") as file:
+            return file.readline(4096).strip()
+    except OSError:
+        return ""

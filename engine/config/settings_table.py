@@ -1,0 +1,37 @@
+"""Every settings key that Piton reads, declared once. docs/settings.md is made from this table."""
+
+from __future__ import annotations
+
+from typing import Any, Literal, NamedTuple
+
+EFFORT_LEVELS = ("low", "medium", "high", "xhigh", "max")
+
+
+class Setting(NamedTuple):
+    kind: type
+    default: Any
+    description: str
+    choices: tuple[str, ...] = ()
+    merge: Literal["replace", "pool"] = "replace"
+    """Whether the highest layer wins, or the entries of all layers count."""
+    untrusted: bool = False
+    """Whether a folder that is not trusted may supply it. True only for what restricts."""
+
+
+SETTINGS = {
+    "model": Setting(str, "default", "A model id or alias."),
+    "effortLevel": Setting(str, None, "How hard the model works. Unset, the model's own default.", EFFORT_LEVELS),
+    "alwaysThinkingEnabled": Setting(bool, True, "`false` turns thinking off, on models that allow that."),
+    "language": Setting(str, None, "The language of the model's replies."),
+    "includeGitInstructions": Setting(bool, True, "`false` leaves git guidance and git state out of the prompt."),
+    "attribution.commit": Setting(str, "", "Text to end commit messages with."),
+    "attribution.pr": Setting(str, "", "Text to end pull request descriptions with."),
+    "theme": Setting(str, None, "`dark` or `light`. Unset, the choice in `~/.claude.json`, else `dark`."),
+    "env": Setting(dict, {}, "Environment variables for Piton and its commands.", merge="pool"),
+    "bashOutputMaxChars": Setting(int, None, "Characters of command output that the model gets inline."),
+    "permissions.allow": Setting(list, [], "Rules for calls that run unasked.", merge="pool"),
+    "permissions.ask": Setting(list, [], "Rules for calls that always ask.", merge="pool", untrusted=True),
+    "permissions.deny": Setting(list, [], "Rules for calls that are refused.", merge="pool", untrusted=True),
+    "permissions.defaultMode": Setting(str, "default", "The permission mode at the start."),
+    "permissions.additionalDirectories": Setting(list, [], "More working directories.", merge="pool"),
+}

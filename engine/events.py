@@ -1,0 +1,165 @@
+"""What a session tells its front end. The screen, `-p` and a resumed transcript all read these."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from .data import Access, FileDiff, Json, ToolView
+
+Outcome = Literal["done", "failed", "refused", "interrupted"]
+Level = Literal["info", "warning", "error"]
+
+
+@dataclass
+class Event:
+    agent: str = field(default="main", kw_only=True)
+
+
+Emit = Callable[[Event], None]
+
+
+class TurnStarted(Event):
+    pass
+
+
+@dataclass
+class PromptAdded(Event):
+    text: str
+
+
+@dataclass
+class QueueChanged(Event):
+    waiting: tuple[str, ...]
+
+
+class RequestStarted(Event):
+    pass
+
+
+@dataclass
+class TextStreamed(Event):
+    text: str
+
+
+@dataclass
+class ThinkingStreamed(Event):
+    text: str
+
+
+@dataclass
+class ToolInputStreamed(Event):
+    call_id: str
+    tool: str
+    partial_json: str
+
+
+@dataclass
+class ReplyFinished(Event):
+    output_tokens: int
+
+
+class ReplyDiscarded(Event):
+    """What streamed since `RequestStarted` is not part of the conversation."""
+
+
+@dataclass
+class Retrying(Event):
+    attempt: int
+    max_retries: int
+    delay: float
+    cause: str
+
+
+@dataclass
+class ToolCalled(Event):
+    call_id: str
+    tool: str
+    arguments: Json
+
+
+@dataclass
+class ToolStarted(Event):
+    call_id: str
+
+
+@dataclass
+class ToolOutput(Event):
+    call_id: str
+    text: str
+
+
+@dataclass
+class ToolFinished(Event):
+    call_id: str
+    outcome: Outcome
+    view: ToolView
+
+
+@dataclass
+class PermissionAsked(Event):
+    """Open until `Session.answer` is called with its id, or until `QuestionClosed` withdraws it."""
+
+    question_id: str
+    tool: str
+    access: Access
+    arguments: Json
+    diff: FileDiff | None
+    reason: str
+    lasting_choice: str | None
+    """What "don't ask again" would allow, if it is on offer."""
+    leads_to: str | None = None
+    """Where the path really is, if a link or ".." takes it elsewhere."""
+
+
+class Answer(NamedTuple):
+    allow: bool
+    lasting: bool = False
+    comment: str = ""
+
+
+@dataclass
+class QuestionClosed(Event):
+    question_id: str
+
+
+@dataclass
+class Notice(Event):
+    text: str
+    level: Level = "info"
+
+
+class StatusChanged(Event):
+    pass
+
+
+class Cleared(Event):
+    """A new conversation has begun."""
+
+
+@dataclass
+class TurnEnded(Event):
+    reason: Literal["completed", "aborted_streaming", "aborted_tools", "api_error", "model_error", "prompt_too_long"]
+    text: str = ""
+    """The final answer, or what went wrong."""
+    stop_reason: str | None = None
+    api_status: int | None = None
+    requests: int = 0
+    seconds: float = 0.0
+    api_seconds: float = 0.0
+    usage: Json = field(default_factory=dict)
+    denials: list[Json] = field(default_factory=list)
+
+
+class Status(NamedTuple):
+    model: str
+    effort: str | None
+    mode: str
+    mode_label: str
+    context_tokens: int
+    context_window: int | None
+    cost: float | None
+    cost_estimated: bool
+    folder: str
+    branch: str

@@ -1,0 +1,92 @@
+"""Pure views of a path through the log."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ..data import Json, ToolView
+from ..events import Event, Notice, PromptAdded, TextStreamed, ThinkingStreamed, ToolCalled, ToolFinished
+from ..model.request import THINKING_BLOCKS, Conversation
+from ..model.usage import Ledger, Usage
+
+
+def blocks_of(row: Json) -> list[Json]:
+    if row.get("type") not in ("user", "assistant"):
+        return []
+    content = row["message"]["content"]
+    return [{"type": "text", "text": content}] if isinstance(content, str) else content
+
+
+def is_prefix(row: Json) -> bool:
+    return row.get("type") == "system" and row.get("subtype") == "prefix"
+
+
+def conversation_of(rows: list[Json]) -> Conversation:
+    """What is sent to the model. Appending rows only ever extends it, until a new prefix."""
+    start = max(position for position, row in enumerate(rows) if is_prefix(row))
+    messages: list[Json] = []
+    for position, row in enumerate(rows):
+        blocks = blocks_of(row)
+        if position < start:  # its signatures were made under another system prompt
+            blocks = [block for block in blocks if block["type"] not in THINKING_BLOCKS]
+        if not blocks:
+            continue
+        if messages and blocks[0]["type"] == messages[-1]["content"][-1]["type"] == "tool_result":
+            messages[-1]["content"].extend(blocks)
+        else:
+            messages.append({"role": row["type"], "content": list(blocks)})
+    return Conversation(rows[start]["system"], rows[start]["tools"], messages)
+
+
+def open_calls(rows: list[Json]) -> list[Json]:
+    """The calls of the last reply that have no result, as after a kill."""
+    answered = set()
+    for row in reversed(rows):
+        blocks = blocks_of(row)
+        if row.get("type") == "assistant":
+            return [block for block in blocks if block["type"] == "tool_use" and block["id"] not in answered]
+        answered |= {block["tool_use_id"] for block in blocks if block["type"] == "tool_result"}
+    return []
+
+
+def ledger_of(rows: list[Json]) -> Ledger:
+    ledger = Ledger()
+    for row in rows:
+        if row.get("type") == "assistant":
+            message = row["message"]
+            ledger.add(message.get("model", ""), Usage.from_json(message.get("usage") or {}), row.get("costUSD"))
+    return ledger
+
+
+def last_model(rows: list[Json]) -> str | None:
+    return next((row["message"].get("model") for row in reversed(rows) if row.get("type") == "assistant"), None)
+
+
+def last_answer(rows: list[Json]) -> str:
+    """The text of the newest reply that has any."""
+    texts = (text_of(blocks_of(row)) for row in reversed(rows) if row.get("type") == "assistant")
+    return next(filter(None, texts), "")
+
+
+def text_of(blocks: list[Json]) -> str:
+    return "".join(block["text"] for block in blocks if block["type"] == "text")
+
+
+def events_of(rows: list[Json]) -> Iterator[Event]:
+    """The events that draw the conversation as it was drawn when it happened."""
+    for row in rows:
+        if row.get("subtype") == "notice":
+            yield Notice(row["content"], row["level"])
+        for block in () if row.get("isMeta") else blocks_of(row):
+            match block["type"]:
+                case "text":
+                    yield (PromptAdded if row["type"] == "user" else TextStreamed)(block["text"])
+                case "thinking":
+                    yield ThinkingStreamed(block["thinking"])
+                case "tool_use":
+                    yield ToolCalled(block["id"], block["name"], block["input"])
+                case "tool_result":
+                    outcome = row.get("outcome", "failed" if block.get("is_error") else "done")
+                    yield ToolFinished(block["tool_use_id"], outcome, ToolView.from_json(row.get("view", {})))
+    for call in open_calls(rows):
+        yield ToolFinished(call["id"], "interrupted", ToolView("interrupted"))

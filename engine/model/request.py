@@ -1,0 +1,82 @@
+"""The body of a Messages request: a stored conversation, plus what may vary between requests."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from ..config.load import Config
+from ..config.settings_table import EFFORT_LEVELS
+from ..data import Json
+from ..environment import is_on, number
+from .catalogue import Model
+
+OUTPUT_TOKENS = 64_000
+THINKING_BUDGET = 16_000
+SMALLEST_THINKING_BUDGET = 1024
+THINKING_BLOCKS = ("thinking", "redacted_thinking")
+
+
+class Conversation(NamedTuple):
+    system: list[Json]
+    tools: list[Json]
+    messages: list[Json]
+
+
+def build_request(conversation: Conversation, model: Model, config: Config) -> Json:
+    max_tokens = min(number(config.env, "CLAUDE_CODE_MAX_OUTPUT_TOKENS") or OUTPUT_TOKENS, model.max_output)
+    request: Json = {"model": model.id, "max_tokens": max_tokens, "stream": True}
+    effort = effort_for(model, config)
+    if thinking := _thinking(model, config, max_tokens, effort):
+        request["thinking"] = thinking
+    if effort:
+        request["output_config"] = {"effort": effort}
+    if not is_on(config.env, "DISABLE_PROMPT_CACHING"):
+        conversation = _with_cache_markers(conversation)
+    if conversation.tools:
+        request["tools"] = conversation.tools
+    return request | {"system": conversation.system, "messages": conversation.messages}
+
+
+def effort_for(model: Model, config: Config) -> str | None:
+    """The level asked for or, where the model lacks it, the nearest one below."""
+    variable = config.env.get("CLAUDE_CODE_EFFORT_LEVEL", "").strip().lower()
+    wanted = variable or config.flags.effort or config.settings.get("effortLevel")
+    if wanted not in EFFORT_LEVELS:
+        return model.default_effort
+    at_most = EFFORT_LEVELS[: EFFORT_LEVELS.index(wanted) + 1]
+    return next((level for level in reversed(at_most) if level in model.efforts), None)
+
+
+def _thinking(model: Model, config: Config, max_tokens: int, effort: str | None) -> Json | None:
+    if model.thinking is None:
+        return None
+    budget = number(config.env, "MAX_THINKING_TOKENS", THINKING_BUDGET)
+    wanted = budget > 0 and config.settings.get("alwaysThinkingEnabled")
+    if not wanted and model.can_disable_thinking and effort not in ("xhigh", "max"):
+        return {"type": "disabled"}
+    if model.thinking == "adaptive":
+        # The default display is empty, and newer models put their notes between tool calls in thinking.
+        return {"type": "adaptive", "display": "summarized"}
+    budget = min(max(budget, SMALLEST_THINKING_BUDGET), max_tokens - 1)
+    return {"type": "enabled", "budget_tokens": budget} if budget >= SMALLEST_THINKING_BUDGET else None
+
+
+def _with_cache_markers(conversation: Conversation) -> Conversation:
+    """Use all four markers.
+
+    One ends the instructions that all sessions share, one the system prompt, and one the newest message. A marker
+    looks back only 20 blocks, so the fourth stands where the previous request ended.
+    """
+    system, messages = list(conversation.system), list(conversation.messages)
+    for index in {0, len(system) - 1} if system else ():
+        system[index] = _marked(system[index])
+    last_reply = max((i for i, message in enumerate(messages) if message["role"] == "assistant"), default=0)
+    for index in (last_reply - 1, len(messages) - 1):
+        if index >= 0 and messages[index]["role"] == "user":
+            *blocks, last = messages[index]["content"]
+            messages[index] = {"role": "user", "content": [*blocks, _marked(last)]}
+    return Conversation(system, conversation.tools, messages)
+
+
+def _marked(block: Json) -> Json:
+    return block | {"cache_control": {"type": "ephemeral"}}

@@ -1,0 +1,185 @@
+"""The engine's front door: commands in, events out."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from typing import NamedTuple
+
+from .agent import Agent
+from .config.load import Config
+from .events import Answer, Cleared, Event, Notice, QueueChanged, Status, StatusChanged, TurnEnded
+from .history.fold import events_of
+from .history.log import SessionLog
+from .history.store import new_log
+from .loop import Turn
+from .model.catalogue import Model, find_model
+from .model.provider import Provider
+from .model.request import effort_for
+from .model.usage import Ledger
+from .permissions.modes import MODES
+from .permissions.policy import Policy
+
+
+class Queued(NamedTuple):
+    text: str
+    action: Callable[[], None] | None = None
+
+
+class Session:
+    def __init__(
+        self, config: Config, log: SessionLog | None = None, provider: Provider | None = None, *, attended: bool = True
+    ) -> None:
+        """`attended` says whether anyone is there to answer a question."""
+        self.config = config
+        self._events: asyncio.Queue[Event | BaseException] = asyncio.Queue()
+        self._agent = Agent(config, log or new_log(config), self._events.put_nowait, provider, attended)
+        self._queue: list[Queued] = []
+        self._running: tuple[Turn, asyncio.Task[TurnEnded]] | None = None
+
+    @property
+    def log(self) -> SessionLog:
+        return self._agent.log
+
+    @property
+    def model(self) -> Model:
+        return self._agent.model
+
+    @property
+    def ledger(self) -> Ledger:
+        return self._agent.ledger
+
+    @property
+    def policy(self) -> Policy:
+        return self._agent.policy
+
+    @property
+    def busy(self) -> bool:
+        return self._running is not None
+
+    def status(self) -> Status:
+        config, model, ledger = self.config, self.model, self.ledger
+        return Status(
+            model=model.name,
+            effort=effort_for(model, config),
+            mode=self.policy.mode,
+            mode_label=MODES[self.policy.mode],
+            context_tokens=ledger.context_tokens,
+            context_window=model.context,
+            cost=ledger.cost if ledger.by_model or model.listed else None,
+            cost_estimated=any(find_model(used, config.env).price_estimated for used in ledger.by_model),
+            folder=config.paths.abbreviate(config.project.cwd),
+            branch=config.project.branch(),
+        )
+
+    def past_events(self) -> list[Event]:
+        """The conversation so far, for a front end that resumes it."""
+        return list(events_of(self.log.rows))
+
+    def warnings(self) -> list[Notice]:
+        """What is wrong with the files that the session started from."""
+        settings = self.config.settings
+        problems = [f"{broken} Until it is mended and Piton restarted, every call asks." for broken in settings.broken]
+        problems += [*settings.problems, *self.policy.problems, *self.log.problems]
+        if settings.withheld:
+            keys = ", ".join(dict.fromkeys(settings.withheld))
+            problems.append(f"This folder is not trusted, so its settings for {keys} are ignored. See --trust.")
+        return [Notice(problem, "warning") for problem in problems]
+
+    async def events(self) -> AsyncIterator[Event]:
+        """Every event in order, for one reader. A bug in the engine is raised here."""
+        while True:
+            event = await self._events.get()
+            if isinstance(event, BaseException):
+                raise event
+            yield event
+
+    def pending_events(self) -> list[Event | BaseException]:
+        """Take the events that have not been read yet, without waiting."""
+        return [self._events.get_nowait() for _ in range(self._events.qsize())]
+
+    async def warm_up(self) -> None:
+        """Load what the first turn needs, so that it need not wait."""
+        await self._agent.ready()
+
+    def submit(self, prompt: str) -> None:
+        """Start a turn. During one, the prompt waits until the running calls have ended."""
+        if prompt.strip():
+            self._enqueue(Queued(prompt))
+
+    def after_turn(self, label: str, action: Callable[[], None]) -> None:
+        """Do something between turns, in its place among the queued prompts."""
+        self._enqueue(Queued(label, action))
+
+    def take_queue(self) -> list[str]:
+        """Withdraw what is waiting, to edit it."""
+        taken, self._queue = self._queue, []
+        self._announce_queue()
+        return [entry.text for entry in taken]
+
+    def interrupt(self) -> None:
+        if self._running:
+            self._running[0].interrupt()
+
+    def answer(self, question_id: str, answer: Answer) -> None:
+        self._agent.questions.answer(question_id, answer)
+
+    def set_model(self, name: str) -> Model:
+        model = self._agent.choose_model(name)
+        self._agent.emit(StatusChanged())
+        return model
+
+    def set_mode(self, mode: str) -> None:
+        self.policy.mode = mode
+        self._agent.emit(StatusChanged())
+
+    def clear(self) -> None:
+        """Begin a new conversation. The old one stays on disk. Call it between turns."""
+        self._agent.begin(new_log(self.config))
+        self._agent.emit(Cleared())
+        self._agent.emit(StatusChanged())
+
+    def notify(self, notice: Notice) -> None:
+        """Put a notice among the events. It is not logged."""
+        self._agent.emit(notice)
+
+    async def close(self) -> None:
+        self._queue.clear()
+        if self._running:
+            self.interrupt()
+            await asyncio.wait([self._running[1]])
+        await self._agent.close()
+
+    def _enqueue(self, entry: Queued) -> None:
+        self._queue.append(entry)
+        if self.busy:
+            self._announce_queue()
+        else:
+            self._advance()
+
+    def _advance(self) -> None:
+        while self._queue and (action := self._queue[0].action):
+            del self._queue[0]
+            self._announce_queue()
+            action()
+        if self._queue and not self.busy:
+            turn = Turn(self._agent, self._take_prompts(), self._take_prompts)
+            self._running = (turn, asyncio.create_task(turn.run()))
+            self._running[1].add_done_callback(self._turn_ended)
+
+    def _turn_ended(self, task: asyncio.Task[TurnEnded]) -> None:
+        self._running = None
+        if not task.cancelled():
+            self._events.put_nowait(task.exception() or task.result())
+            self._advance()
+
+    def _take_prompts(self) -> list[str]:
+        prompts = []
+        while self._queue and not self._queue[0].action:
+            prompts.append(self._queue.pop(0).text)
+        if prompts:
+            self._announce_queue()
+        return prompts
+
+    def _announce_queue(self) -> None:
+        self._agent.emit(QueueChanged(tuple(entry.text for entry in self._queue)))

@@ -1,0 +1,38 @@
+"""The built-in tools, and how a tool is described to the model."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..data import Json
+from .base import Tool, WritingTool
+from .bash import Bash
+from .edit import Edit
+from .glob import Glob
+from .grep import Grep
+from .notebook_edit import NotebookEdit
+from .read import Read
+from .write import Write
+
+TOOLS: dict[str, Tool] = {tool.name: tool for tool in (Read(), Edit(), Write(), NotebookEdit(), Glob(), Grep(), Bash())}
+
+
+def definition(tool: Tool) -> Json:
+    schema = _plain(tool.input_model.model_json_schema())
+    schema.pop("description", None)
+    described: Json = {"name": tool.name, "description": tool.description.strip(), "input_schema": schema}
+    if isinstance(tool, WritingTool):
+        described["eager_input_streaming"] = True  # or the API holds a long file back until it is whole
+    return described
+
+
+def _plain(schema: Json) -> Json:
+    """Without the titles and null alternatives that pydantic adds, which cost tokens and say nothing."""
+    plain: dict[str, Any] = {key: value for key, value in schema.items() if key != "title" and value is not None}
+    if "properties" in plain:
+        plain["properties"] = {name: _plain(field) for name, field in plain["properties"].items()}
+    kinds = [kind for kind in plain.get("anyOf", ()) if kind != {"type": "null"}]
+    if len(kinds) == 1:
+        del plain["anyOf"]
+        plain = kinds[0] | plain
+    return plain
