@@ -1,0 +1,75 @@
+"""Key layers that several controllers need: editing a field, scrolling, and picking from a form."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+
+from ...keybindings.router import Handler, Layer
+from ...widgets.dialogs.dialog import Form
+from ...widgets.prompt.buffer import Buffer
+from ...widgets.viewport import Viewport
+
+WHEEL_ROWS = 3
+
+
+def observed(layer: Layer, after: Callable[[], None]) -> Layer:
+    """The same layer, calling `after` whenever it has taken a key or text."""
+
+    def observe(handler: Callable[..., object]) -> Callable[..., object]:
+        def handle(*arguments: str) -> object:
+            if (outcome := handler(*arguments)) is not False:
+                after()
+            return outcome
+
+        return handle
+
+    handlers = {action: observe(handler) for action, handler in layer.handlers.items()}
+    return Layer(layer.context, handlers, layer.type_text and observe(layer.type_text))
+
+
+def editing_layer(buffer: Buffer) -> Layer:
+    handlers = {
+        "edit:left": lambda: buffer.move(buffer.left()),
+        "edit:right": lambda: buffer.move(buffer.right()),
+        "edit:wordLeft": lambda: buffer.move(buffer.word_left()),
+        "edit:wordRight": lambda: buffer.move(buffer.word_right()),
+        "edit:lineStart": lambda: buffer.move(buffer.line_start()),
+        "edit:lineEnd": lambda: buffer.move(buffer.line_end()),
+        "edit:deleteLeft": lambda: buffer.delete(buffer.left()),
+        "edit:deleteRight": lambda: buffer.delete(buffer.right()),
+        "edit:killWordLeft": lambda: buffer.cut(buffer.word_left()),
+        "edit:killWordRight": lambda: buffer.cut(buffer.word_right()),
+        "edit:killToSpace": lambda: buffer.cut(buffer.space_left()),
+        # At the edge of a line these take its line break, so that repeating them goes on.
+        "edit:killToLineStart": lambda: buffer.cut(min(buffer.line_start(), buffer.left())),
+        "edit:killToLineEnd": lambda: buffer.cut(max(buffer.line_end(), buffer.right())),
+        "edit:yank": buffer.yank,
+    }
+    return Layer("TextField", handlers, buffer.insert)
+
+
+def scrolling_layer(viewport: Viewport) -> Layer:
+    handlers = {
+        "scroll:lineUp": lambda: viewport.scroll(-WHEEL_ROWS),
+        "scroll:lineDown": lambda: viewport.scroll(WHEEL_ROWS),
+        "scroll:pageUp": lambda: viewport.scroll_half_page(-1),
+        "scroll:pageDown": lambda: viewport.scroll_half_page(1),
+        "scroll:top": viewport.to_top,
+        "scroll:bottom": viewport.to_end,
+    }
+    return Layer("Scroll", handlers)
+
+
+def form_layers(form: Form, handlers: Mapping[str, Handler]) -> list[Layer]:
+    """A form's own keys. Scrolling is left to the transcript when the form's body fits."""
+
+    def select(step: int) -> None:
+        form.selected = (form.selected + step) % max(len(form.choices), 1)
+
+    moves = {"confirm:previous": lambda: select(-1), "confirm:next": lambda: select(1)}
+    layers = [Layer("Confirmation", {**moves, **handlers})]
+    if form.field:
+        layers.append(editing_layer(form.field.buffer))
+    if form.body.more_above or form.body.more_below:
+        layers.append(scrolling_layer(form.body))
+    return layers

@@ -1,0 +1,52 @@
+"""Run the App, and leave the terminal and the user well informed however it ends."""
+
+from __future__ import annotations
+
+import asyncio
+import shlex
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from ..engine.history.fold import last_answer
+from ..engine.session import Session
+from .launch import Launch, on_signals, report_crash, say
+from .tui import PitonApp
+
+
+def run_full_screen(launch: Launch) -> int | None:
+    """The exit status, or None if the user chose the demo instead."""
+    app = PitonApp(launch)
+    asyncio.run(_run(app))
+    with suppress(OSError):  # the terminal may be gone
+        if app.session and not launch.demo_model:
+            _print_farewell(app.session)
+        if app.crash:
+            report_crash(launch.config, app.crash)
+    return None if app.wants_demo else app.return_code or 0
+
+
+async def _run(app: PitonApp) -> None:
+    on_signals(lambda number: app.exit(return_code=128 + number))
+    try:
+        await app.run_async()
+    finally:
+        if app.session:
+            await app.session.close()
+
+
+def _print_farewell(session: Session) -> None:
+    if answer := last_answer(session.log.rows):
+        say(f"{answer.strip()}\n", sys.stdout)
+    if session.log.saved:
+        say(f"Resume this session with:\n  {_own_command(session)} --resume {session.log.session_id}", sys.stdout)
+
+
+def _own_command(session: Session) -> str:
+    """`piton`, or its path where that name would not find it, as after `make run`."""
+    import shutil
+
+    if shutil.which("piton", path=session.config.env.get("PATH")):
+        return "piton"
+    script = Path(sys.argv[0])
+    return shlex.join([str(script.absolute())] if script.name == "piton" else [sys.executable, "-m", "piton.app"])

@@ -1,0 +1,79 @@
+"""`piton -p`: one turn, with the answer on standard output and everything else on standard error."""
+
+from __future__ import annotations
+
+import asyncio
+import json
+import signal
+import sys
+
+from ...engine.data import PitonError
+from ...engine.events import Notice, Retrying, TurnEnded
+from ...engine.model.usage import Usage
+from ...engine.session import Session
+from ..commands.table import COMMANDS, dispatch
+from ..launch import Launch, importing, on_signals, report_crash, say
+from .piped_input import read_prompt
+from .result import result_object
+
+
+def run_print(launch: Launch, output_format: str) -> int:
+    config = launch.config
+    if config.settings.broken:
+        raise PitonError(" ".join(config.settings.broken) + " Its deny rules are unknown, so nothing was run.")
+    prompt = read_prompt(launch.prompt or launch.draft)
+    session = Session(config, launch.log, launch.demo_model, attended=False)
+    for warning in filter(None, (launch.notice, *(notice.text for notice in session.warnings()))):
+        say(f"piton: {warning}", sys.stderr)
+    signals: list[int] = []
+    try:
+        ended = asyncio.run(_run(session, prompt, signals))
+    except PitonError:
+        raise
+    except Exception as error:
+        report_crash(config, error)
+        return 1
+    if not signals or signals[0] == signal.SIGINT:
+        _print(session, ended, output_format)
+    return 128 + signals[0] if signals else int(ended.reason != "completed")
+
+
+async def _run(session: Session, prompt: str, signals: list[int]) -> TurnEnded:
+    def stop(number: int) -> None:
+        signals.append(number)
+        session.interrupt()
+
+    async def warm_up() -> None:
+        with importing():
+            await session.warm_up()
+
+    on_signals(stop)
+    view = dispatch(session, prompt)
+    if not session.busy:
+        listing = [f"{command.usage:16}{command.description}" for command in COMMANDS] if view == "help" else []
+        said = [event.text for event in session.pending_events() if isinstance(event, Notice)]
+        return TurnEnded("completed", "\n".join([*listing, *said]), usage=Usage()._asdict())
+    loading = asyncio.create_task(warm_up())
+    try:
+        async for event in session.events():
+            if isinstance(event, TurnEnded):
+                return event
+            if isinstance(event, Retrying):
+                wait = f"Retrying in {event.delay:.1f}s ({event.attempt}/{event.max_retries})."
+                say(f"piton: {event.cause.rstrip('.')}. {wait}", sys.stderr)
+            elif isinstance(event, Notice) and event.level != "error":  # an error becomes the result
+                say(f"piton: {event.text}", sys.stderr)
+        raise AssertionError("the events never end")
+    finally:
+        loading.cancel()
+        await asyncio.gather(loading, session.close(), return_exceptions=True)
+
+
+def _print(session: Session, ended: TurnEnded, output_format: str) -> None:
+    if output_format == "json":
+        print(json.dumps(result_object(session, ended), separators=(",", ":")), flush=True)
+        return
+    if refused := ", ".join(dict.fromkeys(denial["tool_name"] for denial in ended.denials)):
+        say(f"piton: calls to {refused} were refused. See --allowedTools and --permission-mode.", sys.stderr)
+    if ended.text and not ended.reason.startswith("aborted"):
+        say(ended.text, sys.stdout)

@@ -1,0 +1,86 @@
+"""What a front end needs to start a session, and the process around it."""
+
+from __future__ import annotations
+
+import asyncio
+import gc
+import logging
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple, TextIO
+
+from ..engine import VERSION
+from ..engine.config.load import Config
+from ..engine.files import private_opener
+from ..engine.history.log import SessionLog
+from ..engine.model.provider import Provider
+from ..widgets.safe_text import printable
+
+logger = logging.getLogger("piton")
+
+
+class Launch(NamedTuple):
+    config: Config
+    log: SessionLog | None = None
+    prompt: str = ""
+    """Sent at once."""
+    draft: str = ""
+    """Put in the prompt, unsent."""
+    notice: str = ""
+    """Shown under the banner."""
+    demo_model: Provider | None = None
+
+
+class _ErrorLog(logging.FileHandler):
+    def _open(self) -> TextIO:  # pyright: ignore[reportIncompatibleMethodOverride]
+        return open(self.baseFilename, "a", encoding="utf-8", errors="backslashreplace", opener=private_opener)
+
+    def emit(self, record: logging.LogRecord) -> None:
+        try:
+            super().emit(record)
+        except OSError:
+            self.handleError(record)
+
+
+def error_log_path(config: Config) -> Path:
+    return config.paths.logs / "errors.log"
+
+
+def start_error_log(config: Config) -> None:
+    """Send errors, the libraries' too, to a file that is made on first use. They must not land on the screen."""
+    handler = _ErrorLog(error_log_path(config), delay=True)
+    handler.setFormatter(logging.Formatter(f"%(asctime)s piton {VERSION} %(name)s: %(message)s"))
+    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+
+
+def report_crash(config: Config, error: BaseException) -> None:
+    logger.error("crashed", exc_info=error)
+    say(f"Piton crashed ({type(error).__name__}: {error}).\nThe details are in {error_log_path(config)}", sys.stderr)
+
+
+def say(text: str, stream: TextIO) -> None:
+    """Print text that may come from anywhere. A pipe gets it as it is; a terminal must not act on it."""
+    print(printable(text) if stream.isatty() else text, file=stream, flush=True)
+
+
+def on_signals(handle: Callable[[int], None]) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            asyncio.get_running_loop().add_signal_handler(number, handle, number)
+
+
+@contextmanager
+def importing() -> Iterator[None]:
+    """While libraries load: collect no garbage, as they make none, and hand the interpreter over often."""
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(0.001)
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+        sys.setswitchinterval(interval)

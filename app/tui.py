@@ -1,0 +1,86 @@
+"""The Textual App. It composes the widgets, starts the controllers and hands keys to the router, nothing more."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from textual import events
+from textual.app import App, ComposeResult
+from textual.worker import WorkerFailed
+
+from ..engine.session import Session
+from ..keybindings.keymap import Keymap
+from ..keybindings.router import Layer, Router
+from ..themes.theme import load_theme
+from .controllers.chat import Chat
+from .controllers.onboarding import Onboarding
+from .controllers.views import Views
+from .driver import TerminalDriver, translate_key
+from .launch import Launch
+
+WHEEL = {events.MouseScrollUp: "wheelup", events.MouseScrollDown: "wheeldown"}
+
+
+class PitonApp(App[None], inherit_bindings=False):
+    TITLE = "Piton"
+    CSS = "Screen { overflow: hidden; }"
+    AUTO_FOCUS = None
+    ALLOW_SELECT = False
+    ENABLE_COMMAND_PALETTE = False
+
+    def __init__(self, launch: Launch, keymap: Keymap | None = None) -> None:
+        super().__init__(driver_class=TerminalDriver, ansi_color=True)
+        self._disable_tooltips = self._disable_notifications = True
+        self.keymap = keymap or Keymap.default()
+        self.router = Router(self.keymap, self._key_layers)
+        self.views = Views.create(load_theme(launch.config.theme), self.keymap)
+        self.session: Session | None = None
+        self.crash: BaseException | None = None
+        self._onboarding = Onboarding(launch, self.views, self._begin, self.exit)
+        self._controller: Onboarding | Chat = self._onboarding
+
+    @property
+    def wants_demo(self) -> bool:
+        return self._onboarding.wants_demo
+
+    def compose(self) -> ComposeResult:
+        yield from self.views
+
+    def on_mount(self) -> None:
+        self._onboarding.advance()
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key):
+            self.router.press(*translate_key(event))
+        elif isinstance(event, events.Paste):
+            self.router.paste(event.text)
+        elif type(event) in WHEEL:
+            self.router.press(WHEEL[type(event)])
+        # Nothing is styled by focus or hover, and Textual would restyle the whole screen for them.
+        elif not isinstance(event, events.AppFocus | events.AppBlur | events.MouseMove):
+            await super().on_event(event)
+
+    def on_resize(self) -> None:
+        for view in self.views:
+            view.redraw()
+
+    def on_transcript_followed(self) -> None:
+        self.views.working.scrolled_away = not self.views.transcript.viewport.following
+        self.views.working.redraw()
+
+    def _begin(self, launch: Launch) -> None:
+        self.session = Session(launch.config, launch.log, launch.demo_model)
+        self._controller = chat = Chat(self, self.session, launch, self.views, self.router)
+        self.run_worker(chat.read_events(), "session")
+        self.call_after_refresh(lambda: self.run_worker(chat.warm_up(), "warm-up"))
+
+    def _key_layers(self) -> Sequence[Layer]:
+        return self._controller.key_layers()
+
+    def _fatal_error(self) -> None:
+        # Textual would print a traceback with every local variable, the API key among them.
+        self._close_messages_no_wait()
+
+    def _handle_exception(self, error: Exception) -> None:
+        self.crash = self.crash or (error.error if isinstance(error, WorkerFailed) else error)
+        super()._handle_exception(error)

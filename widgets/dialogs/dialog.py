@@ -1,0 +1,86 @@
+"""A framed question above the prompt: a body that scrolls, then choices or a text field."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from dataclasses import field as default
+
+from ..lines import Line, Span, fill, fit, indent, width_of, wrap
+from ..panel import Panel
+from ..prompt.field import Field
+from ..viewport import Block, Drawn, Viewport
+
+# The status line, a draft, and a little of the transcript stay visible.
+ROWS_LEFT_FREE = 6
+FEWEST_BODY_ROWS = 2
+MOST_FIELD_ROWS = 3
+
+
+@dataclass
+class Form:
+    title: Line
+    body: Viewport
+    choices: list[str] = default(default_factory=list)
+    selected: int = 0
+    field: Field | None = None
+    """Typed into beneath the choices."""
+    caution: str = ""
+    hints: str = ""
+    active: bool = True
+
+    @property
+    def typed(self) -> str:
+        return self.field.buffer.text.strip() if self.field else ""
+
+
+def paragraph(*spans: Span, gap: bool = True) -> Block:
+    return Drawn(lambda width: wrap(spans, width), gap=gap)
+
+
+class Dialog(Panel):
+    form: Form | None = None
+
+    def open(self, form: Form | None) -> None:
+        self.form = form
+        self.redraw()
+
+    def lines(self, width: int) -> list[Line]:
+        if not (form := self.form):
+            return []
+        inner, border = max(width - 4, 1), "permission" if form.active else "subtle"
+        foot = [*(wrap([(form.caution, "warning")], inner) if form.caution else []), *self._choices(form, inner)]
+        room = max(self.app.size.height - ROWS_LEFT_FREE - len(foot) - 3, FEWEST_BODY_ROWS)
+        body = [row for _, row in form.body.show(inner, room)]
+        rows = [*body, *([self._scroll_hint(form.body, inner)] if body else []), *foot]
+        return [
+            _edge("╭╮", form.title, width, border),
+            *([("│ ", border), *fill(row, inner), (" │", border)] for row in rows),
+            _edge("╰╯", [(form.hints, "inactive")], width, border),
+        ]
+
+    def _scroll_hint(self, body: Viewport, width: int) -> Line:
+        if body.more_below:
+            return fit(
+                [("↓ more below  ", "warning"), (self.keymap.hint("scroll:pageDown", "scrolls"), "inactive")], width
+            )
+        if body.more_above:
+            return fit(
+                [("↑ more above  ", "inactive"), (self.keymap.hint("scroll:pageUp", "scrolls"), "inactive")], width
+            )
+        return []
+
+    def _choices(self, form: Form, width: int) -> list[Line]:
+        rows: list[Line] = []
+        for index, choice in enumerate(form.choices):
+            chosen = form.active and index == form.selected
+            style = "bold suggestion" if chosen else "" if form.active else "inactive"
+            rows += indent(wrap([(choice, style)], width - 2), [("▸ " if chosen else "  ", style)])
+        if form.field:
+            mark = ("  › " if form.choices else "› ", "bold claude")
+            rows += indent(form.field.draw(width - len(mark[0]), MOST_FIELD_ROWS), [mark])
+        return rows
+
+
+def _edge(corners: str, label: Line, width: int, border: str) -> Line:
+    label = [(" ", ""), *fit(label, width - 6), (" ", "")] if width_of(label) else []
+    return [(corners[0] + "─", border), *label, ("─" * (width - 3 - width_of(label)) + corners[1], border)]

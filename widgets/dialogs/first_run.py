@@ -1,0 +1,50 @@
+"""The forms that come before the prompt: choosing a model to talk to, and trusting a folder."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ..prompt.field import Field
+from ..viewport import Viewport
+from .dialog import Form, paragraph
+
+
+def _form(title: str, first: str, *others: str, choices: Sequence[str] = (), field: Field | None = None) -> Form:
+    body = [paragraph((first, ""), gap=False), *(paragraph((text, "inactive")) for text in others if text)]
+    return Form([(title, "bold")], Viewport(body), list(choices), field=field)
+
+
+def ways_form() -> Form:
+    return _form(
+        "Choose a model to work with",
+        "Piton found no API key.",
+        "It needs an Anthropic API key, or a server that speaks the Messages API. "
+        "A claude.ai subscription (Pro, Max or Team) cannot be used.",
+        choices=("Paste an API key", "Use a local server", "Try the demo, with no key or network (piton --demo)"),
+    )
+
+
+def key_form(stored_in: str) -> Form:
+    where = f"It is stored in {stored_in}, which only you can read. ANTHROPIC_API_KEY outranks it."
+    return _form("API key", "Paste a key from platform.claude.com.", where, field=Field("", "sk-ant-…", secret=True))
+
+
+def server_form(address: str) -> Form:
+    examples = "llama.cpp listens on localhost:8080 and Ollama on localhost:11434."
+    field = Field(address, "http://localhost:8080")
+    return _form("Local server", "The address of a server that speaks the Messages API.", examples, field=field)
+
+
+def model_form(address: str) -> Form:
+    return _form("Local model", f"Which model should {address} run?", field=Field("", "the server's name for it"))
+
+
+def trust_form(folder: str, withheld: Sequence[str]) -> Form:
+    return _form(
+        "Do you trust this folder?",
+        folder,
+        "Piton will read its files and obey its .claude settings, which can let commands run unasked. "
+        "Trust only code whose source you know.",
+        f"Its settings set {', '.join(dict.fromkeys(withheld))}." if withheld else "",
+        choices=("Yes, trust this folder", "No, quit"),
+    )

@@ -1,0 +1,36 @@
+"""The help page: the commands, and the keys as they are bound now."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+
+from rich.cells import cell_len
+
+from ...keybindings.actions import ACTIONS
+from ...keybindings.keymap import Keymap
+from ..lines import Line, fill, indent, wrap
+from ..viewport import Block, Drawn, Viewport
+from .dialog import Form, paragraph
+
+SECTIONS = {"Keys": ("Chat", "Global"), "Scrolling": ("Scroll",), "Editing": ("TextField",)}
+
+
+def help_form(commands: Sequence[tuple[str, str]], keymap: Keymap) -> Form:
+    tables = {"Commands": list(commands)}
+    for heading, contexts in SECTIONS.items():
+        bound = ((keymap.keys(action, context), what) for context in contexts for action, what in ACTIONS.items())
+        tables[heading] = [(", ".join(keys[:2]), what) for keys, what in bound if keys]
+    column = max(cell_len(name) for table in tables.values() for name, _ in table) + 2
+    blocks: list[Block] = []
+    for heading, table in tables.items():
+        if table:
+            blocks.append(paragraph((heading, "bold"), gap=bool(blocks)))
+            blocks += (Drawn(partial(_entry, name, what, column)) for name, what in table)
+    return Form([("Help", "bold")], Viewport(blocks), hints=keymap.hint("help:dismiss", "closes"))
+
+
+def _entry(name: str, what: str, column: int, width: int) -> list[Line]:
+    if width < 2 * column:
+        return wrap([(name, "suggestion"), (f"  {what}", "")], width)
+    return indent(wrap([(what, "")], width - column), fill([(name, "suggestion")], column))

@@ -1,0 +1,81 @@
+"""The base of every widget: it draws styled lines through the Line API, and repaints only those that changed."""
+
+from __future__ import annotations
+
+import asyncio
+from typing import ClassVar
+
+from rich.segment import Segment
+from textual.geometry import Region
+from textual.strip import Strip
+from textual.widget import Widget
+
+from ..keybindings.keymap import Keymap
+from ..themes.theme import Theme
+from .lines import Line
+from .safe_text import visible
+
+MARGIN = 1
+
+
+class Panel(Widget):
+    FILLS: ClassVar[bool] = False
+    """Whether it takes the height that the others leave, rather than that of its lines."""
+    ALLOW_SELECT = False
+
+    def __init__(self, theme: Theme, keymap: Keymap) -> None:
+        super().__init__()
+        self.theme = theme
+        self.keymap = keymap
+        self.styles.height = "1fr" if self.FILLS else 0
+        self._rows: list[Line] = []
+        self._scheduled: asyncio.Handle | None = None
+        self._delayed = False
+
+    def lines(self, width: int) -> list[Line]:
+        raise NotImplementedError
+
+    @property
+    def inner_width(self) -> int:
+        return max(self.app.size.width - 2 * MARGIN, 1)
+
+    def redraw(self, within: float = 0) -> None:
+        """Lay out again soon. Changes that come together, or within that many seconds, cost one layout."""
+        if not self.is_attached or (self._scheduled and (within or not self._delayed)):
+            return
+        if self._scheduled:
+            self._scheduled.cancel()
+        self._scheduled = asyncio.get_running_loop().call_later(within, self._lay_out)
+        self._delayed = within > 0
+
+    def on_mount(self) -> None:
+        self._lay_out()
+
+    def on_resize(self) -> None:
+        self._lay_out()
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        # Textual's own version applies borders, padding and opacity to each line, none of which are used here.
+        strips = [self.render_line(y).crop(crop.x, crop.right) for y in crop.line_range]
+        for line_filter in self.get_line_filters():
+            strips = [strip.apply_filter(line_filter, self.styles.background) for strip in strips]
+        return strips
+
+    def render_line(self, y: int) -> Strip:
+        style, base = self.theme.style, self.theme.style("")
+        row = self._rows[y] if y < len(self._rows) else []
+        segments = [Segment(" " * MARGIN, base), *(Segment(visible(text), style(own)) for text, own in row if text)]
+        return Strip(segments).adjust_cell_length(self.size.width, base)
+
+    def _lay_out(self) -> None:
+        self._scheduled = None
+        if not self.is_attached:
+            return
+        old, self._rows = self._rows, self.lines(self.inner_width)
+        if len(old) != len(self._rows) and not self.FILLS:
+            self.styles.height = len(self._rows)
+            self.refresh()
+            return
+        changed = [y for y in range(max(len(old), len(self._rows))) if old[y : y + 1] != self._rows[y : y + 1]]
+        if changed:
+            self.refresh(Region(0, changed[0], self.size.width, changed[-1] - changed[0] + 1))

@@ -1,0 +1,80 @@
+"""A buffer wrapped into rows. Only the rows near the cursor are laid out, however long the text."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from functools import lru_cache
+from itertools import pairwise
+
+from rich.cells import cell_len, split_graphemes
+
+from ..lines import Line, restyle, row_starts
+from ..safe_text import visible
+from .buffer import Buffer
+
+Row = tuple[int, int]
+
+
+class Field:
+    def __init__(self, text: str = "", placeholder: str = "", *, secret: bool = False) -> None:
+        self.buffer = Buffer(text)
+        self.placeholder = placeholder
+        self.cursor_cell = (0, 0)
+        """Column and row in what was last drawn."""
+        self._secret = secret
+        self._top = 0
+        self._width = 80
+
+    def draw(self, width: int, most_rows: int, *, active: bool = True) -> list[Line]:
+        buffer = self.buffer
+        self._width = max(width - 1, 1)  # a cell is kept for the cursor
+        rows, current = self._rows_around_cursor(most_rows)
+        first = max(0, bisect_right(rows, (self._top, len(buffer.text))) - 1)
+        first = max(0, min(first, current, len(rows) - most_rows), current - most_rows + 1)
+        self._top = rows[first][0]
+        lines: list[Line] = [[(self._shown(*row), "")] for row in rows[first : first + most_rows]]
+        start = rows[current][0]
+        self.cursor_cell = (cell_len(self._shown(start, buffer.cursor)), current - first)
+        lines[current - first].append((" ", "") if buffer.text else (self.placeholder[:width] or " ", "inactive"))
+        if active:
+            end = max(buffer.right(), buffer.cursor + 1)
+            lines[current - first] = restyle(lines[current - first], buffer.cursor - start, end - start, "text reverse")
+        return lines
+
+    def move_row(self, step: int) -> bool:
+        """Go up or down one drawn row, and return whether there was one."""
+        rows, current = self._rows_around_cursor(1)
+        if not 0 <= current + step < len(rows):
+            return False
+        column = cell_len(self._shown(rows[current][0], self.buffer.cursor))
+        start, end = rows[current + step]
+        graphemes, _ = split_graphemes(self._shown(start, end))
+        # The end of a wrapped row is the start of the next one.
+        wrapped = end < len(self.buffer.text) and self.buffer.text[end] != "\n"
+        offset = 0
+        for _, after, size in graphemes[:-1] if wrapped else graphemes:
+            if (column := column - size) < 0:
+                break
+            offset = after
+        self.buffer.move(start + offset)
+        return True
+
+    def _shown(self, start: int, end: int) -> str:
+        return "•" * (end - start) if self._secret else visible(self.buffer.text[start:end])
+
+    def _rows_around_cursor(self, reach: int) -> tuple[list[Row], int]:
+        """The rows of `reach` lines on each side of the cursor's, and the index of the one that it is in."""
+        text, start, end = self.buffer.text, self.buffer.line_start(), self.buffer.line_end()
+        for _ in range(reach):
+            start = text.rfind("\n", 0, max(start - 1, 0)) + 1
+            end = len(text) if (found := text.find("\n", end + 1)) < 0 else found
+        rows: list[Row] = []
+        for line in text[start:end].split("\n"):
+            rows += pairwise(start + offset for offset in (*_row_starts(line, self._width), len(line)))
+            start += len(line) + 1
+        return rows, bisect_right(rows, (self.buffer.cursor, len(text))) - 1
+
+
+@lru_cache(maxsize=64)
+def _row_starts(line: str, width: int) -> list[int]:
+    return row_starts(visible(line), width)

@@ -1,0 +1,49 @@
+"""The bottom row: model, mode, context used and cost, then folder and branch."""
+
+from __future__ import annotations
+
+from ..engine.events import Status
+from .lines import Line, fit, joined, spread, width_of
+from .numbers import short_count
+from .panel import Panel
+
+CONTEXT_WARNING = 0.8
+LONGEST_MODEL_NAME = 24
+
+
+class StatusLine(Panel):
+    status: Status | None = None
+
+    def show(self, status: Status) -> None:
+        self.status = status
+        self.redraw()
+
+    def lines(self, width: int) -> list[Line]:
+        if not (status := self.status):
+            return [[]]
+        model = fit([(status.model, "")], LONGEST_MODEL_NAME)[0]
+        mode = (status.mode_label, "autoAccept" if status.mode == "acceptEdits" else "inactive")
+        figures = [mode, _context(status), (_cost(status), "inactive")]
+        with_effort = (f"{model[0]} {status.effort or ''}".rstrip(), "")
+        name = status.folder.rstrip("/").rpartition("/")[2] or "/"
+        # The fullest form that fits. In the last one the branch, and then the folder, is cut short.
+        for first, folder in ((with_effort, status.folder), (with_effort, name), (model, name)):
+            left = [("  ", ""), *joined([first, *figures])]
+            right = joined([(folder, "inactive"), (status.branch, "inactive")])
+            if width_of(left) + width_of(right) + 2 <= width:
+                break
+        return [spread(left, fit(right, width - width_of(left) - 2), width)]
+
+
+def _context(status: Status) -> tuple[str, str]:
+    if not status.context_window:
+        return f"{short_count(status.context_tokens)} context", "inactive"
+    share = status.context_tokens / status.context_window
+    shown = "<1%" if 0 < share < 0.01 else f"{share:.0%}"
+    return f"{shown} context", "warning" if share >= CONTEXT_WARNING else "inactive"
+
+
+def _cost(status: Status) -> str:
+    if status.cost is None:
+        return "cost unknown"
+    return "<$0.01" if 0 < status.cost < 0.005 else f"{'~' * status.cost_estimated}${status.cost:.2f}"
