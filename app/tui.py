@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Sequence
+from typing import Any
 
 from textual import events
 from textual.app import App, ComposeResult
@@ -47,6 +49,7 @@ class PitonApp(App[None], inherit_bindings=False):
         yield from self.views
 
     def on_mount(self) -> None:
+        asyncio.get_running_loop().set_exception_handler(self._on_loop_error)
         self._onboarding.advance()
 
     async def on_event(self, event: events.Event) -> None:
@@ -76,6 +79,13 @@ class PitonApp(App[None], inherit_bindings=False):
 
     def _key_layers(self) -> Sequence[Layer]:
         return self._controller.key_layers()
+
+    def _on_loop_error(self, loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+        # A callback that fails, such as a widget's layout, would otherwise leave a frozen screen.
+        if "handle" in context and isinstance(error := context.get("exception"), Exception) and self.is_running:
+            self._handle_exception(error)
+        else:
+            loop.default_exception_handler(context)
 
     def _fatal_error(self) -> None:
         # Textual would print a traceback with every local variable, the API key among them.

@@ -27,6 +27,8 @@ SILENCE_MS = 300_000
 
 class Agent:
     def __init__(self, config: Config, log: SessionLog, emit: Emit, provider: Provider | None, attended: bool) -> None:
+        if not provider and not config.endpoint:
+            raise PitonError("There is no API key. Set ANTHROPIC_API_KEY, or run `piton` to store one.")
         self.config = config
         self.emit = emit
         self.policy = Policy(config)
@@ -82,8 +84,7 @@ class Agent:
         importlib.import_module(".tools.pipeline", __package__)
         if self._provider:
             return self._provider
-        if not self.config.endpoint:
-            raise PitonError("There is no API key. Set ANTHROPIC_API_KEY, or run `piton` to store one.")
+        assert self.config.endpoint
         from .model.anthropic_api import AnthropicApi
 
         return AnthropicApi(self.config.endpoint, (number(self.config.env, "API_TIMEOUT_MS") or SILENCE_MS) / 1000)

@@ -1,9 +1,18 @@
 import os
+from pathlib import Path
 
 import pytest
+import pytest_textual_snapshot
 from hypothesis import settings
 
-from tests.rig.workspace import API_KEY
+from piton.app.controllers import approvals
+from piton.engine.config.load import Flags, load_config
+from piton.engine.history.store import latest_log
+from piton.engine.model import caller
+from piton.engine.session import Session
+from tests.drivers import SessionDriver
+from tests.rig.scripted_api import ScriptedApi
+from tests.rig.workspace import API_KEY, Workspace
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
@@ -23,3 +32,58 @@ def isolated(monkeypatch, tmp_path_factory):
     monkeypatch.setenv("SHELL", "/bin/bash")
     monkeypatch.setenv("LANG", "C.UTF-8")
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+
+
+@pytest.fixture
+def space():
+    with Workspace() as workspace:
+        yield workspace
+
+
+@pytest.fixture
+def api():
+    """Add scripts to `api.scripts`. A test fails if the API refused a request that the test did not expect it to."""
+    with ScriptedApi({}) as server:
+        yield server
+    assert server.refused == []
+
+
+@pytest.fixture
+def configure(space, api):
+    def load(env=None, cwd=None, **flags):
+        variables = {name: value for name, value in (space.env(api.url) | (env or {})).items() if value is not None}
+        return load_config(cwd or space.project, variables, Flags(**flags))
+
+    return load
+
+
+@pytest.fixture
+async def start(configure, monkeypatch):
+    """Start a session on the scripted API. Retries wait a hundredth of their usual time."""
+    monkeypatch.setattr(caller, "FIRST_DELAY_SECONDS", 0.005)
+    drivers = []
+
+    def begin(*, resume=False, attended=True, **options):
+        config = configure(**options)
+        drivers.append(SessionDriver(Session(config, latest_log(config) if resume else None, attended=attended)))
+        return drivers[-1]
+
+    yield begin
+    for driver in drivers:
+        await driver.session.close()
+
+
+@pytest.fixture
+def quick_dialogs(monkeypatch):
+    monkeypatch.setattr(approvals, "STILL_SECONDS", 0.01)
+
+
+def pytest_configure():
+    # Snapshots live in one folder, as files that a browser opens.
+    extension = pytest_textual_snapshot.SVGImageExtension
+    extension.file_extension = "svg"
+    folder = Path(__file__).parent.parent / "snapshots"
+    extension.dirname = classmethod(lambda cls, *, test_location: str(folder / test_location.basename))
+    # The plugin's failure report would hold every environment variable.
+    diff = pytest_textual_snapshot.SvgSnapshotDiff
+    pytest_textual_snapshot.SvgSnapshotDiff = lambda **fields: diff(**fields | {"environment": {}})

@@ -11,7 +11,8 @@ import shlex
 
 LONGEST_COMMAND = 10_000
 # Literal words: bare characters, single quotes, and double quotes with nothing in them that the shell expands.
-PLAIN = re.compile(r"""(?:[^;&|<>()$`\\'"{}\x00-\x08\x0a-\x1f\x7f]|\\[ -~]|'[^']*'|"(?:[^"$`\\]|\\[ -~])*+")*+""")
+# No comments either, since a quote inside one is not a quote.
+PLAIN = re.compile(r"""(?:[^;&|<>()$`\\'"{}#\x00-\x08\x0a-\x1f\x7f]|\\[ -~]|'[^']*'|"(?:[^"$`\\]|\\[ -~])*+")*+""")
 ASSIGNMENTS = re.compile(r"^(?:\w+=\S*\s+)+")
 # Given other arguments these do something else altogether, so a rule for them names the whole command.
 UNBOUNDED = re.compile(

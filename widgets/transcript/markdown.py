@@ -28,7 +28,7 @@ def draw_markdown(source: str, width: int) -> list[Line]:
 def _blocks(nodes: Sequence[Node], width: int, *, tight: bool = False) -> list[Line]:
     lines: list[Line] = []
     for node in nodes:
-        if lines and not tight:
+        if lines and not tight and not (node.level and node.type.endswith("_list")):
             lines.append([])
         lines += _block(node, max(width, 1))
     return lines

@@ -1,0 +1,85 @@
+"""Remake the parts of the manual that come from the product: its tables and its screenshot. Run by `make docs`."""
+
+from __future__ import annotations
+
+import asyncio
+import json
+import os
+import re
+import tempfile
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from piton.app.arguments import build_parser
+from piton.app.commands.table import COMMANDS
+from piton.app.demo.project import demo_launch
+from piton.app.tui import PitonApp
+from piton.engine.config.load import Flags, load_config
+from piton.engine.config.settings_table import SETTINGS
+from piton.keybindings.actions import ACTIONS
+from piton.keybindings.keymap import Keymap
+
+DOCS = Path(__file__).parent
+GENERATED = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [headings, ["---"] * len(headings), *rows]
+    return "".join("| " + " | ".join(cell.replace("|", "\\|") for cell in line) + " |\n" for line in lines)
+
+
+def code(texts: Iterable[str]) -> str:
+    return ", ".join(f"`{text}`" for text in texts)
+
+
+def tables() -> dict[str, str]:
+    keymap = Keymap.default()
+    keys = (
+        (context, code(bound), what, code([action]))
+        for context in keymap.contexts
+        for action, what in ACTIONS.items()
+        if (bound := keymap.keys(action, context))
+    )
+    commands = ((code([c.usage, *(f"/{alias}" for alias in c.aliases)]), c.description) for c in COMMANDS)
+    settings = (
+        (code([key]), "" if s.default in (None, "", [], {}) else code([json.dumps(s.default)]), s.description)
+        for key, s in SETTINGS.items()
+    )
+    flags = (
+        (code([f"{', '.join(flag.option_strings)} {flag.metavar or '|'.join(flag.choices or ())}".strip()]), flag.help)
+        for flag in build_parser()._actions
+        if flag.option_strings
+    )
+    return {
+        "keys": table(("Context", "Keys", "Does", "Action"), keys),
+        "commands": table(("Command", "Does"), commands),
+        "settings": table(("Key", "Default", "Meaning"), settings),
+        "flags": table(("Flag", "Meaning"), flags),
+    }
+
+
+def with_current_tables(page: str) -> str:
+    current = tables()
+    return GENERATED.sub(lambda found: found[1] + current[found[2]] + found[3], page)
+
+
+async def take_screenshot() -> str:
+    with tempfile.TemporaryDirectory() as home:
+        config = load_config(Path(home), {"HOME": home, "PATH": os.defpath}, Flags())
+        with demo_launch(config) as launch:
+            app = PitonApp(launch._replace(notice=""))
+            async with app.run_test(size=(96, 34)) as pilot:
+                for _ in ("the edit", "the tests"):
+                    await pilot.press("enter")
+                    while not ((form := app.views.dialog.form) and form.active):
+                        await pilot.pause(0.05)
+                await pilot.pause(0.1)
+                picture = app.export_screenshot(title="piton --demo", simplify=True)
+            await app.session.close()
+    return picture
+
+
+if __name__ == "__main__":
+    for path in DOCS.glob("*.md"):
+        path.write_text(with_current_tables(path.read_text()))
+    (DOCS / "screenshot.svg").write_text(asyncio.run(take_screenshot()))

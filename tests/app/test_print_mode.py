@@ -1,0 +1,113 @@
+import json
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+from tests.drivers import PITON
+from tests.rig.scripted_api import text, tool
+
+
+@pytest.fixture
+def piton(space, api):
+    def run(*arguments, stdin=b"", env=None, command=(PITON,)):
+        variables = space.env(api.url) | (env or {})
+        done = subprocess.run(
+            [*command, *arguments], input=stdin, env=variables, cwd=space.project, capture_output=True, timeout=60
+        )
+        return done.returncode, done.stdout.decode(), done.stderr.decode()
+
+    return run
+
+
+def test_the_answer_alone_is_printed_and_textual_is_not_imported(piton, api):
+    api.scripts["a"] = [[text("Looking."), tool("Read", file_path="README.md")], [text("The answer.")]]
+    command = (sys.executable, "-X", "importtime", "-m", "piton.app")
+    status, out, imports = piton("-p", "case-a", stdin=b"\xef\xbb\xbfpiped \xff", command=command)
+    assert (status, out) == (0, "The answer.\n")
+    assert api.requests[0].body["messages"][0]["content"][0]["text"] == "case-a\n\npiped \ufffd"
+    assert "anthropic" in imports
+    assert "textual" not in imports
+
+
+def test_json_reports_the_turn_and_what_was_refused_and_continue_adds_up(piton, api, space):
+    api.scripts["a"] = [[tool("Bash", command="touch a"), tool("Bash", command="mkdir b")], [text("Done.")]]
+    status, out, _ = piton("-p", "case-a", "--output-format", "json", "--allowedTools", "Read,Bash(touch *)")
+    result = json.loads(out)
+    assert status == 0
+    assert [result[key] for key in ("type", "subtype", "is_error", "result", "num_turns", "terminal_reason")] == [
+        "result",
+        "success",
+        False,
+        "Done.",
+        2,
+        "completed",
+    ]
+    assert [denial["tool_input"] for denial in result["permission_denials"]] == [{"command": "mkdir b"}]
+    assert [(space.project / name).exists() for name in "ab"] == [True, False]
+    again = json.loads(piton("-c", "-p", "--output-format", "json", stdin=b"case-a")[1])
+    assert again["session_id"] == result["session_id"]
+    assert (again["usage"]["output_tokens"], again["modelUsage"]["claude-opus-5-6"]["outputTokens"]) == (200, 400)
+    assert again["total_cost_usd"] > result["total_cost_usd"] > 0
+
+
+def test_an_api_failure_is_the_result_and_the_status_says_so(piton, api):
+    api.scripts["a"] = [{"status": 529, "retry_after": 0}, {"status": 401}]
+    status, out, err = piton("-p", "case-a", "--output-format", "json")
+    result = json.loads(out)
+    assert (status, result["is_error"], result["api_error_status"]) == (1, True, 401)
+    assert "Retrying" in err
+
+
+def test_an_untrusted_folder_grants_nothing_and_says_so(piton, api, space):
+    (space.home / ".claude.json").unlink()
+    permissions = {"allow": ["Bash"], "deny": ["Read(README.md)"]}
+    space.write(space.project / ".claude/settings.json", json.dumps({"permissions": permissions}))
+    api.scripts["a"] = [[tool("Bash", command="touch a"), tool("Read", file_path="README.md")]]
+    _, _, err = piton("-p", "case-a")
+    assert "not trusted" in err
+    assert [result["is_error"] for result in api.requests[-1].tool_results()] == [True, True]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "options", "status", "said"),
+    [
+        (["--nonsense"], {}, 2, "unrecognized"),
+        (["hi", "--permission-mode", "plan"], {}, 2, "no mode 'plan'"),
+        ([], {}, 1, "no prompt"),
+        (["hi"], {"stdin": b"x" * 10_000_001}, 1, "over 10 MB"),
+        (["hi"], {"env": {"ANTHROPIC_API_KEY": ""}}, 1, "no API key"),
+        (["hi", "--continue"], {}, 1, "no session to continue"),
+        (["hi", "--settings", "{oops"], {}, 1, "--settings is not valid JSON"),
+        (["hi", "--settings", "missing.json"], {}, 1, "does not exist"),
+        (["/compact"], {}, 1, "no command /compact"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_run_that_cannot_start_says_why_on_stderr(piton, arguments, options, status, said):
+    outcome = piton("-p", *arguments, **options)
+    assert outcome[:2] == (status, "")
+    assert said in outcome[2]
+    assert "Traceback" not in outcome[2]
+
+
+def test_a_broken_settings_file_stops_the_run(piton, space):
+    space.write(space.home / ".claude/settings.json", '{"permissions": ')
+    status, _, err = piton("-p", "hi")
+    assert (status, "settings.json is not valid JSON" in err) == (1, True)
+
+
+@pytest.mark.parametrize(("number", "prints_result"), [(signal.SIGINT, True), (signal.SIGTERM, False)])
+def test_signals(space, api, number, prints_result):
+    api.scripts["a"] = [[tool("Bash", command="touch started; sleep 60")]]
+    arguments = [PITON, "-p", "case-a", "--output-format", "json", "--allowedTools", "Bash"]
+    with subprocess.Popen(
+        arguments, env=space.env(api.url), cwd=space.project, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE
+    ) as process:
+        while not (space.project / "started").exists() and process.poll() is None:
+            time.sleep(0.02)
+        process.send_signal(number)
+        out, _ = process.communicate(timeout=30)
+    assert (process.returncode, b"error_during_execution" in out) == (128 + number, prints_result)

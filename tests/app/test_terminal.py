@@ -1,0 +1,130 @@
+"""The installed command in a real pseudo-terminal."""
+
+import os
+import re
+import signal
+import sys
+import termios
+
+import psutil
+import pytest
+
+from tests.drivers import PITON
+from tests.rig.scripted_api import text, tool
+from tests.rig.terminal import BACKSPACE, ENTER, ESC, Terminal
+
+LEAVES_SCREEN = b"\x1b[?1049l"
+ARMED = "enter confirms"
+
+
+@pytest.fixture
+def launch(space, api):
+    def run(*arguments, command=(PITON,), without=()):
+        env = {name: value for name, value in space.env(api.url).items() if name not in without}
+        return Terminal([*command, *arguments], env, space.project, 100, 30)
+
+    return run
+
+
+def farewell(terminal):
+    return terminal.output.rpartition(LEAVES_SCREEN)[2].decode()
+
+
+def test_a_bug_is_fixed_and_the_session_goes_on_the_next_day(launch, api, space):
+    space.write(space.project / "calc.py", "print('sum', 2 - 3)\n")
+    api.scripts["fix"] = [
+        [tool("Read", file_path="calc.py")],
+        [tool("Edit", file_path="calc.py", old_string="-", new_string="+")],
+        [tool("Bash", command="python3 calc.py")],
+        [text("The sum is right now.")],
+    ]
+    api.scripts["more"] = [[text("Still right.")]]
+    with launch() as terminal:
+        terminal.wait_screen("Ask a question")
+        terminal.send(f"case-fiz{BACKSPACE}x{ENTER}")
+        terminal.wait_screen(rf"(?s)- print.*\+ print.*{ARMED}")
+        assert {"17301f", "3a1d22"} <= terminal.colours()
+        terminal.send(ENTER)
+        terminal.wait_screen(f"(?s)Run this command.*{ARMED}")
+        terminal.send(ENTER)
+        terminal.wait_screen("(?s)│ sum 5.*The sum is right now")
+        terminal.submit("/exit")
+        assert terminal.wait_exit() == 0
+    assert "The sum is right now." in farewell(terminal)
+    with launch("--resume", re.search(r"piton --resume (\S+)", farewell(terminal))[1], "case-more") as terminal:
+        terminal.wait_screen("(?s)The sum is right now.*Still right")
+    assert len(api.requests[-1].tool_results()) == 3
+
+
+def test_the_demo_needs_no_key_and_leaves_nothing_behind(launch, api, space):
+    with launch(without=("ANTHROPIC_API_KEY",)) as terminal:
+        terminal.wait_screen("piton --demo")
+        terminal.send(f"\x1b[A{ENTER}")
+        terminal.wait_screen("(?s)the model is scripted.*the sum is wrong")
+        for shown in (f"(?s)Edit cart.py.*{ARMED}", f"(?s)Run this command.*{ARMED}", "(?s)│ OK.*both tests pass"):
+            terminal.send(ENTER)
+            terminal.wait_screen(shown)
+        terminal.submit("/exit")
+        assert terminal.wait_exit() == 0
+    assert api.requests == []
+    assert not (space.home / ".piton").exists()
+
+
+def test_no_text_reaches_the_terminal_as_an_escape(launch, api, space):
+    hostile = "[bold red]x[/] \x1b]0;title\x07 \x1b[5;7;35m \x9b2J"
+    space.write(space.project / "f.txt", hostile)
+    calls = [tool("Bash", command="cat f.txt"), tool("Write", file_path=hostile.replace("/", ""), content=hostile)]
+    api.scripts["a"] = [[text(f"{hostile} &#27;]0;title&#7;"), *calls], [text(f"End {hostile}")]]
+    with launch("--allowedTools", "Bash") as terminal:
+        terminal.wait_screen("Ask a question")
+        terminal.send(f"\x1b[200~case-a [/] \x9b2J\x07\x1b[201~{ENTER}")
+        terminal.wait_screen(ARMED)
+        terminal.send(ENTER)
+        terminal.wait_screen(r"End \[bold red\]x\[/\] ␛\]0;title␇")
+        terminal.submit("/exit")
+        terminal.wait_exit()
+    assert not re.search(rb"\x1b\]0;title|\x1b\[5;7;35m|\xc2\x9b|(title|2J)\x07", terminal.output)
+
+
+def test_alt_enter_and_shift_enter_make_new_lines(launch, api):
+    api.scripts["a"] = [[text("Got it.")]]
+    with launch() as terminal:
+        terminal.wait_screen("Ask a question")
+        terminal.send(f"a\x1b\rB\x1b[13;2u漢\x1b[27;2;13~case-a oops\x1b\x7f{ENTER}")
+        terminal.wait_screen("Got it.")
+    assert api.requests[0].body["messages"][0]["content"][0]["text"] == "a\nB\n漢\ncase-a"
+
+
+@pytest.mark.parametrize("ending", ["escape", "ctrl+c", "SIGTERM", "closed terminal"])
+def test_a_running_command_never_outlives_its_turn(launch, api, ending):
+    api.scripts["a"] = [[tool("Bash", command="sleep 60 & echo pid $!; wait")]]
+    with launch("case-a", "--allowedTools", "Bash") as terminal:
+        terminal.wait_screen(r"pid \d+")
+        child = psutil.Process(int(re.search(r"pid (\d+)", terminal.screen())[1]))
+        if ending == "closed terminal":
+            with open(os.devnull) as nothing:
+                os.dup2(nothing.fileno(), terminal._fd)
+            assert terminal.process.wait(20) == 128 + signal.SIGHUP
+        elif ending == "SIGTERM":
+            terminal.process.terminate()
+            assert terminal.wait_exit() == 128 + signal.SIGTERM
+            assert "--resume" in farewell(terminal)
+        else:
+            terminal.send(ESC if ending == "escape" else "\x03")
+            terminal.wait_screen("Interrupted")
+        assert not child.is_running() or child.status() == "zombie"
+
+
+@pytest.mark.parametrize("breaks", ["widgets.transcript.blocks.ToolCall.lay_out", "engine.tools.pipeline.Pipeline.run"])
+def test_a_crash_restores_the_terminal_keeps_the_session_and_names_the_log(launch, api, space, breaks):
+    api.scripts |= {"a": [[text("Before."), tool("Read", file_path="README.md")]], "b": [[text("After.")]]}
+    sabotage = f"from unittest.mock import patch; patch('piton.{breaks}', side_effect=KeyError('boom')).start()"
+    with launch("case-a", command=(sys.executable, "-c", f"{sabotage}; import piton.app.__main__")) as terminal:
+        assert terminal.wait_exit() == 1
+        assert termios.tcgetattr(terminal._fd)[3] & termios.ECHO
+    log = space.home / ".piton/logs/errors.log"
+    assert str(log) in farewell(terminal)
+    assert "KeyError: 'boom'" in log.read_text()
+    assert b"sk-ant" not in terminal.output + log.read_bytes()
+    with launch("--continue", "case-b") as terminal:
+        terminal.wait_screen("(?s)Before.*After")

@@ -1,0 +1,66 @@
+import pytest
+
+from piton.keybindings import router as router_module
+from piton.keybindings.actions import ACTIONS
+from piton.keybindings.keymap import Keymap
+from piton.keybindings.keystroke import parse_keystroke
+from piton.keybindings.router import Layer, Router
+
+
+@pytest.mark.parametrize(
+    ("written", "canonical"),
+    [
+        ("Shift+Control+K", "ctrl+shift+k"),
+        ("opt+Return", "alt+enter"),
+        ("win+esc", "cmd+escape"),
+        ("ctrl++", "ctrl++"),
+        ("+", "+"),
+    ],
+)
+def test_every_spelling_of_a_key_has_one_form(written, canonical):
+    assert parse_keystroke(written) == canonical
+
+
+@pytest.mark.parametrize("written", ["ctl+k", "ctrl+banana", "ctrl+", ""])
+def test_a_misspelt_key_is_refused(written):
+    with pytest.raises(ValueError, match=r"key|modifier"):
+        parse_keystroke(written)
+
+
+def test_the_defaults_bind_exactly_the_declared_actions():
+    assert {action for bindings in Keymap.default().contexts.values() for action in bindings.values()} == set(ACTIONS)
+
+
+@pytest.fixture
+def routed():
+    keymap, done = Keymap(), []
+    keymap.overlay(
+        [
+            {"context": "Top", "bindings": {"a": "declines", "ctrl+x b": "chord"}},
+            {"context": "Under", "bindings": {"a": "under"}},
+        ]
+    )
+    layers = [
+        Layer("Top", {"declines": lambda: False, "chord": lambda: done.append("chord")}),
+        Layer("Under", {"under": lambda: done.append("under")}, done.append),
+    ]
+    return Router(keymap, lambda: layers), done
+
+
+def test_a_declined_key_goes_to_the_next_layer_and_an_unbound_one_types(routed):
+    router, done = routed
+    router.press("a", "a")
+    router.press("b", "b")
+    router.paste("1\r\n2\r3")
+    assert done == ["under", "b", "1\n2\n3"]
+
+
+def test_a_key_that_breaks_a_chord_is_not_lost(routed, monkeypatch):
+    router, done = routed
+    for keys in (("ctrl+x", "b"), ("ctrl+x", "c")):
+        for key in keys:
+            router.press(key, key[-1] * (len(key) == 1))
+    monkeypatch.setattr(router_module, "CHORD_SECONDS", 0)
+    router.press("ctrl+x")
+    router.press("b", "b")
+    assert done == ["chord", "c", "b"]

@@ -1,0 +1,111 @@
+"""Pictures of each screen. `make snapshots` renews them; look at what changed before committing."""
+
+import shutil
+
+import pytest
+
+from piton.app.launch import Launch
+from piton.app.tui import PitonApp
+from tests.drivers import User
+from tests.rig.scripted_api import text, thinking, tool
+
+CART = '''"""A shopping cart."""
+
+
+def total(items):
+    amount = 0
+    for price, quantity in items:
+        amount += price + quantity
+    return amount
+'''
+ANSWER = """## Fixed
+
+`total` **added** each quantity instead of multiplying by it:
+
+```python
+amount += price * quantity  # was +
+```
+
+| Cart | Before | After |
+|---|--:|--:|
+| 4 at 3 | 7 | 12 |
+
+- No other caller relied on the old result.
+"""
+FIX = [
+    [thinking("The sum is computed in cart.py."), tool("Grep", pattern="def total"), tool("Read", file_path="cart.py")],
+    [tool("Edit", file_path="cart.py", old_string="price + q", new_string="price * q")],
+    [tool("Bash", command="python3 -B -c 'import cart; print(cart.total([(3, 4)]))'", description="Check the sum")],
+    [text(ANSWER)],
+]
+LOOKS = [("dark", (80, 24)), ("light", (80, 24)), ("dark", (132, 44)), ("light", (132, 44))]
+every_look = pytest.mark.parametrize(("theme", "size"), LOOKS, ids=[f"{theme}-{size[0]}" for theme, size in LOOKS])
+
+
+@pytest.fixture
+def picture(snap_compare, configure, space, api, quick_dialogs):
+    project = shutil.move(space.project, space.home / "shop")
+    space.write(project / "cart.py", CART)
+    api.scripts["fix"] = FIX
+
+    def take(act, theme="dark", size=(80, 24), **options):
+        # The cost and the context shown depend on the length of the folder's path.
+        config = configure(cwd=project, **{"trust": True, "settings": f'{{"theme": "{theme}"}}'} | options)
+        app = PitonApp(Launch(config))
+
+        async def prepare(pilot):
+            await act(User(pilot))
+            if app.session:
+                status = app.session.status()
+                app.views.status.show(
+                    status._replace(context_tokens=status.context_tokens and 42_000, cost=status.cost and 0.03)
+                )
+            await pilot.pause(0.1)
+
+        return snap_compare(app, terminal_size=size, run_before=prepare)
+
+    return take
+
+
+@every_look
+def test_finished_turn(picture, theme, size):
+    async def act(user):
+        await user.send("the sum is wrong, fix it (case-fix)")
+        await user.sees("No other caller")
+        await user.waits_for_the_turn()
+
+    assert picture(act, theme, size, allowed_tools=("Edit", "Bash"))
+
+
+@every_look
+def test_edit_dialog(picture, theme, size):
+    async def act(user):
+        await user.send("the sum is wrong, fix it (case-fix)")
+        await user.sees("enter confirms")
+
+    assert picture(act, theme, size)
+
+
+def test_command_dialog_with_a_comment(picture):
+    async def act(user):
+        await user.send("case-fix")
+        await user.sees("enter confirms")
+        await user.press("tab", *"use pytest")
+
+    assert picture(act, mode="acceptEdits")
+
+
+def test_completion(picture):
+    assert picture(lambda user: user.press("/", "down"))
+
+
+def test_help(picture):
+    assert picture(lambda user: user.press("?"))
+
+
+def test_first_run(picture):
+    assert picture(lambda user: user.sees("API key"), env={"ANTHROPIC_API_KEY": None})
+
+
+def test_trust(picture):
+    assert picture(lambda user: user.sees("trust"), trust=False)
