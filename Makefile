@@ -5,7 +5,7 @@ BIN := $(CURDIR)/.venv/bin
 INSTALL := "$(BIN)/python" -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 DIR ?= .
 
-.PHONY: run test lint snapshots docs race
+.PHONY: run test lint snapshots docs race bench
 
 run: .venv/installed
 	@cd "$(DIR)" && "$(BIN)/piton" $(ARGS)
@@ -28,6 +28,10 @@ docs: .venv/installed-dev
 race: .venv/installed-dev
 	"$(BIN)/python" -m compileall -q app engine keybindings themes widgets
 	PATH="$(BIN):$$PATH" "$(BIN)/python" -m benchmarks.race $(or $(ARGS),piton claude)
+
+bench: .venv/installed-dev
+	"$(BIN)/python" -m compileall -q app engine keybindings themes widgets
+	"$(BIN)/python" -m benchmarks.changes
 
 .venv/pyvenv.cfg:
 	@test -n "$(PYTHON)" || { echo "Piton needs Python 3.11 or later, and none is on PATH."; exit 1; }

@@ -8,7 +8,8 @@ import re
 import select
 import signal
 import sys
-from collections.abc import Iterable
+import time
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -16,12 +17,15 @@ from textual import constants, events
 from textual._xterm_parser import XTermParser
 from textual.drivers.linux_driver import LinuxDriver
 from textual.keys import key_to_character
+from textual.message import Message
 
 from ..keybindings.keystroke import parse_keystroke
 
 ESCAPE_SECONDS = 0.025
 BUSY_POLL_SECONDS = 0.01
 IDLE_POLL_SECONDS = 0.1
+UNENDED_PASTE_SECONDS = 5
+PASTE_START, PASTE_END = "\x1b[200~", "\x1b[201~"
 ALT_KEYS = {"\x1b\r": "alt+enter", "\x1b\x7f": "alt+backspace"}
 MODIFY_OTHER_KEYS = re.compile(r"\x1b\[27;(\d+);(\d+)~")
 KITTY_FLAGS = re.compile(r"\x1b\[>\d+u")
@@ -32,6 +36,8 @@ def translate_key(event: events.Key) -> tuple[str | None, str | None]:
     held, _, key = event.key[:-1].rpartition("+")
     key += event.key[-1:]
     text = event.character if event.character and held in ("", "shift") else None
+    if event.key == "shift+space":
+        text = " "
     if text and (text < " " or "\x7f" <= text <= "\x9f"):
         text = None
     for name in filter(None, (text, key, key_to_character(key))):
@@ -46,6 +52,50 @@ class _Parser(XTermParser):
         if sequence in ALT_KEYS:  # Textual drops their Alt, which would make Option+Enter send the draft
             return [events.Key(ALT_KEYS[sequence], None)]
         return super()._sequence_to_key_events(MODIFY_OTHER_KEYS.sub("\x1b[\\2;\\1u", sequence), alt)
+
+
+class InputReader:
+    """Takes pastes out before keys are parsed. Textual would read an escape within one, or a late end mark, as keys."""
+
+    def __init__(self) -> None:
+        self._parser = _Parser()
+        self._decode = codecs.getincrementaldecoder("utf-8")("replace").decode
+        self._paste: list[str] | None = None
+        self._held = ""
+        """What may be the start of a paste's mark."""
+        self._last_input = 0.0
+
+    def feed(self, data: bytes) -> Iterator[Message]:
+        text, self._last_input = self._held + self._decode(data), time.monotonic()
+        while True:
+            mark = PASTE_START if self._paste is None else PASTE_END
+            before, found, text = text.partition(mark)
+            held = 0 if found else next((n for n in range(len(mark) - 1, 0, -1) if before.endswith(mark[:n])), 0)
+            before, self._held = before[: len(before) - held], before[len(before) - held :]
+            if self._paste is not None:
+                self._paste.append(before)
+            elif before:
+                yield from self._parser.feed(before)
+            if not found:
+                return
+            if self._paste is None:
+                self._paste = []
+            else:
+                yield self._end_paste()
+
+    def tick(self) -> Iterator[Message]:
+        quiet = time.monotonic() - self._last_input
+        if self._paste is not None:
+            if quiet > UNENDED_PASTE_SECONDS:
+                yield self._end_paste()
+        elif self._held and quiet > constants.ESCAPE_DELAY:
+            held, self._held = self._held, ""
+            yield from [events.Key("escape", held)] if held == "\x1b" else self._parser.feed(held)
+        yield from self._parser.tick()
+
+    def _end_paste(self) -> events.Paste:
+        text, self._paste, self._held = "".join(self._paste or ()), None, ""
+        return events.Paste(text.replace("\0", ""))
 
 
 class _Output:
@@ -76,7 +126,7 @@ class TerminalDriver(LinuxDriver):
         super().write("\x1b[>1u" if KITTY_FLAGS.fullmatch(data) else data)
 
     def run_input_thread(self) -> None:
-        parser, decode = _Parser(), codecs.getincrementaldecoder("utf-8")("replace").decode
+        reader = InputReader()
         quick_polls = 0
         while not self.exit_event.is_set():
             # A lone Esc is known only by what does not follow it, so look again soon after any input.
@@ -89,8 +139,8 @@ class TerminalDriver(LinuxDriver):
                 if not data:  # the terminal has closed, perhaps without a signal
                     self._loop.call_soon_threadsafe(lambda: self._app.exit(return_code=128 + signal.SIGHUP))
                     return
-                quick_polls, messages = 5, parser.feed(decode(data))
+                quick_polls, messages = 8, reader.feed(data)
             else:
-                messages = parser.tick()
+                messages = reader.tick()
             for message in messages:
                 self.process_message(message)

@@ -27,10 +27,11 @@ def run_full_screen(launch: Launch) -> int | None:
 
 
 async def _run(app: PitonApp) -> None:
-    on_signals(lambda number: app.exit(return_code=128 + number))
+    on_signals(app.leave_on_signal)
     try:
         await app.run_async()
     finally:
+        app.keep_draft()
         if app.session:
             await app.session.close()
 

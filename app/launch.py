@@ -7,7 +7,7 @@ import gc
 import logging
 import signal
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple, TextIO
@@ -31,6 +31,8 @@ class Launch(NamedTuple):
     """Put in the prompt, unsent."""
     notice: str = ""
     """Shown under the banner."""
+    tour: Mapping[str, tuple[str, str]] = {}
+    """What to say, and to put in the prompt, the first time that a turn, a review or a rewind ends."""
     demo_model: Provider | None = None
 
 

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import asyncio
+import signal
 from collections.abc import Sequence
 from typing import Any
 
 from textual import events
 from textual.app import App, ComposeResult
+from textual.containers import Horizontal
 from textual.worker import WorkerFailed
 
 from ..engine.session import Session
@@ -16,6 +18,7 @@ from ..keybindings.router import Layer, Router
 from ..themes.theme import load_theme
 from .controllers.chat import Chat
 from .controllers.onboarding import Onboarding
+from .controllers.stage import Stage
 from .controllers.views import Views
 from .driver import TerminalDriver, translate_key
 from .launch import Launch
@@ -36,6 +39,7 @@ class PitonApp(App[None], inherit_bindings=False):
         self.keymap = keymap or Keymap.default()
         self.router = Router(self.keymap, self._key_layers)
         self.views = Views.create(load_theme(launch.config.theme), self.keymap)
+        self._stage = Stage(self, self.views, self.router)
         self.session: Session | None = None
         self.crash: BaseException | None = None
         self._onboarding = Onboarding(launch, self.views, self._begin, self.exit)
@@ -46,26 +50,38 @@ class PitonApp(App[None], inherit_bindings=False):
         return self._onboarding.wants_demo
 
     def compose(self) -> ComposeResult:
-        yield from self.views
+        with Horizontal():
+            yield self.views.transcript
+            yield self.views.pane
+        yield from self.views[2:]
 
     def on_mount(self) -> None:
         asyncio.get_running_loop().set_exception_handler(self._on_loop_error)
         self._onboarding.advance()
+
+    def leave_on_signal(self, number: int) -> None:
+        if not (number == signal.SIGINT and self._stage.editing):  # that one was meant for the editor
+            self.exit(return_code=128 + number)
+
+    def keep_draft(self) -> None:
+        if isinstance(self._controller, Chat):
+            self._controller.keep_draft()
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key):
             self.router.press(*translate_key(event))
         elif isinstance(event, events.Paste):
             self.router.paste(event.text)
-        elif type(event) in WHEEL:
+        elif isinstance(event, events.MouseEvent) and type(event) in WHEEL:
+            self._stage.wheel_at = event.screen_offset
             self.router.press(WHEEL[type(event)])
+            self._stage.wheel_at = None
         # Nothing is styled by focus or hover, and Textual would restyle the whole screen for them.
         elif not isinstance(event, events.AppFocus | events.AppBlur | events.MouseMove):
             await super().on_event(event)
 
     def on_resize(self) -> None:
-        for view in self.views:
-            view.redraw()
+        self.call_later(self._stage.arrange)
 
     def on_transcript_followed(self) -> None:
         self.views.working.scrolled_away = not self.views.transcript.viewport.following
@@ -73,7 +89,7 @@ class PitonApp(App[None], inherit_bindings=False):
 
     def _begin(self, launch: Launch) -> None:
         self.session = Session(launch.config, launch.log, launch.demo_model)
-        self._controller = chat = Chat(self, self.session, launch, self.views, self.router)
+        self._controller = chat = Chat(self._stage, self.session, launch)
         self.run_worker(chat.read_events(), "session")
         self.call_after_refresh(lambda: self.run_worker(chat.warm_up(), "warm-up"))
 

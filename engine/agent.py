@@ -4,16 +4,22 @@ from __future__ import annotations
 
 import asyncio
 import importlib
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 from .background import load_in_background
+from .changes.compare import Comparer
+from .changes.recorder import Recorder
 from .config.load import Config
 from .context.briefing import Briefing
-from .data import PitonError
+from .context.system_prompt import note
+from .data import Json, PitonError, ToolView
 from .environment import number
-from .events import Emit, Notice, StatusChanged
-from .history.fold import last_model, ledger_of
+from .events import ConversationChanged, Emit, Notice, StatusChanged
+from .history.fold import events_of, last_model, ledger_of, open_calls
 from .history.log import SessionLog
+from .history.store import find_log, new_log
+from .history.targets import last_prompt
 from .model.catalogue import Model, find_model, with_description
 from .model.provider import Provider
 from .permissions.policy import Policy
@@ -21,7 +27,9 @@ from .questions import Questions
 
 if TYPE_CHECKING:
     from .tools.pipeline import Pipeline
+    from .tools.shell import Shell
 
+UNFINISHED_CALL = "Piton was closed before this call finished. It may have done part of its work."
 SILENCE_MS = 300_000
 
 
@@ -38,12 +46,69 @@ class Agent:
         self._loading: asyncio.Future[Provider] | None = None
         self._described: set[str] = set()
         self._pipelines: dict[str, Pipeline] = {}
-        self.begin(log)
+        self._logs: dict[str, SessionLog] = {}
+        self._notes: list[str] = []
+        self.in_turn = False
+        self.comparer = Comparer()
+        journal = next((row["journal"] for row in log.all_rows if "journal" in row), log.session_id)
+        latest = max((row.get("checkpoint", 0) for row in log.all_rows), default=0)
+        self.recorder = Recorder(config, log.path.parent.name, journal, emit, latest)
+        self.recorder.background_running = lambda: any(shell.has_background_work for shell in self.shells)
+        self._stand_in(log)
 
-    def begin(self, log: SessionLog) -> None:
-        self.log = log
-        self.ledger = ledger_of(log.rows)
+    @property
+    def shells(self) -> list[Shell]:
+        return [pipeline.shell for pipeline in list(self._pipelines.values())]
+
+    def log_of(self, session_id: str) -> SessionLog:
+        if session_id not in self._logs:
+            self._logs[session_id] = find_log(self.config, session_id)
+        return self._logs[session_id]
+
+    def clear(self) -> None:
+        if self.log.all_rows:
+            self.move("clear", None, self.recorder.mark())
+
+    def move(self, cause: str, to: Sequence[Any] | None, mark: Json) -> None:
+        """Write down where things stood, and go on from the row `to`, given as a session and a row.
+
+        Without `to` the conversation stays where it is, or for a clear begins anew.
+        """
+        old = self.log
+        left = {"session": old.session_id, "row": old.rows[-1]["uuid"], "prompt": last_prompt(old.rows)}
+        log = self.log_of(to[0]) if to else new_log(self.config) if cause == "clear" else old
+        if to:
+            log.rows = log.path_to(to[1])
+        journal = self.recorder.journal_name if log.path.parent == old.path.parent else None
+        log.append("system", subtype="head", cause=cause, left=left, journal=journal, **mark)
+        if to or log is not old:
+            self._stand_in(log)
+            self.close_open_calls("The user rewound the conversation to before this call.", "rewound")
+            if pipeline := self._pipelines.get(log.session_id):
+                pipeline.forget_reads()
+            self.emit(ConversationChanged(list(events_of(log.rows))))
+            self.emit(StatusChanged())
+
+    def close_open_calls(self, why: str = UNFINISHED_CALL, summary: str = "interrupted") -> None:
+        for call in open_calls(self.log.rows):
+            self.log.add_result(call["id"], why, "interrupted", ToolView(summary), why)
+
+    def tell(self, news: str) -> None:
+        """Give the model a note. During a turn it waits until no call is open."""
+        self._notes.append(news)
+        if not self.in_turn:
+            self.log_notes()
+
+    def log_notes(self) -> None:
+        self.close_open_calls()
+        while self._notes:
+            self.log.add_text(note(self._notes.pop(0)), meta=True)
+
+    def _stand_in(self, log: SessionLog) -> None:
+        self.log = self._logs[log.session_id] = log
+        self.ledger = ledger_of(log.all_rows, log.rows)
         self.briefing = Briefing(self.config, log, self.emit)
+        self.policy.scratch = log.scratch
         log.on_write_failure = lambda problem: self.emit(Notice(problem, "warning"))
 
     def choose_model(self, name: str) -> Model:
@@ -58,7 +123,7 @@ class Agent:
         if self.log.session_id not in self._pipelines:
             from .tools.pipeline import Pipeline
 
-            pipeline = Pipeline(self.config, self.log, self.policy, self.questions, self.emit)
+            pipeline = Pipeline(self.config, self.log, self.policy, self.questions, self.recorder, self.emit)
             self._pipelines[self.log.session_id] = pipeline
             pipeline.shell.warm_up()
         return provider, self._pipelines[self.log.session_id]
@@ -75,8 +140,9 @@ class Agent:
         return self.model
 
     async def close(self) -> None:
-        for pipeline in self._pipelines.values():
-            await pipeline.shell.close()
+        for shell in self.shells:
+            await shell.close()
+        await self.recorder.close()
         if self._loading and self._loading.done() and not self._loading.exception():
             await self._loading.result().close()
 

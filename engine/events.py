@@ -111,12 +111,16 @@ class PermissionAsked(Event):
     """What "don't ask again" would allow, if it is on offer."""
     leads_to: str | None = None
     """Where the path really is, if a link or ".." takes it elsewhere."""
+    proposed: tuple[bytes, bytes] | None = None
+    """The file's bytes now and as proposed, where the user may change the proposal."""
 
 
 class Answer(NamedTuple):
     allow: bool
     lasting: bool = False
     comment: str = ""
+    content: bytes | None = None
+    """What to write in place of the proposal."""
 
 
 @dataclass
@@ -134,8 +138,15 @@ class StatusChanged(Event):
     pass
 
 
-class Cleared(Event):
-    """A new conversation has begun."""
+class FilesChanged(Event):
+    """A step or a restore may have changed files."""
+
+
+@dataclass
+class ConversationChanged(Event):
+    """Another conversation, or another point of this one, is now the current."""
+
+    past: list[Event]
 
 
 @dataclass

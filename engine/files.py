@@ -32,6 +32,12 @@ def write_private(path: Path, content: bytes) -> None:
     _replace(path.resolve(), content, 0o600, None)
 
 
+def replace_file(path: Path, content: bytes, mode: int) -> None:
+    """Put a new file in the place of whatever is at the path, a link included."""
+    _replace(path, content, 0o600, None)
+    path.chmod(mode)
+
+
 def write_user_file(path: Path, content: bytes, rescue_folder: Path) -> None:
     """Write a user's file so that its links, mode and owner survive and a crash loses nothing.
 

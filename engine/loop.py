@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from .agent import Agent
 from .context.system_prompt import note
-from .data import Json, PitonError, ToolView
+from .data import Json, PitonError
 from .environment import number
 from .events import (
     Level,
@@ -22,7 +22,7 @@ from .events import (
     TurnEnded,
     TurnStarted,
 )
-from .history.fold import conversation_of, open_calls, text_of
+from .history.fold import conversation_of, text_of
 from .model.caller import ModelCall
 from .model.catalogue import Model
 from .model.provider import ModelError, Provider
@@ -43,7 +43,6 @@ CUT_OFF_NOTE = note(
     "Go on from where you stopped, without repeating yourself, and split large writes into several calls."
 )
 INTERRUPTED_NOTE = note("The user interrupted you here.")
-UNFINISHED_CALL = "Piton was closed before this call finished. It may have done part of its work."
 
 
 class Turn:
@@ -68,12 +67,14 @@ class Turn:
         agent, result, started = self._agent, self._result, time.monotonic()
         self._task = asyncio.current_task()
         agent.emit(TurnStarted())
-        for call in open_calls(agent.log.rows):
-            agent.log.add_result(call["id"], UNFINISHED_CALL, "interrupted", ToolView("interrupted"), UNFINISHED_CALL)
+        agent.in_turn = True
+        agent.log_notes()
+        before_prompts, row_before = agent.recorder.now(), agent.log.rows[-1]["uuid"] if agent.log.rows else None
         self._add_prompts(self._prompts)
         try:
             if self._interrupted:
                 raise asyncio.CancelledError
+            await agent.recorder.settle(before_prompts)
             provider, pipeline = await agent.ready()
             await agent.briefing.update(str(pipeline.shell.program), pipeline.definitions)
             while await self._step(provider, pipeline):
@@ -86,11 +87,15 @@ class Turn:
             self._tell("Interrupted.", "info")
         except ModelError as error:
             result.reason, result.api_status = "prompt_too_long" if error.too_long else "api_error", error.status
+            if error.too_long and not result.requests:  # left in, it would make every later request too long
+                agent.move("rewind", (agent.log.session_id, row_before), agent.recorder.mark())
+                error.advice = "Your message was taken back out. Send a shorter one, or start anew with /clear."
             self._fail(str(error))
         except PitonError as error:
             result.reason = "model_error"
             self._fail(str(error))
-        self._task = None
+        self._task, agent.in_turn = None, False
+        agent.log_notes()
         result.seconds, result.usage = time.monotonic() - started, self._usage._asdict()
         return result
 
@@ -101,7 +106,7 @@ class Turn:
         calls = [block for block in content if block["type"] == "tool_use"]
         if stop == "refusal":
             why = reply.stop_details.get("explanation") or reply.stop_details.get("category")
-            raise PitonError(f"The model declined to answer{f' ({why})' if why else ''}. Reword it, or use /clear.")
+            raise PitonError(f"The model declined to answer{f' ({why})' if why else ''}. Reword it, or use /rewind.")
         for call in calls:
             self._agent.emit(ToolCalled(call["id"], call["name"], call["input"]))
         if calls:
@@ -112,7 +117,9 @@ class Turn:
             self._in_tools = False
         match stop:
             case "model_context_window_exceeded":
-                raise ModelError("The context window is full", "Start a new conversation with /clear.", too_long=True)
+                raise ModelError(
+                    "The context window is full", "Go back with /rewind, or start anew with /clear.", too_long=True
+                )
             case "max_tokens":
                 self._count_setback("The reply keeps reaching the output limit. Ask for less at a time.")
                 self._tell("The reply reached the output limit, so the model was asked to go on.", "info")
@@ -173,8 +180,9 @@ class Turn:
         return content
 
     def _add_prompts(self, prompts: list[str]) -> None:
+        self._agent.log_notes()
         for prompt in prompts:
-            self._agent.log.add_text(prompt)
+            self._agent.log.add_text(prompt, **self._agent.recorder.mark())
             self._agent.emit(PromptAdded(prompt))
 
     def _count_setback(self, complaint: str) -> None:

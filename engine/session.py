@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from typing import NamedTuple
 
 from .agent import Agent
 from .config.load import Config
-from .events import Answer, Cleared, Event, Notice, QueueChanged, Status, StatusChanged, TurnEnded
+from .events import Answer, Event, Notice, QueueChanged, Status, StatusChanged, TurnEnded
 from .history.fold import events_of
 from .history.log import SessionLog
 from .history.store import new_log
@@ -19,6 +20,8 @@ from .model.request import effort_for
 from .model.usage import Ledger
 from .permissions.modes import MODES
 from .permissions.policy import Policy
+from .review import Reviewer
+from .rewind import Rewinder
 
 
 class Queued(NamedTuple):
@@ -36,6 +39,9 @@ class Session:
         self._agent = Agent(config, log or new_log(config), self._events.put_nowait, provider, attended)
         self._queue: list[Queued] = []
         self._running: tuple[Turn, asyncio.Task[TurnEnded]] | None = None
+        self._pause = asyncio.Lock()
+        self.rewinder = Rewinder(self._agent, self._paused)
+        self.reviewer = Reviewer(self._agent)
 
     @property
     def log(self) -> SessionLog:
@@ -102,6 +108,11 @@ class Session:
         """Load what the first turn needs, so that it need not wait."""
         await self._agent.ready()
 
+    async def take_first_snapshot(self) -> None:
+        """Otherwise the first command waits for it."""
+        if await self.rewinder.unfinished():
+            self.notify(Notice("A restore was interrupted. /rewind can finish it or undo it.", "warning"))
+
     def submit(self, prompt: str) -> None:
         """Start a turn. During one, the prompt waits until the running calls have ended."""
         if prompt.strip():
@@ -112,8 +123,10 @@ class Session:
         self._enqueue(Queued(label, action))
 
     def take_queue(self) -> list[str]:
-        """Withdraw what is waiting, to edit it."""
-        taken, self._queue = self._queue, []
+        """Withdraw the newest entries, to edit them as one text: a command, or the prompts after the last one."""
+        commands = [index for index, entry in enumerate(self._queue) if entry.action]
+        start = min(commands[-1] + 1, len(self._queue) - 1) if commands else 0
+        taken, self._queue = self._queue[start:], self._queue[:start]
         self._announce_queue()
         return [entry.text for entry in taken]
 
@@ -135,9 +148,7 @@ class Session:
 
     def clear(self) -> None:
         """Begin a new conversation. The old one stays on disk. Call it between turns."""
-        self._agent.begin(new_log(self.config))
-        self._agent.emit(Cleared())
-        self._agent.emit(StatusChanged())
+        self._agent.clear()
 
     def notify(self, notice: Notice) -> None:
         """Put a notice among the events. It is not logged."""
@@ -145,19 +156,32 @@ class Session:
 
     async def close(self) -> None:
         self._queue.clear()
-        if self._running:
-            self.interrupt()
-            await asyncio.wait([self._running[1]])
-        await self._agent.close()
+        async with self._paused(False):
+            await self._agent.close()
+
+    @asynccontextmanager
+    async def _paused(self, stop_background: bool) -> AsyncIterator[None]:
+        try:
+            async with self._pause:
+                if self._running:
+                    self.interrupt()
+                    await asyncio.wait([self._running[1]])
+                for shell in self._agent.shells if stop_background else ():
+                    await shell.stop_background_work()
+                yield
+        finally:
+            self._advance()
 
     def _enqueue(self, entry: Queued) -> None:
         self._queue.append(entry)
-        if self.busy:
+        if self.busy or self._pause.locked():
             self._announce_queue()
         else:
             self._advance()
 
     def _advance(self) -> None:
+        if self.busy or self._pause.locked():
+            return
         while self._queue and (action := self._queue[0].action):
             del self._queue[0]
             self._announce_queue()

@@ -42,10 +42,10 @@ class Keymap:
         searched = [self.contexts.get(context, {})] if context else self.contexts.values()
         return [label(chord) for bindings in searched for chord, bound in bindings.items() if bound == action]
 
-    def hint(self, action: str, what: str) -> str:
-        """Such as "esc interrupt", or nothing when the action has no key."""
-        keys = self.keys(action)
+    def hint(self, action: str, what: str, contexts: Iterable[str] = ()) -> str:
+        """Such as "esc interrupts", or nothing when the action has no key. `contexts` are looked in first."""
+        keys = [key for context in (*contexts, None) for key in self.keys(action, context)]
         return f"{keys[0]} {what}" if keys else ""
 
-    def hints(self, *pairs: tuple[str, str]) -> str:
-        return " · ".join(filter(None, (self.hint(action, what) for action, what in pairs)))
+    def hints(self, *pairs: tuple[str, str], contexts: Iterable[str] = ()) -> str:
+        return " · ".join(filter(None, (self.hint(action, what, contexts) for action, what in pairs)))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 MODIFIERS = {
     **dict.fromkeys(("ctrl", "control"), "ctrl"),
     **dict.fromkeys(("alt", "opt", "option", "meta"), "alt"),
@@ -39,4 +41,5 @@ def parse_chord(written: str) -> Chord:
 
 
 def label(chord: Chord) -> str:
-    return " ".join("+".join(LABELS.get(part, part) for part in stroke.split("+")) for stroke in chord)
+    strokes = (re.sub(r"^shift\+([a-z])$", lambda found: found[1].upper(), stroke) for stroke in chord)
+    return " ".join("+".join(LABELS.get(part, part) for part in stroke.split("+")) for stroke in strokes)

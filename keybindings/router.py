@@ -6,6 +6,7 @@ The layers are asked for anew at every key, so a key that opens a dialog changes
 from __future__ import annotations
 
 import time
+from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -31,11 +32,16 @@ class Router:
         self._layers = layers
         self._pending: Chord = ()
         self._pending_since = 0.0
+        self._holds: set[object] = set()
+        self._held: deque[Callable[[], None]] = deque()
         self.last_action: str | None = None
         """What the key before this one did, for actions that need two presses in a row."""
 
     def press(self, keystroke: str | None, text: str | None = None) -> None:
         """`text` is what the key types if no action takes it."""
+        if self._holds:
+            self._held.append(lambda: self.press(keystroke, text))
+            return
         layers = self._layers()
         pending = self._pending if time.monotonic() - self._pending_since < CHORD_SECONDS else ()
         self._pending = ()
@@ -47,7 +53,21 @@ class Router:
         if text:
             self._type(text, layers)
 
+    def hold(self) -> Callable[[], None]:
+        """Keep keys waiting while what they are meant for is still loading. Returns what lets them through."""
+        self._holds.add(token := object())
+
+        def release() -> None:
+            self._holds.discard(token)
+            while self._held and not self._holds:
+                self._held.popleft()()
+
+        return release
+
     def paste(self, text: str) -> None:
+        if self._holds:
+            self._held.append(lambda: self.paste(text))
+            return
         self._pending, self.last_action = (), None
         self._type(text.replace("\r\n", "\n").replace("\r", "\n"), self._layers())
 

@@ -10,7 +10,7 @@ from piton.engine.config.load import Flags, load_config
 from piton.engine.history.store import latest_log
 from piton.engine.model import caller
 from piton.engine.session import Session
-from tests.drivers import SessionDriver
+from tests.drivers import SessionDriver, Worker
 from tests.rig.scripted_api import ScriptedApi
 from tests.rig.workspace import API_KEY, Workspace
 
@@ -71,6 +71,12 @@ async def start(configure, monkeypatch):
     yield begin
     for driver in drivers:
         await driver.session.close()
+
+
+@pytest.fixture
+def work(start, api):
+    """Start a session that may run any command and make any edit."""
+    return lambda **options: Worker(start(**{"allowed_tools": ("Bash", "Edit")} | options).session, api)
 
 
 @pytest.fixture

@@ -1,6 +1,8 @@
 """Drive a session, or the App, as a front end or a user would."""
 
 import asyncio
+import json
+import os
 import re
 import sysconfig
 from contextlib import asynccontextmanager
@@ -11,6 +13,8 @@ from textual import events as textual_events
 from piton.app.launch import Launch
 from piton.app.tui import PitonApp
 from piton.engine.events import Answer, PermissionAsked, TurnEnded
+from piton.engine.rewind import Choice
+from tests.rig.scripted_api import text, tool
 
 PITON = str(Path(sysconfig.get_path("scripts")) / "piton")
 PATIENCE_SECONDS = 30
@@ -103,3 +107,50 @@ def without_cache_markers(value):
     if isinstance(value, dict):
         return {key: without_cache_markers(item) for key, item in value.items() if key != "cache_control"}
     return list(map(without_cache_markers, value)) if isinstance(value, list) else value
+
+
+def files_in(folder):
+    """Every path below it but git's own, with its bytes, target or mode."""
+    found = {}
+    for parent, folders, files in os.walk(folder):
+        folders[:] = [name for name in folders if name != ".git"]
+        for path in (Path(parent, name) for name in folders + files):
+            content = os.readlink(path) if path.is_symlink() else None if path.is_dir() else path.read_bytes()
+            found[str(path.relative_to(folder))] = (content, oct(path.lstat().st_mode))
+    return found
+
+
+class Worker(SessionDriver):
+    """A session whose model does what the test says."""
+
+    def __init__(self, session, api):
+        super().__init__(session)
+        self.api, self.rewinder, self.reviewer = api, session.rewinder, session.reviewer
+
+    async def does(self, *calls, answers=()):
+        """One turn. A string is a shell command."""
+        case = f"c{len(self.api.scripts)}"
+        self.api.scripts[case] = [
+            [tool("Bash", command=c) if isinstance(c, str) else c for c in calls],
+            [text("Done.")],
+        ]
+        assert (await self.turn(f"case-{case}", *answers)).reason == "completed"
+        return self.prompts[-1]
+
+    @property
+    def prompts(self):
+        return [target for target in self.rewinder.targets() if target.kind == "prompt"]
+
+    async def restores(self, target, **choice):
+        assert await self.rewinder.restore(target, Choice(**choice)) is None
+
+    async def redoes(self):
+        await self.restores(self.rewinder.redo_target()[0], is_redo=True)
+
+    async def next_request(self):
+        await self.does("true")
+        return json.dumps(without_cache_markers(self.api.requests[-2].body["messages"]))
+
+    async def changed(self, source=0):
+        files, _ = await self.reviewer.files(self.reviewer.sources()[source])
+        return {os.path.relpath(file.change.path, self.session.config.project.cwd): file for file in files}

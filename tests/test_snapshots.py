@@ -6,6 +6,7 @@ import pytest
 
 from piton.app.launch import Launch
 from piton.app.tui import PitonApp
+from piton.widgets import rewind
 from tests.drivers import User
 from tests.rig.scripted_api import text, thinking, tool
 
@@ -109,3 +110,55 @@ def test_first_run(picture):
 
 def test_trust(picture):
     assert picture(lambda user: user.sees("trust"), trust=False)
+
+
+PAGES = {
+    "rewind": ([*"/rewind", "enter", "right"], r"(?s)Bash.*1 file.*amount \+= price \+"),
+    "rewind-actions": ([*"/rewind", "enter", "enter"], "Restore the code only"),
+    "rewind-files": ([*"/rewind", "enter", "enter", "end", "enter", "down", "space"], r"\[x\]"),
+    "rewind-conflict": ([*"/rewind", "enter", "enter", "enter"], "Keep what is there now"),
+    "diff-files": ([*"/diff", "enter", "space", "down"], "▸ M cart.py"),
+    "diff-unified": ([*"/diff", "enter", "down", "enter", "j", "c", *"Round to cents here.", "enter"], "┃ Round"),
+    "diff-split": ([*"/diff", "enter", "down", "enter", "s"], r"quantity.*│.*\+"),
+}
+
+
+@pytest.fixture
+def changed(picture, api, space, monkeypatch):
+    monkeypatch.setattr(rewind, "_when", lambda timestamp: "09:41  ")
+    api.scripts["fix"] = [*FIX[:2], [tool("Bash", command="mv README.md NOTES.md")], FIX[3]]
+
+    def take(keys, shown, theme, size, hand_edit=False):
+        async def act(user):
+            await user.send("the sum is wrong, fix it (case-fix)")
+            await user.sees("No other caller")
+            await user.waits_for_the_turn()
+            if hand_edit:
+                (space.home / "shop/cart.py").write_text(CART.replace("price + quantity", "round(price * quantity)"))
+            await user.press(*keys)
+            await user.sees(shown)
+
+        return picture(act, theme, size, allowed_tools=("Edit", "Bash"))
+
+    return take
+
+
+@every_look
+@pytest.mark.parametrize("page", PAGES)
+def test_page(changed, page, theme, size):
+    assert changed(*PAGES[page], theme, size, hand_edit=page == "rewind-conflict")
+
+
+@pytest.mark.parametrize("theme", ["dark", "light"])
+def test_docked_diff(changed, theme):
+    assert changed([*"/diff", "enter", "down", "d"], "to review", theme, (132, 44))
+
+
+@every_look
+def test_proposal_with_a_refused_hunk(picture, theme, size):
+    async def act(user):
+        await user.send("case-fix")
+        await user.sees("enter confirms")
+        await user.press("ctrl+r", "x")
+
+    assert picture(act, theme, size)

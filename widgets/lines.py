@@ -37,7 +37,8 @@ def row_starts(text: str, width: int, *, words: bool = True) -> list[int]:
         cells = [0, *accumulate(size for _, _, size in graphemes)]
     starts, at = [0], 0
     while (end := max(at + 1, bisect_right(cells, cells[at] + width) - 1)) < len(offsets) - 1:
-        if words and (space := text.rfind(" ", offsets[at], offsets[end])) > offsets[at]:
+        space = text.rfind(" ", offsets[at], offsets[end]) if words else -1
+        if space > 0 and text[offsets[at] : space].strip():  # indentation is no place to break
             end = max(at + 1, bisect_right(offsets, space + 1) - 1)
         starts.append(offsets[end])
         at = end

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import time
 from typing import ClassVar
 
 from rich.segment import Segment
@@ -27,17 +28,18 @@ class Panel(Widget):
         super().__init__()
         self.theme = theme
         self.keymap = keymap
-        self.styles.height = "1fr" if self.FILLS else 0
+        self.styles.width, self.styles.height = "1fr", "1fr" if self.FILLS else 0
         self._rows: list[Line] = []
         self._scheduled: asyncio.Handle | None = None
         self._delayed = False
+        self._layout_seconds = 0.0
 
     def lines(self, width: int) -> list[Line]:
         raise NotImplementedError
 
     @property
     def inner_width(self) -> int:
-        return max(self.app.size.width - 2 * MARGIN, 1)
+        return max(((self.FILLS and self.size.width) or self.app.size.width) - 2 * MARGIN, 1)
 
     def redraw(self, within: float = 0) -> None:
         """Lay out again soon. Changes that come together, or within that many seconds, cost one layout."""
@@ -45,6 +47,8 @@ class Panel(Widget):
             return
         if self._scheduled:
             self._scheduled.cancel()
+        if within:  # however costly a layout is, most of the time stays free for keys
+            within = max(within, 4 * self._layout_seconds)
         self._scheduled = asyncio.get_running_loop().call_later(within, self._lay_out)
         self._delayed = within > 0
 
@@ -69,9 +73,11 @@ class Panel(Widget):
 
     def _lay_out(self) -> None:
         self._scheduled = None
-        if not self.is_attached:
+        if not self.is_attached or not self.display:
             return
+        started = time.thread_time()
         old, self._rows = self._rows, self.lines(self.inner_width)
+        self._layout_seconds = time.thread_time() - started
         if len(old) != len(self._rows) and not self.FILLS:
             self.styles.height = len(self._rows)
             self.refresh()

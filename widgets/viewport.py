@@ -72,8 +72,18 @@ class Viewport:
             self._top = ahead[-1][0]
         self._settle()
 
-    def scroll_half_page(self, direction: int) -> None:
-        self.scroll(direction * max(self._height // 2, 1))
+    def scroll_pages(self, pages: float) -> None:
+        self.scroll(int(pages * max(self._height, 2)))
+
+    def reveal(self, index: int, margin: int = 0) -> None:
+        """Scroll as little as brings a block into view, with some rows around it."""
+        margin = min(margin, self._height // 3)
+        lowest = self._back((index, 0), margin)
+        highest = self._back((index, len(self.blocks[index].rows(self._width))), self._height - margin)
+        self._top = min(max(self._start(), highest), lowest)
+
+    def put_near_top(self, index: int, margin: int) -> None:
+        self._top = self._back((index, 0), min(margin, self._height // 3))
 
     def hold(self) -> None:
         """Keep the top row where it is while a block changes its height."""
@@ -84,11 +94,14 @@ class Viewport:
         self._settle()
 
     def to_end(self) -> None:
-        self._top = None if self._follows else self._last_page()
+        self._top = self._end()
+
+    def _end(self) -> Position | None:
+        return None if self._follows else self._last_page()
 
     def _settle(self) -> None:
         if self._top is not None and not self.more_below:
-            self.to_end()
+            self._top = self._end()
 
     def _start(self) -> Position:
         return self._last_page() if self._top is None else self._top

@@ -11,7 +11,7 @@ from ...engine.data import PitonError
 from ...engine.session import Session
 from .model import switch_model
 
-View = Literal["help", "exit"]
+View = Literal["help", "exit", "rewind", "redo", "diff"]
 
 # A path such as /etc/hosts is not a command.
 INVOCATION = re.compile(r"/([A-Za-z][\w:-]*)(?:\s+(.*))?", re.DOTALL)
@@ -37,6 +37,14 @@ COMMANDS = (
         lambda session, _: session.after_turn("/clear", session.clear),
         aliases=("reset", "new"),
     ),
+    Command("diff", "Review, revert and comment on changes", lambda session, _: "diff"),
+    Command(
+        "rewind",
+        "Restore the code, the conversation or both",
+        lambda session, _: "rewind",
+        aliases=("checkpoint", "undo"),
+    ),
+    Command("redo", "Take the last rewind back", lambda session, _: "redo"),
     Command("model", "Switch the model, or show the current one", switch_model, argument="[name]"),
     Command("exit", "Quit", lambda session, _: "exit", aliases=("quit",)),
 )

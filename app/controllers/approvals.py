@@ -1,13 +1,12 @@
 """The permission dialog.
 
-It opens at a moment of the agent's choosing, so it does not take the keyboard at once. Until the keys have been
-still for a while they go to the draft, and typing hands them back to the draft.
+It opens at a moment of the agent's choosing, so it never takes keys that may be meant for the draft. While there
+is a draft the user must come to the dialog; without one it waits until the keys have been still for a moment.
 """
 
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable
 
 from ...engine.events import Answer, Event, PermissionAsked, QuestionClosed
 from ...engine.session import Session
@@ -16,20 +15,21 @@ from ...widgets.dialogs.dialog import Form
 from ...widgets.dialogs.permission import permission_form
 from ...widgets.prompt.field import Field
 from .layers import form_layers, observed
-from .views import Views
+from .proposal import ProposedEdit
+from .stage import Stage
 
 STILL_SECONDS = 0.35
-# Someone in the middle of a sentence pauses for longer.
-STILL_SECONDS_WITH_DRAFT = 1.5
 
 
 class Approvals:
-    def __init__(self, session: Session, views: Views, changed: Callable[[], None]) -> None:
-        self._session, self._views, self._changed = session, views, changed
+    def __init__(self, stage: Stage, session: Session) -> None:
+        self._stage, self._session = stage, session
+        self._cwd = str(session.config.project.cwd)
         self._questions: list[PermissionAsked] = []
         self._comment = Field(placeholder="What should it do instead?")
         self._timer: asyncio.TimerHandle | None = None
         self.form: Form | None = None
+        self.edit: ProposedEdit | None = None
 
     def handle(self, event: Event) -> None:
         if isinstance(event, PermissionAsked):
@@ -44,56 +44,82 @@ class Approvals:
         if self._timer:
             self._timer.cancel()
         if self.form:
-            wait = STILL_SECONDS_WITH_DRAFT if self._views.prompt.field.buffer.text else STILL_SECONDS
-            self._timer = asyncio.get_running_loop().call_later(wait, self._set_active, True)
+            if not self._has_draft:
+                self._timer = asyncio.get_running_loop().call_later(STILL_SECONDS, self._set_active, True)
             self._set_active(False)
 
     def key_layers(self) -> list[Layer]:
-        if not (form := self.form) or not form.active:
+        """Those of the dialog once it has the keys, and before that the one key that gives them to it."""
+        if not (form := self.form):
             return []
+        if not form.active:
+            return [Layer("Confirmation", {"confirm:nextField": lambda: self._set_active(True)})]
         handlers = {
             "confirm:yes": self._choose,
             "confirm:no": self._escape,
             "confirm:nextField": self._toggle_comment,
             "confirm:cycleMode": self._accept_all_edits,
+            "confirm:review": self._review,
+            "confirm:edit": lambda: self.edit and self.edit.edit(self._caution),
         }
-        return [observed(layer, self._update) for layer in form_layers(form, handlers)]
+        return [observed(layer, self._stage.arrange) for layer in form_layers(form, handlers)]
+
+    def update(self) -> None:
+        if not (form := self.form):
+            return
+        keymap, commenting = self._stage.keymap, form.selected == len(form.choices) - 1
+        form.field = self._comment if commenting else None
+        if self.edit:
+            form.title = permission_form(self._questions[0], self._cwd, self.edit.viewer).title
+            form.choices[0] = self.edit.yes_label
+            self.edit.update_hints()
+        if not form.active:
+            form.hints = keymap.hint("confirm:nextField", "to answer; keys go to your draft") * self._has_draft
+        elif commenting:
+            form.hints = keymap.hints(("confirm:yes", "sends"), ("confirm:no", "goes back"))
+        else:
+            more = ("confirm:review", "reviews hunks") if self.edit else ("confirm:nextField", "comments")
+            editing = [("confirm:edit", "edits")] if self.edit and self.edit.revisable else []
+            form.hints = keymap.hints(("confirm:yes", "confirms"), more, *editing, ("confirm:no", "declines"))
+
+    @property
+    def _has_draft(self) -> bool:
+        return bool(self._stage.views.prompt.field.buffer.text)
 
     def _open_next(self) -> None:
-        self.form = None
+        self.form = self.edit = None
         if self._questions:
             question = self._questions[0]
-            self.form = permission_form(question, str(self._session.config.project.cwd))
+            if question.diff:
+                self.edit = ProposedEdit(self._stage, question, self._cwd, self._session.config.env)
+            self.form = permission_form(question, self._cwd, self.edit.viewer if self.edit else None)
             lasting = [f"Yes, and don't ask again for {question.lasting_choice}"] if question.lasting_choice else []
             self.form.choices = ["Yes", *lasting, "No, with a comment"]
             self._comment.buffer.set_text("")
         self.hold_back()
-        self._changed()
+        self._stage.arrange()
 
     def _set_active(self, active: bool) -> None:
         if self.form:
             self.form.active = active
-            self._update()
+            self._stage.arrange()
 
-    def _update(self) -> None:
-        if form := self.form:
-            commenting = form.selected == len(form.choices) - 1
-            form.field = self._comment if commenting else None
-            if not form.active:
-                form.hints = "keys go to your draft until you pause" if self._views.prompt.field.buffer.text else ""
-            elif commenting:
-                form.hints = self._views.dialog.keymap.hints(("confirm:yes", "sends"), ("confirm:no", "goes back"))
-            else:
-                choosing = ("confirm:yes", "confirms"), ("confirm:nextField", "comments"), ("confirm:no", "declines")
-                form.hints = self._views.dialog.keymap.hints(*choosing)
-        self._changed()
+    def _caution(self, text: str) -> None:
+        if self.form:
+            self.form.caution = text
 
     def _choose(self) -> None:
         assert self.form
         if self.form.field:
             self._answer(Answer(False, comment=self.form.typed))
         else:
-            self._answer(Answer(True, lasting=self.form.selected == 1))
+            self._accept(lasting=self.form.selected == 1)
+
+    def _accept(self, lasting: bool) -> None:
+        if self.edit and self.edit.all_refused:
+            self._answer(Answer(False))
+        else:
+            self._answer(Answer(True, lasting, content=self.edit.content() if self.edit else None))
 
     def _escape(self) -> None:
         assert self.form
@@ -106,9 +132,13 @@ class Approvals:
         assert self.form
         self.form.selected = 0 if self.form.field else len(self.form.choices) - 1
 
+    def _review(self) -> None:
+        if self.edit:
+            self.edit.is_full_screen = True
+
     def _accept_all_edits(self) -> None:
-        if self._questions[0].diff and self._questions[0].lasting_choice:
-            self._answer(Answer(True, lasting=True))
+        if self.edit and self._questions[0].lasting_choice and self.form and not self.form.field:
+            self._accept(lasting=True)
 
     def _answer(self, answer: Answer) -> None:
         question_id = self._questions[0].question_id

@@ -49,6 +49,15 @@ class Drafting:
         self.buffer.set_text("")
         self._update()
 
+    def keep(self) -> None:
+        """Piton is ending, and Up will bring the draft back."""
+        self._recall.remember(self.buffer.text)
+
+    def put(self, text: str) -> None:
+        """Place text before whatever the draft holds."""
+        self.buffer.set_text("\n".join(filter(None, [text, self.buffer.text])))
+        self._update()
+
     def _update(self) -> None:
         if self.buffer.text != self._completed_text:
             self._completed_text, self._prompt.selected = self.buffer.text, 0
@@ -88,7 +97,7 @@ class Drafting:
         if self._prompt.field.move_row(step):
             return
         if step < 0 and (queued := self._session.take_queue()):
-            self.buffer.set_text("\n".join(filter(None, [*queued, self.buffer.text])))
+            self.put("\n".join(queued))
         elif (text := self._recall.step(-step, self.buffer.text)) is not None:
             self.buffer.set_text(text)
             self._completed_text, self._matches = text, []  # a menu would take the next Up

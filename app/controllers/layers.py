@@ -48,12 +48,20 @@ def editing_layer(buffer: Buffer) -> Layer:
     return Layer("TextField", handlers, buffer.insert)
 
 
+def field_layers(buffer: Buffer, *, multiline: bool) -> list[Layer]:
+    """For a field other than the prompt."""
+    newline = {"chat:newline": lambda: buffer.insert("\n")} if multiline else {}
+    return [Layer("Chat", {"chat:undo": buffer.undo, **newline}), editing_layer(buffer)]
+
+
 def scrolling_layer(viewport: Viewport) -> Layer:
     handlers = {
         "scroll:lineUp": lambda: viewport.scroll(-WHEEL_ROWS),
         "scroll:lineDown": lambda: viewport.scroll(WHEEL_ROWS),
-        "scroll:pageUp": lambda: viewport.scroll_half_page(-1),
-        "scroll:pageDown": lambda: viewport.scroll_half_page(1),
+        "scroll:pageUp": lambda: viewport.scroll_pages(-0.5),
+        "scroll:pageDown": lambda: viewport.scroll_pages(0.5),
+        "scroll:fullPageUp": lambda: viewport.scroll_pages(-1),
+        "scroll:fullPageDown": lambda: viewport.scroll_pages(1),
         "scroll:top": viewport.to_top,
         "scroll:bottom": viewport.to_end,
     }
@@ -64,12 +72,15 @@ def form_layers(form: Form, handlers: Mapping[str, Handler]) -> list[Layer]:
     """A form's own keys. Scrolling is left to the transcript when the form's body fits."""
 
     def select(step: int) -> None:
+        if form.field and form.field.buffer.text:  # an arrow within a comment must never land on "yes"
+            form.field.move_row(step)
+            return
         form.selected = (form.selected + step) % max(len(form.choices), 1)
 
     moves = {"confirm:previous": lambda: select(-1), "confirm:next": lambda: select(1)}
     layers = [Layer("Confirmation", {**moves, **handlers})]
     if form.field:
-        layers.append(editing_layer(form.field.buffer))
+        layers += field_layers(form.field.buffer, multiline=bool(form.choices))
     if form.body.more_above or form.body.more_below:
         layers.append(scrolling_layer(form.body))
     return layers

@@ -25,7 +25,7 @@ class Onboarding:
     ) -> None:
         self._launch, self._views, self._begin, self._leave = launch, views, begin, leave
         self._accept = self._back = leave
-        self.wants_demo = False
+        self.wants_demo = self._typed_ahead = False
 
     def advance(self) -> None:
         config = self._launch.config
@@ -42,6 +42,8 @@ class Onboarding:
     def key_layers(self) -> list[Layer]:
         form = self._views.dialog.form
         layers = form_layers(form, {"confirm:yes": self._try_to_accept, "confirm:no": self._back}) if form else []
+        if form and not form.field:
+            layers.append(Layer("", {}, self._type_ahead))
         leaving = Layer("Global", {"app:interrupt": self._leave, "app:exit": self._leave})
         return [*(observed(layer, self._views.dialog.redraw) for layer in layers), leaving]
 
@@ -53,7 +55,17 @@ class Onboarding:
         self._views.transcript.begin(banner_block(VERSION, ["A coding agent for your terminal", ""]), "")
         self._views.dialog.open(form)
 
+    def _type_ahead(self, text: str) -> None:
+        """Someone who expected the prompt is typing. Their words are kept, and their Enter is not an answer."""
+        self._launch = self._launch._replace(draft=self._launch.draft + text)
+        self._typed_ahead = True
+        if form := self._views.dialog.form:
+            form.caution = "What you typed is kept for the prompt. Answer this first."
+
     def _try_to_accept(self) -> None:
+        if self._typed_ahead:
+            self._typed_ahead = False
+            return
         try:
             self._accept()
         except PitonError as error:

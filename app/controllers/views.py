@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ...keybindings.keymap import Keymap
 from ...themes.theme import Theme
 from ...widgets.dialogs.dialog import Dialog
+from ...widgets.pane import Pane
 from ...widgets.prompt.view import Prompt
 from ...widgets.status_line import StatusLine
 from ...widgets.transcript.view import Transcript
@@ -15,6 +16,7 @@ from ...widgets.working_line import WorkingLine
 
 class Views(NamedTuple):
     transcript: Transcript
+    pane: Pane
     working: WorkingLine
     dialog: Dialog
     prompt: Prompt
@@ -23,4 +25,4 @@ class Views(NamedTuple):
     @classmethod
     def create(cls, theme: Theme, keymap: Keymap) -> Views:
         look = (theme, keymap)
-        return cls(Transcript(*look), WorkingLine(*look), Dialog(*look), Prompt(*look), StatusLine(*look))
+        return cls(Transcript(*look), Pane(*look), WorkingLine(*look), Dialog(*look), Prompt(*look), StatusLine(*look))

@@ -19,7 +19,16 @@ NOTICE = (
     "This is a demo, and the model is scripted: it plays the same part whatever you type. "
     "The files, tools and tests are real, in a folder that is deleted when you quit."
 )
+TOUR = {
+    "turn": ("Next, review what changed. Enter opens /diff; there Enter opens a file and Esc leaves.", "/diff"),
+    "diff": (
+        "Now take it all back, the shell's rm included. Enter opens /rewind; Enter twice more restores.",
+        "/rewind",
+    ),
+    "rewind": ("That is the tour. Clear the prompt and try /redo, or /exit and run piton in your own project.", ""),
+}
 FILES = {
+    "cart.py.orig": "def total(items):\n    return sum(price for price, _ in items)\n",
     "cart.py": '''"""A shopping cart."""
 
 
@@ -60,4 +69,4 @@ def demo_launch(own: Config) -> Iterator[Launch]:
         config = load_config(project, env, own.flags._replace(model="scripted-model", settings=None, trust=True))
         python = "python3" if shutil.which("python3", path=env.get("PATH")) else sys.executable
         model = ScriptedModel(project, python)
-        yield Launch(replace(config, theme=own.theme), draft=PROMPT, notice=NOTICE, demo_model=model)
+        yield Launch(replace(config, theme=own.theme), draft=PROMPT, notice=NOTICE, tour=TOUR, demo_model=model)

@@ -38,13 +38,15 @@ def fix_the_sum(project: Path, python: str) -> Script:
     if results[0].get("is_error"):
         yield [_say("`cart.py` has the fix, but I have not seen the tests pass. Send any message to try again.")]
         return
-    yield [
-        _say(
-            "Fixed, and **both tests pass**. `cart.py:8` added the quantity instead of multiplying by it:\n\n"
-            f"```python\n{FIX}\n```\n\n"
-            "That is the end of the demo. Type `/exit`, then run `piton` in a project of your own."
-        )
-    ]
+    tidied = ""
+    if (project / "cart.py.orig").exists():
+        results = yield [
+            _say("They pass. `cart.py.orig` is left over from a merge, so I'll remove it."),
+            _call("Bash", command="rm cart.py.orig", description="Remove the leftover file"),
+        ]
+        tidied = "" if results[0].get("is_error") else "\n\nI also removed `cart.py.orig`."
+    summary = "Fixed, and **both tests pass**. `cart.py:8` added the quantity instead of multiplying by it:"
+    yield [_say(f"{summary}\n\n```python\n{FIX}\n```{tidied}")]
 
 
 def _say(text: str) -> Json:

@@ -49,6 +49,8 @@ async def _run(session: Session, prompt: str, signals: list[int]) -> TurnEnded:
 
     on_signals(stop)
     view = dispatch(session, prompt)
+    if view not in (None, "help", "exit"):
+        raise PitonError(f"/{view} needs the full screen. Run `piton --continue`.")
     if not session.busy:
         listing = [f"{command.usage:16}{command.description}" for command in COMMANDS] if view == "help" else []
         said = [event.text for event in session.pending_events() if isinstance(event, Notice)]

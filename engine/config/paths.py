@@ -44,6 +44,10 @@ class Paths(NamedTuple):
         return self.piton_home / "projects"
 
     @property
+    def checkpoints(self) -> Path:
+        return self.piton_home / "checkpoints"
+
+    @property
     def backups(self) -> Path:
         return self.piton_home / "backups"
 

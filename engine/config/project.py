@@ -41,21 +41,25 @@ class Project(NamedTuple):
 
     def git(self, env: Mapping[str, str], *arguments: str) -> str | None:
         """What git prints, or None if it fails. For trusted folders only."""
+        output = self.git_bytes(env, *arguments)
+        return None if output is None else output.decode(errors="replace").rstrip("\n")
+
+    def git_bytes(
+        self, env: Mapping[str, str], *arguments: str, stdin: bytes = b"", timeout: float = GIT_TIMEOUT_SECONDS
+    ) -> bytes | None:
         try:
             done = subprocess.run(
                 ["git", "--no-optional-locks", *arguments],
                 cwd=self.cwd,
                 env=env,
-                stdin=subprocess.DEVNULL,
+                input=stdin,
                 capture_output=True,
-                encoding="utf-8",
-                errors="replace",
-                timeout=GIT_TIMEOUT_SECONDS,
+                timeout=timeout,
                 start_new_session=True,
             )
         except (OSError, subprocess.TimeoutExpired):
             return None
-        return done.stdout.rstrip("\n") if done.returncode == 0 else None
+        return done.stdout if done.returncode == 0 else None
 
 
 def _main_checkout(git_dir: Path, marker: Path) -> Path | None:

@@ -10,7 +10,7 @@ from ..data import Json, PitonError
 from .json_files import parse_object, read_object
 from .paths import Paths
 from .project import Project
-from .settings_table import SETTINGS
+from .settings_table import SETTINGS, UNSUPPORTED_GUARDS
 
 KIND_NAMES = {str: "text", bool: "true or false", int: "a whole number", list: "a list", dict: "an object"}
 
@@ -42,6 +42,9 @@ class Settings:
                 yield entry, source
 
     def add(self, layer: Json, source: Source, trusted: bool = True) -> None:
+        for key, consequence in UNSUPPORTED_GUARDS.items():
+            if self._find(layer, key, source):
+                self.problems.append(f"{source.name} sets {key}, which Piton does not support: {consequence}.")
         for key, setting in SETTINGS.items():
             value = self._find(layer, key, source)
             if value is None or value in ([], {}):
@@ -71,6 +74,8 @@ class Settings:
         setting = SETTINGS[key]
         if setting.kind is list and isinstance(value, str):
             value = [value]
+        if setting.untrusted and type(value) is not setting.kind:  # restrictions that cannot be read
+            return self.broken.append(f"{source.name}: {key} must be a list of rules.")
         if type(value) is not setting.kind:
             return self._complain(source, f"{key} must be {KIND_NAMES[setting.kind]}")
         if setting.choices:

@@ -29,9 +29,18 @@ SETTINGS = {
     "theme": Setting(str, None, "`dark` or `light`. Unset, the choice in `~/.claude.json`, else `dark`."),
     "env": Setting(dict, {}, "Environment variables for Piton and its commands.", merge="pool"),
     "bashOutputMaxChars": Setting(int, None, "Characters of command output that the model gets inline."),
+    "fileCheckpointingEnabled": Setting(bool, True, "`false` takes no snapshots, so code cannot be rewound."),
+    "cleanupPeriodDays": Setting(int, 30, "Days until an unused session's checkpoints are deleted. At least 1."),
     "permissions.allow": Setting(list, [], "Rules for calls that run unasked.", merge="pool"),
     "permissions.ask": Setting(list, [], "Rules for calls that always ask.", merge="pool", untrusted=True),
     "permissions.deny": Setting(list, [], "Rules for calls that are refused.", merge="pool", untrusted=True),
     "permissions.defaultMode": Setting(str, "default", "The permission mode at the start."),
     "permissions.additionalDirectories": Setting(list, [], "More working directories.", merge="pool"),
+}
+
+# Other keys that Piton lacks are passed over in silence. Someone who sets one of these may be relying on it.
+UNSUPPORTED_GUARDS = {
+    "hooks.PreToolUse": "those hooks will not check any call",
+    "sandbox.enabled": "commands run without a sandbox",
+    "apiKeyHelper": "it is not run",
 }

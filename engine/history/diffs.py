@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ..data import FileDiff, Hunk, without_surrogates
 
+LINE = re.compile(r"[^\n]*\n|[^\n]+")
+"""A line with its ending."""
 WINDOW_LINES = 16_000
 """The shortest diff costs the product of the two lengths, so longer texts are aligned one window at a time."""
 

@@ -49,13 +49,19 @@ def open_calls(rows: list[Json]) -> list[Json]:
     return []
 
 
-def ledger_of(rows: list[Json]) -> Ledger:
+def ledger_of(all_rows: list[Json], path: list[Json]) -> Ledger:
+    """Every branch was paid for, but only the path fills the context."""
     ledger = Ledger()
-    for row in rows:
+    for row in all_rows:
         if row.get("type") == "assistant":
-            message = row["message"]
-            ledger.add(message.get("model", ""), Usage.from_json(message.get("usage") or {}), row.get("costUSD"))
+            ledger.add(row["message"].get("model", ""), _usage(row), row.get("costUSD"))
+    usages = (_usage(row) for row in reversed(path) if row.get("type") == "assistant")
+    ledger.context_tokens = next((sum(usage) for usage in usages if usage.prompt_tokens), 0)
     return ledger
+
+
+def _usage(row: Json) -> Usage:
+    return Usage.from_json(row["message"].get("usage") or {})
 
 
 def last_model(rows: list[Json]) -> str | None:

@@ -22,7 +22,7 @@ def append_lines(path: Path, lines: list[str]) -> None:
         file.write(b"\n" * torn + "".join(f"{line}\n" for line in lines).encode())
 
 
-def decode_lines(content: bytes) -> tuple[list[Json], int]:
+def decode_lines(content: bytes, *, keep_surrogates: bool = False) -> tuple[list[Json], int]:
     """The rows, and the number of lines that were damaged."""
     rows: list[Json] = []
     damaged = 0
@@ -34,7 +34,7 @@ def decode_lines(content: bytes) -> tuple[list[Json], int]:
         except (ValueError, RecursionError):
             row = None
         if isinstance(row, dict):
-            rows.append(json.loads(encode(row)) if b"\\ud" in line else row)
+            rows.append(json.loads(encode(row)) if b"\\ud" in line and not keep_surrogates else row)
         else:
             damaged += 1
     return rows, damaged

@@ -25,6 +25,8 @@ class SessionLog:
         self.path = path
         self.rows: list[Json] = []
         """From the first row to the one where the conversation stands."""
+        self.all_rows: list[Json] = []
+        """Those of every branch, in the order that they were written."""
         self.problems: list[str] = []
         self.on_write_failure: Callable[[str], None] = self.problems.append
         self._project = project
@@ -53,10 +55,18 @@ class SessionLog:
         linked = [row for row in rows if isinstance(row.get("uuid"), str)]
         whole = [row for row in linked if _is_whole(row)]
         log = cls(path, project)
-        log.rows = _path_to_newest(whole)
+        log.all_rows, log.rows = whole, _path_to(whole, len(whole) - 1)
         if damaged := damaged + len(linked) - len(whole):
             log.problems.append(f"{counted(damaged, 'damaged line')} of {path} could not be loaded.")
         return log
+
+    def path_to(self, row: str | None) -> list[Json]:
+        if row is None:
+            return []
+        for position, candidate in enumerate(self.all_rows):
+            if candidate["uuid"] == row:
+                return _path_to(self.all_rows, position)
+        raise PitonError(f"That point of the conversation is missing from {self.path}.")
 
     def append(self, kind: str, **fields: object) -> Json:
         """Add a row, and return it as it will be read back, so that a resumed request cannot differ."""
@@ -70,11 +80,12 @@ class SessionLog:
             "gitBranch": self._project.branch(),
             "version": VERSION,
             "isSidechain": False,
-            **({} if self.rows else {"formatVersion": FORMAT_VERSION}),
+            **({} if self.all_rows else {"formatVersion": FORMAT_VERSION}),
             **{name: value for name, value in fields.items() if value is not None},
         }
         line = encode(row)
         self.rows.append(json.loads(line))
+        self.all_rows.append(self.rows[-1])
         self._write(line)
         return self.rows[-1]
 
@@ -84,11 +95,17 @@ class SessionLog:
         self.append("user", message=message, isMeta=meta or None, **fields)
 
     def add_result(
-        self, call_id: str, content: str | list[Json], outcome: Outcome, view: ToolView, output: Json | str
+        self,
+        call_id: str,
+        content: str | list[Json],
+        outcome: Outcome,
+        view: ToolView,
+        output: Json | str,
+        **fields: object,
     ) -> None:
         block = {"type": "tool_result", "tool_use_id": call_id, "content": content or "(no output)"}
         message = {"role": "user", "content": [block if outcome == "done" else block | {"is_error": True}]}
-        self.append("user", message=message, toolUseResult=output, outcome=outcome, view=view.to_json())
+        self.append("user", message=message, toolUseResult=output, outcome=outcome, view=view.to_json(), **fields)
 
     def _write(self, line: str) -> None:
         self._unwritten.append(line)
@@ -110,10 +127,9 @@ def _is_whole(row: Json) -> bool:
     return isinstance(content, str)
 
 
-def _path_to_newest(rows: list[Json]) -> list[Json]:
+def _path_to(rows: list[Json], position: int) -> list[Json]:
     positions = {row["uuid"]: position for position, row in enumerate(rows)}
     path = []
-    position = len(rows) - 1
     while position >= 0:
         path.append(rows[position])
         parent = rows[position].get("parentUuid")

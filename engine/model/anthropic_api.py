@@ -79,7 +79,7 @@ class AnthropicApi:
         capped = error.error_code in SPEND_CAPS
         advice = ""
         if too_long:
-            advice = "The conversation no longer fits. Start a new one with /clear."
+            advice = "The conversation no longer fits. Go back with /rewind, or start anew with /clear."
         elif capped or status == 402:
             advice = "Waiting will not help. Check the account's billing and spend limit."
         elif status in (401, 403):

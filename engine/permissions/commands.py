@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 import shlex
+from itertools import combinations
 
 LONGEST_COMMAND = 10_000
 # Literal words: bare characters, single quotes, and double quotes with nothing in them that the shell expands.
@@ -24,6 +25,7 @@ WITH_SUBCOMMANDS = re.compile(
     r"git|gh|npm|npx|pnpm|yarn|bunx?|uvx?|pip3?|pipx|poetry|cargo|go|docker|podman|kubectl|helm|terraform|make|just"
     r"|dotnet|mvn|gradlew?|bundle|composer|brew|apt(-get)?|systemctl|aws|gcloud|az"
 )
+DESTRUCTIVE = ("push", "reset", "clean", "checkout", "restore", "rebase", "config", "delete", "destroy", "publish")
 RUNNERS = ("run", "exec", "dlx", "x")
 RUNS_ANOTHER = re.compile(r"(\S*/)?(watch|setsid|ionice|flock)\s|(\S*/)?find\s.*\s-(exec|ok|delete|fprint|fls|files0)")
 
@@ -57,9 +59,12 @@ def evident_commands(command: str) -> list[str]:
 
 
 def possible_commands(command: str) -> list[str]:
-    """The commands that it might run through a wrapper or a full path: one starting at each word."""
+    """The commands that it might amount to: behind a wrapper or a full path, or with options before a subcommand."""
     found = words(command)
-    return [" ".join([word.rpartition("/")[2], *found[at + 1 : at + 40]]) for at, word in enumerate(found)]
+    programs = [word.rpartition("/")[2] for word in found]
+    starts = [(at, at + 1) for at in range(len(found))]
+    starts += combinations(range(min(len(found), 12)), 2)
+    return [" ".join([programs[program], *found[rest : rest + 40]]) for program, rest in starts]
 
 
 def lasting_pattern(command: str) -> str | None:
@@ -74,7 +79,7 @@ def lasting_pattern(command: str) -> str | None:
         length = 0
     elif WITH_SUBCOMMANDS.fullmatch(program):
         length = 3 if (given[1:2] and given[1] in RUNNERS) or program in ("gh", "aws", "gcloud", "az") else 2
-        if any(word.startswith("-") or UNBOUNDED.fullmatch(word) for word in given[1:length]):
+        if any(word.startswith("-") or word in DESTRUCTIVE or UNBOUNDED.fullmatch(word) for word in given[1:length]):
             length = 0
     prefix = " ".join(given[:length])
     if 0 < length <= len(given) and re.fullmatch(r"[\w./:@+ -]+", prefix) and f"{command} ".startswith(f"{prefix} "):

@@ -74,9 +74,9 @@ class Policy:
             return self._decide_command(tool, access.target.strip(), shell_cwd or self._config.project.cwd)
         return self._decide_path(tool, access.kind, access.target)
 
-    def readability(self, path: Path) -> Literal["open", "outside", "hidden"]:
+    def readability(self, path: Path, tool: str = "Read") -> Literal["open", "outside", "hidden"]:
         spellings = _spellings(str(path))
-        if self._path_restriction("Read", "read", spellings):
+        if self._path_restriction(tool, "read", spellings):
             return "hidden"
         return "open" if self._may_read("Read", spellings) else "outside"
 
@@ -196,7 +196,7 @@ class Policy:
                 return f"{rule} may cover it"
         for word in self._named_paths(command, cwd):
             spellings = _spellings(word)
-            if any(map(self._protected.holds_config, spellings)) and not self._is_scratch(spellings[-1]):
+            if any(map(self._protected.covers, spellings)) and not self._is_scratch(spellings[-1]):
                 return "it names a protected path"
             for rule in guards[len(restricting) :]:
                 if rule.evaluable and any(self._matches(rule, path) for path in spellings):
@@ -204,9 +204,11 @@ class Policy:
         return None
 
     def _named_paths(self, command: str, cwd: Path) -> Iterator[str]:
-        home = str(self._config.paths.home)
-        for word in dict.fromkeys(commands.words(command.replace("\0", "")) + commands.quoted_words(command)):
-            word = re.sub(r"^(~|\$HOME|\$\{HOME\})(?=/|$)", lambda _: home, word)
+        env = {**self._config.env, "": str(self._config.paths.home)}
+        words = commands.words(command.replace("\0", "")) + commands.quoted_words(command)
+        after_flags = [word[2:] for word in words if re.match(r"-\w.", word)]
+        for word in dict.fromkeys(words + after_flags):
+            word = re.sub(r"^~(?=/|$)|\$\{?(\w+)\}?", lambda found: env.get(found[1] or "", found[0]), word)
             yield str(cwd / word)
             if re.search(r"[*?\[]", word):
                 yield from (str(cwd / name) for name in islice(glob.iglob(word, root_dir=cwd), MOST_GLOB_MATCHES))

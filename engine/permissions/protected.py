@@ -27,7 +27,7 @@ class ProtectedPaths:
         roots += [project.git_dir] if project.git_dir else []
         self._roots = {Path(os.path.realpath(root)) for root in roots}
 
-    def holds_config(self, path: Path) -> bool:
+    def _holds_config(self, path: Path) -> bool:
         """Whether it belongs to git, Claude Code or Piton."""
         parts = _guarded_parts(path)
         in_root = any(
@@ -38,7 +38,7 @@ class ProtectedPaths:
 
     def covers(self, path: Path) -> bool:
         in_folder = not FOLDERS.isdisjoint(_guarded_parts(path)) or "/.config/git/" in str(path).lower()
-        return in_folder or path.name.lower() in FILES or self.holds_config(path)
+        return in_folder or path.name.lower() in FILES or self._holds_config(path)
 
 
 def _guarded_parts(path: Path) -> list[str]:

@@ -17,6 +17,7 @@ Verdict = Literal["allow", "ask", "deny"]
 # A rule that names the family governs every tool with that kind of access.
 FAMILIES = {"read": "read", "write": "edit", "run": "bash"}
 OLD_NAMES = {"multiedit": "edit"}
+SEVERAL_RULES = re.compile(r"[^(]*\)[\s,]*\w+\(")
 PARAMETER = re.compile(
     r"(timeout|description|run_in_background|dangerouslyDisableSandbox|allowed_domains|offset|limit|pages|allow_large"
     r"|replace_all|old_string|new_string|content|new_source|cell_id|cell_type|edit_mode|pattern|glob|type|output_mode"
@@ -35,7 +36,9 @@ class Rule(NamedTuple):
     @classmethod
     def parse(cls, verdict: Verdict, text: str, source: Source) -> Rule:
         text = text.strip()
-        if not (match := re.fullmatch(r"([\w*.-]+)\s*(?:\((.*)\))?", text, re.DOTALL)):
+        match = re.fullmatch(r"([\w*.-]+)\s*(?:\((.*)\))?", text, re.DOTALL)
+        is_empty = match and match[2] is not None and not match[2].strip()
+        if not match or (is_empty and verdict == "allow") or SEVERAL_RULES.match(match[2] or ""):
             return cls(verdict, text, source, re.split(r"[^\w*]", text)[0].lower() or "*", text, malformed=True)
         tool, specifier = match[1].lower(), (match[2] or "").strip()
         return cls(verdict, text, source, OLD_NAMES.get(tool, tool), None if specifier in ("", "*") else specifier)

@@ -43,14 +43,16 @@ class Proposal:
     """A write that is worked out but not made, so that the user can see it first."""
 
     path: Path
-    base_digest: str | None
-    """Of the bytes that the change was made against. None if the file did not exist."""
+    base: bytes | None
+    """The bytes that the change was made against. None if the file did not exist."""
     content: bytes
     diff: FileDiff
     result: ToolResult
     """What the call returns once the write is made."""
     known_whole: bool = True
     """Whether the model will then know all of the file's content."""
+    revisable: bool = True
+    """Whether the diff is of the file's own lines, so that the user can take parts of it."""
 
 
 class Seen(NamedTuple):

@@ -9,12 +9,13 @@ from pydantic import Field
 
 from ..data import ToolView, counted
 from ..history.diffs import file_diff, to_lf
+from ..text_codec import Text, decode
 from .base import Proposal, ToolContext, ToolError, ToolInput, ToolResult, WritingTool
 from .disk import MAX_TEXT_BYTES, MEGABYTE, digest, load, missing, resolved
 from .matching import explain_mismatch, match_lines, replace_keeping_endings
 from .notebooks import is_notebook
 from .proposal import change_summary
-from .text import Text, decode, echoed, require_writable_text, shown
+from .text import echoed, require_writable_text, shown
 
 MAX_LISTED_MATCHES = 10
 
@@ -77,7 +78,7 @@ class Edit(WritingTool[EditInput]):
         }
         result = ToolResult(message, output, ToolView(change_summary(diff), diff=diff))
         known_whole = not text.body or bool(seen and current and seen.whole)
-        return Proposal(path, base_digest, text.encode(body), diff, result, known_whole)
+        return Proposal(path, base, text.encode(body), diff, result, known_whole)
 
 
 def _check_request(path: Path, args: EditInput) -> None:

@@ -84,7 +84,7 @@ class NotebookEdit(WritingTool[NotebookEditInput]):
             "updated_file": echoed(body),
         }
         result = ToolResult(message, scrubbed(output), ToolView(f"cell {_DONE[args.edit_mode]}", diff=diff))
-        return Proposal(path, seen.digest, notebook.text.encode(body), diff, result, seen.whole)
+        return Proposal(path, base, notebook.text.encode(body), diff, result, seen.whole, revisable=False)
 
 
 def _find(notebook: Notebook, cell_id: str | None) -> int:

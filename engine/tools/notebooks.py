@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from ..data import Json
+from ..text_codec import Text, decode
 from .base import ToolError
-from .text import Text, decode, shown
+from .text import shown
 
 _PUNCTUATION = re.compile(r"[\s:,]*")
 _FIRST_INDENT = re.compile(r"\s*\{(\r?\n)+([ \t]*)")

@@ -6,22 +6,34 @@ import asyncio
 import logging
 import os
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import groupby
 from uuid import uuid4
 
 from pydantic import ValidationError
 
+from ..changes.recorder import Recorder
 from ..config.load import Config
 from ..data import Access, Json, PitonError, ToolView
 from ..environment import number
-from ..events import Emit, Notice, Outcome, PermissionAsked, StatusChanged, ToolFinished, ToolOutput, ToolStarted
+from ..events import (
+    Answer,
+    Emit,
+    Notice,
+    Outcome,
+    PermissionAsked,
+    StatusChanged,
+    ToolFinished,
+    ToolOutput,
+    ToolStarted,
+)
 from ..history.log import SessionLog
 from ..permissions.policy import Decision, Grant, Policy
 from ..permissions.saving import save_allow_rule
 from ..questions import Questions
 from .base import Proposal, RunningTool, Tool, ToolContext, ToolError, ToolInput, ToolResult, WritingTool
-from .proposal import apply
+from .proposal import apply, revised
 from .registry import TOOLS, definition
 from .shell import Shell
 
@@ -43,6 +55,7 @@ class Call:
     output_tail: str = ""
     outcome: Outcome | None = None
     result: ToolResult | None = None
+    checkpoint: Json = field(default_factory=dict)
 
     @property
     def id(self) -> str:
@@ -50,16 +63,22 @@ class Call:
 
 
 class Pipeline:
-    def __init__(self, config: Config, log: SessionLog, policy: Policy, questions: Questions, emit: Emit) -> None:
+    def __init__(
+        self, config: Config, log: SessionLog, policy: Policy, questions: Questions, recorder: Recorder, emit: Emit
+    ) -> None:
+        self._recorder = recorder
         self._config, self._log, self._policy, self._questions, self._emit = config, log, policy, questions, emit
         cwd, *extra_folders = config.working_folders
         inline_limit = config.settings.get("bashOutputMaxChars")
         self.shell = Shell(cwd, config.env, extra_folders=extra_folders, inline_limit=inline_limit)
-        self._context = ToolContext(cwd, config.env, log.scratch, self.shell, readability=policy.readability)
+        self._context = ToolContext(cwd, config.env, log.scratch, self.shell)
         self._slots = asyncio.Semaphore(
             max(1, number(config.env, "CLAUDE_CODE_MAX_TOOL_USE_CONCURRENCY", PARALLEL_CALLS))
         )
-        policy.scratch = log.scratch
+
+    def forget_reads(self) -> None:
+        """After a rewind the model no longer knows what it read later."""
+        self._context.seen.clear()
 
     def definitions(self) -> list[Json]:
         return [definition(tool) for tool in TOOLS.values() if self._policy.offers(tool.name, tool.kind)]
@@ -88,6 +107,7 @@ class Pipeline:
         return go_on
 
     async def _run_one(self, call: Call) -> None:
+        call.checkpoint = self._recorder.mark()
         try:
             async with self._slots:
                 await self._attempt(call)
@@ -105,15 +125,33 @@ class Pipeline:
 
     async def _attempt(self, call: Call) -> None:
         tool, args = self._validate(call)
-        context = replace(self._context, report_output=lambda text: self._report(call, text))
+        readability = partial(self._policy.readability, tool=tool.name if tool.kind == "read" else "Read")
+        context = replace(self._context, readability=readability, report_output=partial(self._report, call))
         access = tool.access(args, context)
         decision = self._policy.decide(tool.name, access, self.shell.cwd)
         if decision.verdict == "deny":
             message = f"Refused: {decision.reason}. Do not try to reach the same result another way."
             return self._finish(call, "refused", _failure(message, ToolView("refused", _sentence(decision.reason))))
         proposal = await asyncio.to_thread(tool.propose, args, context) if isinstance(tool, WritingTool) else None
-        if decision.verdict == "ask" and not await self._approved(call, access, decision, proposal):
-            return None
+        if decision.verdict == "ask":
+            if not (answer := await self._approval(call, access, decision, proposal)):
+                return None
+            if proposal and answer.content is not None:
+                proposal = await asyncio.to_thread(revised, proposal, answer.content)
+        if tool.kind == "read":
+            return await self._carry_out(call, tool, args, proposal, context)
+        step = None
+        try:
+            async with self._recorder.step(call.id, proposal and proposal.path) as step:
+                call.checkpoint = self._recorder.mark(step.time)
+                await self._carry_out(call, tool, args, proposal, context)
+        finally:
+            call.checkpoint["recorded"] = step and step.recorded
+        return None
+
+    async def _carry_out(
+        self, call: Call, tool: Tool, args: ToolInput, proposal: Proposal | None, context: ToolContext
+    ) -> None:
         call.started = True
         self._emit(ToolStarted(call.id))
         if proposal:
@@ -136,17 +174,22 @@ class Pipeline:
             fields = ", ".join(definition(tool)["input_schema"]["properties"])
             raise ToolError(f"Invalid input ({faults}). The fields of {name} are: {fields}.") from None
 
-    async def _approved(self, call: Call, access: Access, decision: Decision, proposal: Proposal | None) -> bool:
+    async def _approval(
+        self, call: Call, access: Access, decision: Decision, proposal: Proposal | None
+    ) -> Answer | None:
+        """The user's yes. Without one the call is finished here."""
         diff, grant = proposal.diff if proposal else None, decision.grant
         name, arguments = call.block["name"], call.block["input"]
         question = PermissionAsked(uuid4().hex, name, access, arguments, diff, decision.reason, grant and grant.label)
         if access.kind != "run" and (real := os.path.realpath(access.target)) != access.target:
             question.leads_to = real
+        if proposal and proposal.revisable:
+            question.proposed = (proposal.base or b"", proposal.content)
         answer = await self._questions.ask(question)
         if answer and answer.allow:
             if answer.lasting and grant:
                 await self._keep(grant)
-            return True
+            return answer
         if answer is None:
             why = f" because {decision.reason}" if decision.reason else ""
             message = f"This call needs approval{why}, and nobody is there to give it. Go on without it, or say so."
@@ -160,7 +203,7 @@ class Pipeline:
         self._finish(call, "refused", _failure(message, view))
         if answer and not answer.comment:
             raise Declined
-        return False
+        return None
 
     async def _keep(self, grant: Grant) -> None:
         self._policy.accept(grant)
@@ -191,7 +234,8 @@ class Pipeline:
 
     def _write(self, call: Call, denials: list[Json]) -> None:
         assert call.result and call.outcome
-        self._log.add_result(call.id, call.result.content, call.outcome, call.result.view, call.result.output)
+        result = call.result
+        self._log.add_result(call.id, result.content, call.outcome, result.view, result.output, **call.checkpoint)
         if call.outcome == "refused":
             denials.append({"tool_name": call.block["name"], "tool_use_id": call.id, "tool_input": call.block["input"]})
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import re
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -13,19 +12,19 @@ from pydantic import Field
 from .. import environment
 from ..data import Json, ToolView, counted, without_surrogates
 from ..files import write_private
+from ..history.diffs import LINE
+from ..text_codec import decode
 from .base import RunningTool, Seen, ToolContext, ToolError, ToolInput, ToolResult
 from .disk import digest, load_existing, resolved
 from .media import fit_image, is_image, media_block, open_pdf
 from .notebook_view import ShownCell, show_cell
 from .notebooks import Notebook, is_notebook
-from .text import decode, shown
+from .text import shown
 
 PAGE_TOKENS = 25_000
 LARGE_PAGE_TOKENS = 100_000
 BYTES_PER_TOKEN = 3
 TOKENS_PER_IMAGE = 1500
-
-_LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 
 class ReadInput(ToolInput):
@@ -134,7 +133,7 @@ def _read_text(name: str, content: bytes, args: ReadInput, budget: int, notices:
     lines: list[str] = []
     cut = False
     room = budget
-    for number, match in enumerate(islice(_LINE.finditer(text.body), wanted.start, wanted.stop), wanted.start + 1):
+    for number, match in enumerate(islice(LINE.finditer(text.body), wanted.start, wanted.stop), wanted.start + 1):
         line = without_surrogates(match[0].removesuffix("\r\n").removesuffix("\n"))
         room -= len(f"{number}\t{line}\n".encode())
         if room < 0:

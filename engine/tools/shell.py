@@ -120,6 +120,14 @@ class Shell:
         task.add_done_callback(self._followers.discard)
         return job.process.pid
 
+    @property
+    def has_background_work(self) -> bool:
+        return any(job.is_running for job in self._jobs)
+
+    async def stop_background_work(self) -> None:
+        if self._jobs:
+            await asyncio.to_thread(end_jobs, list(self._jobs))
+
     async def close(self) -> None:
         """End all that commands left running, and remove temporary files. Saved output stays."""
         self._closed = True

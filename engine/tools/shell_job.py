@@ -77,6 +77,11 @@ class Job:
         """End the command and its children. This runs to its end even if the caller is cancelled."""
         return asyncio.shield(self._loop.run_in_executor(None, end_jobs, [self]))
 
+    @property
+    def is_running(self) -> bool:
+        """Whether the command, or something that it left behind, still is."""
+        return self.process.returncode is None or any(map(_alive, self.survivors))
+
     def close_pipe(self) -> None:
         if not self.drained.is_set():
             self.drained.set()

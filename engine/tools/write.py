@@ -8,10 +8,11 @@ from pydantic import Field
 
 from ..data import ToolView, counted
 from ..history.diffs import file_diff, line_endings, split_lines, to_lf
+from ..text_codec import Text, decode
 from .base import Proposal, ToolContext, ToolError, ToolInput, ToolResult, WritingTool
 from .disk import MAX_TEXT_BYTES, MEGABYTE, digest, load, resolved
 from .proposal import change_summary
-from .text import Text, decode, echoed, require_writable_text, shown
+from .text import echoed, require_writable_text, shown
 
 LARGE_FILE_CHARS = 250_000
 """Reading more than this only to replace it would waste the context."""
@@ -72,7 +73,7 @@ class Write(WritingTool[WriteInput]):
         }
         view = ToolView(lines if diff.created else change_summary(diff), diff=diff)
         result = ToolResult(f"{message} Note: {diff.note}." if diff.note else message, output, view)
-        return Proposal(path, base_digest, content, diff, result)
+        return Proposal(path, base, content, diff, result)
 
 
 def _require_known(path: Path, current_digest: str | None, old: Text, context: ToolContext) -> None:

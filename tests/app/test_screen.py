@@ -137,22 +137,41 @@ async def test_enter_accepts_and_a_comment_declines(configure, api, space, quick
         await user.waits_for((space.project / "made").exists)
 
 
-async def test_keys_meant_for_the_draft_never_answer_the_dialog(configure, api, space, monkeypatch):
-    monkeypatch.setattr(approvals, "STILL_SECONDS_WITH_DRAFT", 600)
-    monkeypatch.setattr(approvals, "STILL_SECONDS", 600)
+async def test_keys_meant_for_the_draft_never_answer_the_dialog(configure, api, space, quick_dialogs):
     api.scripts["a"] = ASKS
     async with using(configure()) as user:
         await user.press(*"case-a", "enter", *"and also")
-        await user.sees("Run this command")
-        await user.press(*" this", "enter", "enter", "enter")
-        await user.sees("queued  and also this")
-        monkeypatch.setattr(approvals, "STILL_SECONDS", 0.01)
-        await user.press("enter")
+        await user.sees("tab to answer")
+        await user.pilot.pause(0.1)
+        await user.press(*" thiss", "backspace", "enter", "enter", "enter")
+        await user.sees(f"(?s){ARMED}.*queued  and also this\n")
+        await user.type("noo")
+        await user.pilot.pause(0.1)
+        await user.press("tab", "backspace", "enter")
+        await user.sees("queued  no\n")
+        assert not (space.project / "made").exists()
+        await user.press(*"kept", "tab", "enter")
+        await user.waits_for((space.project / "made").exists)
+        assert user.draft == "kept"
+
+
+async def test_an_arrow_in_a_comment_never_lands_on_yes(configure, api, space, quick_dialogs):
+    api.scripts["a"] = ASKS
+    async with using(configure()) as user:
+        await user.send("case-a")
         await user.sees(ARMED)
-        await user.press(*"one more", "enter")
-        await user.sees("queued  one more")
-        assert "Run this command" in user.screen()
-    assert not (space.project / "made").exists()
+        await user.press("tab", *"one", "ctrl+j", *"two", "up", "up", "!", "enter")
+        await user.sees("Finished.")
+    assert api.requests[-1].tool_results()[0]["content"].endswith("one!\ntwo")
+
+
+async def test_words_typed_ahead_do_not_trust_a_folder_and_are_kept(configure, space):
+    (space.home / ".claude.json").unlink()
+    async with using(configure()) as user:
+        await user.send("fix it")
+        assert not configure().trusted
+        await user.press("enter")
+        assert (configure().trusted, user.draft) == (True, "fix it")
 
 
 async def test_one_enter_too_many_does_not_answer_the_next_question(configure, api, space, monkeypatch, quick_dialogs):

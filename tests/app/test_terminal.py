@@ -61,10 +61,20 @@ def test_the_demo_needs_no_key_and_leaves_nothing_behind(launch, api, space):
         terminal.wait_screen("piton --demo")
         terminal.send(f"\x1b[A{ENTER}")
         terminal.wait_screen("(?s)the model is scripted.*the sum is wrong")
-        for shown in (f"(?s)Edit cart.py.*{ARMED}", f"(?s)Run this command.*{ARMED}", "(?s)│ OK.*both tests pass"):
+        for shown in (
+            f"(?s)Edit cart.py.*{ARMED}",
+            f"(?s)Run this command.*{ARMED}",
+            f"(?s)│ OK.*│ rm cart.*{ARMED}",
+            "(?s)both tests pass.*› /diff",
+            "(?s)This session.*M cart.py.*D cart.py.orig",
+        ):
             terminal.send(ENTER)
             terminal.wait_screen(shown)
-        terminal.submit("/exit")
+        terminal.send(ESC)
+        terminal.wait_screen("› /rewind")
+        terminal.send(ENTER * 3)
+        terminal.wait_screen("(?s)Restored 2 files and the conversation.*› the sum is wrong")
+        terminal.submit("\x15/exit")
         assert terminal.wait_exit() == 0
     assert api.requests == []
     assert not (space.home / ".piton").exists()
@@ -93,6 +103,36 @@ def test_alt_enter_and_shift_enter_make_new_lines(launch, api):
         terminal.send(f"a\x1b\rB\x1b[13;2u漢\x1b[27;2;13~case-a oops\x1b\x7f{ENTER}")
         terminal.wait_screen("Got it.")
     assert api.requests[0].body["messages"][0]["content"][0]["text"] == "a\nB\n漢\ncase-a"
+
+
+def test_a_paste_is_text_whatever_it_holds_and_however_it_arrives(launch, api, space):
+    with launch() as terminal:
+        terminal.wait_screen("Ask a question")
+        terminal.send("\x1b[200~log\r\x1b[31mFAILED\x1b[0m in a module with a long name\rlast\x1b[20")
+        terminal.pump(0.3)
+        terminal.send("1~!")
+        terminal.wait_screen(r"› log\n +␛\[31mFAILED␛\[0m in a module with a long name\n +last!")
+        terminal.process.terminate()
+        terminal.wait_exit()
+    assert "last!" in (space.home / ".piton/history.jsonl").read_text()
+    assert not (space.home / ".piton/projects").exists()
+
+
+def test_the_editor_opens_at_the_line_and_can_change_a_proposal(launch, api, space):
+    space.write(space.project / "a.txt", "".join(f"{n}\n" for n in range(1, 30)))
+    space.write(space.home / "editor", 'echo "$1" >> ~/lines; sed -i.bak s/twenty/score/ "$2"; rm "$2.bak"')
+    space.write(space.home / ".claude/settings.json", '{"env": {"VISUAL": "sh ~/editor"}}')
+    api.scripts["a"] = [[tool("Edit", file_path="a.txt", old_string="20", new_string="twenty")], [text("Noted.")]]
+    with launch("case-a") as terminal:
+        terminal.wait_screen(ARMED)
+        terminal.send("\x07")
+        terminal.wait_screen(r"(?s)\+ score.*Yes, as I edited it")
+        terminal.send(ENTER)
+        terminal.wait_screen("Noted.")
+        terminal.send(f"/diff{ENTER}{ENTER}jjes")
+        terminal.wait_screen(r"- 20 +│ 20 \+ score")
+    assert (space.home / "lines").read_text() == "+20\n+21\n"
+    assert "-twenty\n+score" in api.requests[-1].tool_results()[0]["content"]
 
 
 @pytest.mark.parametrize("ending", ["escape", "ctrl+c", "SIGTERM", "closed terminal"])

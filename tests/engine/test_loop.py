@@ -128,10 +128,11 @@ async def test_dont_ask_again_for_an_edit_switches_the_mode(start, api):
     assert driver.session.status().mode == "acceptEdits"
 
 
-async def test_a_search_leaves_out_files_that_a_rule_denies(start, api, space):
+@pytest.mark.parametrize("rules", [("Read(.env)",), ("Grep(deep/**)", "Glob(deep/**)")])
+async def test_a_search_leaves_out_files_that_a_rule_denies(start, api, space, rules):
     space.write(space.project / "deep/.env", "sample secret")
     api.scripts["a"] = [[tool("Grep", pattern="sample", output_mode="content"), tool("Glob", pattern="**/*")]]
-    await start(disallowed_tools=("Read(.env)",)).turn("case-a")
+    await start(disallowed_tools=rules).turn("case-a")
     assert [result["content"] for result in results(api)] == ["README.md:1:A sample project.", "README.md"]
 
 
@@ -278,3 +279,26 @@ async def test_closing_ends_a_server_that_a_command_left_running(start, api):
     assert server.status() != "zombie"
     await driver.session.close()
     assert not server.is_running() or server.status() == "zombie"
+
+
+async def test_a_message_too_long_for_the_window_does_not_spoil_the_session(start, api):
+    api.scripts["a"], api.window = [[text("Hi")]], 20_000
+    driver = start()
+    await driver.turn("case-a")
+    assert (await driver.turn("word " * 40_000)).reason == "prompt_too_long"
+    assert "too long" in api.refused.pop()
+    assert (await start(resume=True).turn("case-a")).text == "Hi"
+
+
+async def test_the_queue_is_taken_back_one_command_or_run_of_prompts_at_a_time(start):
+    session = start().session
+    session.submit("running")
+    session.after_turn("/clear", session.clear)
+    session.submit("one")
+    session.submit("two")
+    assert [session.take_queue() for _ in range(3)] == [["one", "two"], ["/clear"], []]
+
+
+def test_a_guard_that_piton_lacks_is_named(configure):
+    (problem,) = configure(settings='{"hooks": {"PreToolUse": [{}]}}').settings.problems
+    assert "hooks.PreToolUse" in problem

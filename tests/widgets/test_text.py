@@ -79,6 +79,10 @@ def test_markdown():
     ]
 
 
+def test_python_names_and_addresses_are_shown_as_written():
+    assert plain(drawn("__init__.py [a](http://b/é)"))[1] == "  __init__.py a (http://b/é)"
+
+
 def test_a_table_too_wide_for_the_screen_keeps_every_cell():
     cells = [f"value{n}" for n in range(9)]
     shown = "".join(plain(drawn(f"{'|h' * 9}|\n{'|-' * 9}|\n|{'|'.join(cells)}|", 30)))

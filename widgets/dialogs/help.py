@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from rich.cells import cell_len
@@ -13,12 +13,13 @@ from ..lines import Line, fill, indent, wrap
 from ..viewport import Block, Drawn, Viewport
 from .dialog import Form, paragraph
 
-SECTIONS = {"Keys": ("Chat", "Global"), "Scrolling": ("Scroll",), "Editing": ("TextField",)}
+Sections = Mapping[str, Sequence[str]]
+"""Each heading, and the contexts whose keys go under it."""
 
 
-def help_form(commands: Sequence[tuple[str, str]], keymap: Keymap) -> Form:
+def help_form(commands: Sequence[tuple[str, str]], sections: Sections, keymap: Keymap) -> Form:
     tables = {"Commands": list(commands)}
-    for heading, contexts in SECTIONS.items():
+    for heading, contexts in sections.items():
         bound = ((keymap.keys(action, context), what) for context in contexts for action, what in ACTIONS.items())
         tables[heading] = [(", ".join(keys[:2]), what) for keys, what in bound if keys]
     column = max(cell_len(name) for table in tables.values() for name, _ in table) + 2

@@ -4,25 +4,28 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from itertools import groupby, takewhile
 from typing import NamedTuple
 
 from ...engine.data import FileDiff, Hunk
-from ..lines import TAB_SIZE, Line, fill, indent, joined, restyle, wrap
+from ..lines import TAB_SIZE, Line, cut, fill, fit, indent, joined, restyle, wrap
 from ..syntax import highlight
 from ..viewport import Block, Drawn
 
 ROWS_PER_BLOCK = 60
 BACKGROUNDS = {"+": "diffAdded", "-": "diffRemoved"}
 SIGN_STYLES = {"+": "success", "-": "error", " ": "subtle"}
-BETWEEN_HUNKS = "⋮"
+GAP = "┆"
 
 
 class Row(NamedTuple):
     sign: str
-    number: int
+    old: int
+    new: int
+    """Where it stands on each side, even on one that lacks it."""
     text: str
+    hunk: int | None = None
     counterpart: str | None = None
     """The line that this one replaces, or that replaces it."""
 
@@ -30,66 +33,87 @@ class Row(NamedTuple):
 def diff_rows(diff: FileDiff) -> Iterator[Row]:
     for index, hunk in enumerate(diff.hunks):
         if index:
-            yield Row(BETWEEN_HUNKS, 0, "")
-        yield from _hunk_rows(hunk)
+            yield Row(GAP, 0, 0, "")
+        yield from hunk_rows(hunk, index)
 
 
 def diff_blocks(diff: FileDiff) -> list[Block]:
-    rows = list(diff_rows(diff))
-    pieces = (rows[at : at + ROWS_PER_BLOCK] for at in range(0, len(rows), ROWS_PER_BLOCK))
-    return [Drawn(partial(draw_rows, diff, piece)) for piece in pieces]
+    """Its rows are worked out when the first of them comes into view."""
+    rows = cache(lambda: list(diff_rows(diff)))
+
+    def draw(start: int, width: int) -> list[Line]:
+        return draw_rows(diff, rows()[start : start + ROWS_PER_BLOCK], width)
+
+    return [Drawn(partial(draw, start)) for start in range(0, row_count(diff), ROWS_PER_BLOCK)]
+
+
+def row_count(diff: FileDiff) -> int:
+    return sum(len(hunk.lines) + 1 for hunk in diff.hunks) - 1
 
 
 def diff_counts(diff: FileDiff) -> Line:
-    added, removed = diff.count("+"), diff.count("-")
+    return signed_counts(diff.count("+"), diff.count("-"))
+
+
+def signed_counts(added: int, removed: int) -> Line:
     return joined([(f"+{added}" if added else "", "success"), (f"−{removed}" if removed else "", "error")], (" ", ""))
 
 
+def number_width(diff: FileDiff) -> int:
+    ends = (max(hunk.old_start + hunk.old_lines, hunk.new_start + hunk.new_lines) for hunk in diff.hunks[-1:])
+    return len(str(max(ends, default=0)))
+
+
 def draw_rows(diff: FileDiff, rows: Sequence[Row], width: int, *, dimmed: bool = False) -> list[Line]:
-    if not rows:
-        return []
-    last = diff.hunks[-1]
-    digits = len(str(max(last.old_start + last.old_lines, last.new_start + last.new_lines)))
-    # Each side is lexed as the text that it is, or a changed quote would colour the rest wrongly.
-    old, new = (
-        iter(highlight("\n".join(row.text for row in rows if row.sign in (" ", sign)), diff.path)) for sign in "-+"
-    )
+    digits = number_width(diff)
     lines: list[Line] = []
-    for row in rows:
-        if row.sign == BETWEEN_HUNKS:
-            lines.append([(BETWEEN_HUNKS.rjust(digits + 1), "subtle")])
-            continue
-        code = next(old) if row.sign in " -" else []
-        code = next(new) if row.sign in " +" else code
-        token = BACKGROUNDS.get(row.sign)
-        if row.counterpart is not None and not dimmed:
-            code = restyle(code, *_changed_part(row.text, row.counterpart), f"on {token}Word")
-        gutter = [(f" {row.number:>{digits}} {row.sign} ", SIGN_STYLES[row.sign])]
-        background = f"on {token}{'Dimmed' if dimmed else ''}" if token else ""
-        lines += (fill(line, width, background) for line in indent(wrap(code, width - digits - 4, words=False), gutter))
+    for row, code in zip(rows, coloured(diff.path, rows, marked=not dimmed), strict=True):
+        if row.sign == GAP:
+            lines.append([(GAP.rjust(digits + 1), "subtle")])
+        else:
+            lines += draw_row(row, row.old if row.sign == "-" else row.new, code, digits, width, dimmed=dimmed)
     return lines
 
 
-def _hunk_rows(hunk: Hunk) -> Iterator[Row]:
-    numbers = {"-": hunk.old_start, "+": hunk.new_start}
-    for unchanged, group in groupby(hunk.lines, lambda line: line[:1] == " "):
-        lines = [(line[0], line[1:].expandtabs(TAB_SIZE)) for line in group if line[:1] in SIGN_STYLES]
-        sides = {sign: [text for own, text in lines if own == sign] for sign in "-+"}
-        paired = len(sides["-"]) == len(sides["+"])
-        others = {"-": iter(sides["+"]), "+": iter(sides["-"])}
+def coloured(path: str, rows: Sequence[Row], *, marked: bool = True) -> list[Line]:
+    """Each row's text in syntax colours, and with its changed part marked."""
+    # Each side is lexed as the text that it is, or a changed quote would colour the rest wrongly.
+    old, new = (iter(highlight("\n".join(row.text for row in rows if row.sign in (" ", sign)), path)) for sign in "-+")
+    lines: list[Line] = []
+    for row in rows:
+        code = next(old) if row.sign in " -" else []
+        code = next(new) if row.sign in " +" else code
+        if row.counterpart is not None and marked:
+            code = restyle(code, *_changed_part(row.text, row.counterpart), f"on {BACKGROUNDS[row.sign]}Word")
+        lines.append(code)
+    return lines
+
+
+def draw_row(
+    row: Row, number: int, code: Line, digits: int, width: int, *, dimmed: bool = False, shift: int | None = None
+) -> list[Line]:
+    """Wrapped or, with a `shift`, cut to one row that starts at that character."""
+    token, room = BACKGROUNDS.get(row.sign), width - digits - 4
+    parts = wrap(code, room) if shift is None else [fit(list(cut(code, [shift]))[1], room)]
+    gutter = [(f" {number:>{digits}} {row.sign} ", SIGN_STYLES[row.sign])]
+    background = f"on {token}{'Dimmed' if dimmed else ''}" if token else ""
+    return [fill(line, width, background) for line in indent(parts, gutter)]
+
+
+def hunk_rows(hunk: Hunk, index: int) -> Iterator[Row]:
+    old, new = hunk.old_start + (not hunk.old_lines), hunk.new_start + (not hunk.new_lines)
+    for _, group in groupby(hunk.lines, lambda line: line[:1] == " "):
+        lines = [(line[0], line[1:]) for line in group]
+        removed, added = ([text for own, text in lines if own == sign] for sign in "-+")
+        others = {"-": iter(added), "+": iter(removed)} if len(removed) == len(added) else {}
         for sign, text in lines:
-            yield Row(
-                sign,
-                numbers.get(sign, numbers["+"]),
-                text,
-                next(others[sign], None) if paired and not unchanged else None,
-            )
-            for side in "-+" if unchanged else sign:
-                numbers[side] += 1
+            yield Row(sign, old, new, text, index, next(others[sign]) if sign in others else None)
+            old, new = old + (sign != "+"), new + (sign != "-")
 
 
 def _changed_part(text: str, other: str) -> tuple[int, int]:
     """Whole words between what the two lines share at each end. Nothing, if they share little."""
+    text, other = text.expandtabs(TAB_SIZE), other.expandtabs(TAB_SIZE)
     mine, theirs = (re.findall(r"\w+|\W", line) for line in (text, other))
     head = _common_start(mine, theirs)
     tail = _common_start(mine[len(head) :][::-1], theirs[len(head) :][::-1])

@@ -7,7 +7,7 @@ from itertools import islice
 
 from ...engine.data import ToolView, counted
 from ...engine.events import Level, Outcome
-from ..diff.unified import diff_counts, diff_rows, draw_rows
+from ..diff.unified import diff_counts, diff_rows, draw_rows, row_count
 from ..lines import Line, fill, fit, indent, joined, width_of, wrap
 from ..viewport import Block, Drawn
 
@@ -155,7 +155,7 @@ class ToolCall(Foldable):
     def _diff(self, width: int) -> list[Line]:
         if not (diff := self._view.diff):
             return []
-        total = sum(len(hunk.lines) + 1 for hunk in diff.hunks) - 1
+        total = row_count(diff)
         most = UNFOLDED_DIFF_ROWS if self._unfolded else FOLDED_DIFF_ROWS
         rows = list(islice(diff_rows(diff), most + 1 if total == most + 1 else most))
         if not self._unfolded:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode as Node
@@ -61,10 +62,12 @@ def _inline(parent: Node, style: str) -> Iterator[Span]:
             yield node.content, f"{style} codeInline"
         elif node.type == "text":
             yield node.content, style
+        elif node.markup == "__" and len(node.children) == 1 and node.children[0].content.isidentifier():
+            yield f"__{node.children[0].content}__", style  # far more often Python's than emphasis
         else:
             inside = list(_inline(node, f"{style} {INLINE_STYLES.get(node.type, '')}"))
             yield from inside
-            address = node.attrs.get("href") or node.attrs.get("src")
+            address = unquote(str(node.attrs.get("href") or node.attrs.get("src") or ""))
             if address and address != "".join(text for text, _ in inside):
                 yield f" ({address})", f"{style} inactive"
 

@@ -99,6 +99,9 @@ def test_any_command_can_be_examined(rest):
         ("touch .git/hooks/pre-commit", "ask"),
         ("tee ~/.piton/settings.json", "ask"),
         ("ls " + "a" * 10_000, "ask"),
+        ("git -C . push", "ask"),
+        ("cp a $HOME/.bashrc", "ask"),
+        ("sort -o.git/x a", "ask"),
         ("git status", "allow"),
     ],
 )
@@ -109,15 +112,26 @@ def test_deny_and_ask_rules_hold_even_when_bash_is_allowed(policy, verdict, spac
 
 
 @pytest.mark.parametrize(
-    ("rule", "tool"), [("Bash(rm *", "Bash"), ("Bash(run_in_background:true)", "Bash"), ("Read(.env", "Grep")]
+    ("rule", "tool"),
+    [
+        ("Bash(rm *", "Bash"),
+        ("Bash(rm *), Read(.env)", "Bash"),
+        ("Bash(run_in_background:true)", "Bash"),
+        ("Read(.env", "Grep"),
+    ],
 )
 def test_a_restriction_that_cannot_be_evaluated_makes_its_tool_ask(policy, verdict, rule, tool):
     doubtful = policy(allow=["Bash", "Edit"], deny=[rule])
     assert (verdict(doubtful, tool, "x"), verdict(doubtful, "Write", "x")) == ("ask", "allow")
 
 
-def test_everything_asks_while_a_settings_file_is_broken(policy, verdict, space):
-    space.write(space.home / ".claude/settings.json", '{"permissions": ')
+def test_an_empty_pattern_allows_nothing(policy, verdict):
+    assert verdict(policy(allow=["Bash()"]), "Bash", "make") == "ask"
+
+
+@pytest.mark.parametrize("saved", ['{"permissions": ', '{"permissions": {"deny": {"Bash": ["rm"]}}}'])
+def test_everything_asks_while_deny_rules_cannot_be_read(policy, verdict, space, saved):
+    space.write(space.home / ".claude/settings.json", saved)
     assert {verdict(policy(allow=["Bash", "Edit"]), tool, "x") for tool in ("Bash", "Read", "Edit")} == {"ask"}
 
 
@@ -195,6 +209,7 @@ def test_a_bare_deny_removes_the_tool(policy):
         ("pytest -x tests", "pytest *"),
         ("git status -s", "git status *"),
         ("git -C a push", "git -C a push"),
+        ("git push origin", "git push origin"),
         ("npm run build", "npm run build *"),
         ("uv run python a.py", "uv run python a.py"),
         ("python3 -m pytest -q", "python3 -m pytest *"),

@@ -1,0 +1,71 @@
+"""What the controllers share: the widgets, the router, and ways to wait for the engine or for an editor."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import shlex
+from collections.abc import Awaitable, Callable, Mapping
+from pathlib import Path
+
+from textual.app import App
+from textual.geometry import Offset
+
+from ...engine.data import PitonError
+from ...keybindings.router import Router
+from .views import Views
+
+# Keys wait this long for what they were meant for. After that the user must be able to leave.
+LONGEST_HOLD_SECONDS = 3
+GOTO_EDITORS = ("code", "code-insiders", "codium", "cursor", "windsurf")
+COLON_EDITORS = ("subl", "zed", "hx", "helix")
+
+
+class Stage:
+    def __init__(self, app: App[None], views: Views, router: Router) -> None:
+        self.app, self.views, self.router = app, views, router
+        self.keymap = views.prompt.keymap
+        self.arrange: Callable[[], None] = self.redraw
+        """Decides what is on screen. Controllers call it when they open, close or change."""
+        self.editing = False
+        self.wheel_at: Offset | None = None
+        """Where the pointer is, while a turn of the wheel is being routed."""
+
+    def redraw(self) -> None:
+        for view in self.views:
+            view.redraw()
+
+    def run(self, work: Awaitable[None], failed: Callable[[str], None], *, holds_keys: bool = True) -> None:
+        """Do something that waits. Keys pressed meanwhile are handled afterwards, in order."""
+        release = self.router.hold() if holds_keys else lambda: None
+        timer = asyncio.get_running_loop().call_later(LONGEST_HOLD_SECONDS, release)
+
+        async def run() -> None:
+            try:
+                await work
+            except PitonError as error:
+                failed(str(error))
+            timer.cancel()
+            self.arrange()
+            release()
+
+        self.app.run_worker(run())
+
+    async def edit(self, path: Path, line: int, env: Mapping[str, str]) -> None:
+        """Hand the terminal to the user's editor. The agent works on meanwhile."""
+        editor = env.get("VISUAL") or env.get("EDITOR") or "vi"
+        name = os.path.basename(editor.split()[0]) if editor.split() else ""
+        place = ["--goto"] * (name in GOTO_EDITORS) + [f"{path}:{line}"]
+        arguments = place if name in GOTO_EDITORS + COLON_EDITORS else [f"+{line}", str(path)]
+        self.editing = True
+        # The batch keeps Textual from drawing over the editor. As in git, the variable is a shell command.
+        with self.app.batch_update(), self.app.suspend():
+            try:
+                process = await asyncio.create_subprocess_shell(f"{editor} {shlex.join(arguments)}", env=env)
+                status = await process.wait()
+            except OSError:  # Textual would not take the terminal back after an exception
+                status = 127
+        self.editing = False
+        self.app.screen.refresh(layout=True)
+        if status:
+            raise PitonError(f"{editor} ended with status {status}. Set VISUAL or EDITOR to your editor.")

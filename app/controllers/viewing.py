@@ -1,0 +1,79 @@
+"""The keys of one file's diff that change nothing but the view, and the text field under a page."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+
+from ...keybindings.router import Handler, Layer
+from ...widgets.diff.pages import FilePage
+from ...widgets.diff.viewer import Options
+from ...widgets.pane import Page
+from ...widgets.prompt.field import Field
+from .layers import field_layers, scrolling_layer
+from .stage import Stage
+
+DIFF_CONTEXTS = ("DiffDialog", "DiffFiles")
+
+
+class Asking:
+    """A line of input at the foot of a page."""
+
+    def __init__(self, stage: Stage) -> None:
+        self._stage = stage
+        self._open: tuple[Page, Field, Callable[[str], None]] | None = None
+
+    def ask(self, page: Page, label: str, text: str, then: Callable[[str], None]) -> None:
+        page.field, page.field_label = Field(text), label
+        self._open = (page, page.field, then)
+
+    @property
+    def is_open(self) -> bool:
+        return self._open is not None
+
+    @property
+    def hints(self) -> str:
+        return self._stage.keymap.hints(("confirm:yes", "confirms"), ("confirm:no", "cancels"))
+
+    def key_layers(self) -> list[Layer]:
+        if not self._open:
+            return []
+        page, field, then = self._open
+
+        def close(accepted: bool) -> None:
+            page.field = self._open = None
+            if accepted:
+                then(field.buffer.text.strip())
+
+        ends = {"confirm:yes": lambda: close(True), "confirm:no": lambda: close(False)}
+        rows = {"confirm:previous": lambda: field.move_row(-1), "confirm:next": lambda: field.move_row(1)}
+        return [Layer("Confirmation", ends | rows), *field_layers(field.buffer, multiline=True)]
+
+
+def search_for(text: str, options: Options) -> None:
+    """Literal text. Case counts only if it has a capital."""
+    options.search = re.compile(re.escape(text), 0 if text.lower() != text else re.IGNORECASE) if text else None
+
+
+def viewing_handlers(page: FilePage) -> dict[str, Handler]:
+    viewer, options = page.viewer, page.viewer.options
+
+    def toggle_split() -> None:
+        options.split = not options.split
+        viewer.rebuild()
+
+    def toggle_wrap() -> None:
+        options.wrap = not options.wrap
+        viewer.shift(0)
+
+    return {
+        **scrolling_layer(viewer).handlers,
+        "diff:previousFile": lambda: viewer.move(-1),
+        "diff:nextFile": lambda: viewer.move(1),
+        "diff:previousSource": lambda: viewer.shift(-1),
+        "diff:nextSource": lambda: viewer.shift(1),
+        "diff:toggleSplit": toggle_split,
+        "diff:toggleWrap": toggle_wrap,
+        "diff:expandContext": viewer.expand,
+        "diff:toggleWholeFile": viewer.toggle_whole_file,
+    }

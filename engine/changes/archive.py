@@ -1,0 +1,118 @@
+"""A project's folder of checkpoints: its lock, what it remembers between sessions, and cleaning it.
+
+Every session that uses the folder holds a shared lock on it, and cleaning needs the exclusive one.
+"""
+
+from __future__ import annotations
+
+import fcntl
+import json
+import re
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from ..change_data import Version
+from ..files import private_opener, write_private
+from .store import MissingSnapshot, Store
+from .tree import Entry
+
+LARGEST_STORE = 4 * 2**30
+DAY_SECONDS = 86_400
+DIGEST = re.compile(rb"\b[0-9a-f]{64}\b")
+MANIFEST = re.compile(rb'"manifest":"([0-9a-f]{64})"')
+
+
+class Archive:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.store = Store(folder / "objects")
+        self._index, self._size = folder / "index.json", folder / "size"
+        self._lock = open(folder / "lock", "ab", opener=private_opener)  # noqa: SIM115
+
+    def journal_path(self, name: str) -> Path:
+        return self.folder / "journals" / f"{name}.jsonl"
+
+    def enter(self) -> None:
+        fcntl.flock(self._lock, fcntl.LOCK_SH)
+
+    def leave(self) -> None:
+        with suppress(OSError), self._lock:
+            if self.store.added_bytes:
+                write_private(self._size, b"%d" % (self.size + self.store.added_bytes))
+
+    @property
+    def size(self) -> int:
+        try:
+            return int(self._size.read_bytes())
+        except (OSError, ValueError):
+            return 0
+
+    def load_index(self) -> dict[str, Entry]:
+        """It only saves reading files again, so one that is damaged or outdated costs nothing else."""
+        try:
+            held = self.store.digests()
+            rows = json.loads(self._index.read_bytes())
+            return {path: Entry(Version(*version), tuple(key)) for path, version, key in rows if version[2] in held}
+        except (OSError, ValueError, TypeError):
+            return {}
+
+    def save_index(self, entries: dict[str, Entry]) -> None:
+        rows = [
+            (path, version, key) for path, (version, key, _) in entries.items() if key and version.kind != "uncovered"
+        ]
+        write_private(self._index, dump_in_pieces(rows))
+
+    def clean(self, days: int, spared: Path | None = None) -> None:
+        """At most daily, and only while no session is here: drop old journals, then contents that nothing names."""
+        stamp, now, is_full = self.folder / "cleaned", time.time(), self.size > LARGEST_STORE * 0.9
+        if stamp.exists() and now - stamp.stat().st_mtime < DAY_SECONDS and not is_full:
+            return
+        try:
+            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return
+        try:
+            files = [path for path in (*self.folder.glob("journals/*.jsonl"), self._index) if path.exists()]
+            oldest_first = sorted((path for path in files if path != spared), key=lambda path: path.stat().st_mtime)
+            expired = sum(now - path.stat().st_mtime > days * DAY_SECONDS for path in oldest_first)
+            while True:
+                for path in oldest_first[:expired]:
+                    path.unlink()
+                del oldest_first[:expired]
+                size = self.store.keep_only(self._named_by([path for path in files if path.exists()]))
+                if size <= LARGEST_STORE * 0.9 or not oldest_first:
+                    break
+                expired = len(oldest_first) // 2 + 1
+            write_private(self._size, b"%d" % size)
+            write_private(stamp, b"")
+        finally:
+            fcntl.flock(self._lock, fcntl.LOCK_UN)
+
+    def _named_by(self, files: list[Path]) -> set[str]:
+        named: set[bytes] = set()
+        for path in files:
+            content = path.read_bytes()
+            named.update(DIGEST.findall(content))
+            # Only a step that was cut short still needs the listing that it began from.
+            if b'"open":true' in content.rstrip().rpartition(b"\n")[2]:
+                for manifest in MANIFEST.findall(content)[-1:]:
+                    with suppress(MissingSnapshot):
+                        named.update(DIGEST.findall(self.store.get(manifest.decode())))
+        return {digest.decode() for digest in named}
+
+
+def clean_archives(folder: Path, days: int) -> None:
+    for lock in folder.glob("*/lock"):
+        with suppress(OSError):
+            archive = Archive(lock.parent)
+            try:
+                archive.clean(days)
+            finally:
+                archive.leave()
+
+
+def dump_in_pieces(rows: list) -> bytes:
+    """A long JSON list. In one call, encoding it would hold up every other thread."""
+    pieces = (json.dumps(rows[at : at + 500], separators=(",", ":"))[1:-1] for at in range(0, len(rows), 500))
+    return f"[{','.join(pieces)}]".encode()

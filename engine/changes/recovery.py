@@ -1,0 +1,61 @@
+"""What a step changed, when Piton was killed before it could look."""
+
+from __future__ import annotations
+
+import json
+import os
+from contextlib import suppress
+
+from ..change_data import ABSENT, Change, Version, uncovered
+from ..data import Json
+from .journal import Journal
+from .store import Store
+from .tree import Tree
+from .versions import current_version
+
+# No command runs longer than this by default, so what changed later is the user's.
+LONGEST_STEP_SECONDS = 600
+
+
+def unfinished_changes(journal: Journal, entry: Json, tree: Tree, store: Store) -> list[Change]:
+    """`entry` is the journal's last, which was left open. `tree` has been scanned since."""
+    if "before" in entry:
+        before = {path: Version(*version) for path, version in entry["before"].items()}
+        changes = [Change(path, version, current_version(path, store)) for path, version in before.items()]
+    else:
+        before, now = _last_known(journal, store), {path: entry.version for path, entry in tree.entries.items()}
+        differing = [path for path in before.keys() | now.keys() if before.get(path) != now.get(path)]
+        changes = [Change(path, _version_in(before, path), _version_in(now, path)) for path in sorted(differing)]
+    latest = entry["time"] / 1e6 + LONGEST_STEP_SECONDS
+    return [
+        change._replace(uncertain=True)
+        for change in changes
+        if change.before != change.after
+        and "uncovered" not in (change.before.kind, change.after.kind)
+        and _changed_at(change.path) < latest
+    ]
+
+
+def _last_known(journal: Journal, store: Store) -> dict[str, Version]:
+    if not (base := journal.last("base")):
+        return {}
+    state = {path: Version(*version) for path, version in json.loads(store.get(base["manifest"]))}
+    for entry in journal.entries:
+        if entry["time"] > base["time"]:
+            state |= {change.path: change.after for change in entry["changes"]}
+    return state
+
+
+def _version_in(state: dict[str, Version], path: str) -> Version:
+    """A path that is not listed was absent only if the folder above it was covered."""
+    known = path
+    while known not in state and known != "/":
+        known = os.path.dirname(known)
+    version = state.get(known, uncovered("outside"))
+    return version if known == path or version.kind == "uncovered" else ABSENT
+
+
+def _changed_at(path: str) -> float:
+    with suppress(OSError):
+        return os.lstat(path).st_ctime
+    return 0

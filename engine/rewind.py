@@ -1,0 +1,270 @@
+"""Going back: what a restore would do, and doing it.
+
+Restoring code takes back every change after a moment, earlier restores included. So a redo, or a return to an
+abandoned branch, is the same operation aimed at the moment before a rewind.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
+from typing import NamedTuple
+
+from .agent import Agent
+from .change_data import Change, Conflict, Preview, Tally, Target, Version
+from .changes.git_head import movement_since
+from .changes.undo import Plan, plan_undo, runs_by_path
+from .changes.versions import current_version, write_changes
+from .data import Json, PitonError, counted
+from .events import FilesChanged, Notice
+from .history.targets import branch_targets, prompt_targets, redo_target
+
+MOST_NAMED_PATHS = 8
+MOST_PATHS_TOLD = 100
+NOT_UNDONE = "No rewind undoes commits, pushes, network requests or changes outside the working directories."
+
+
+class Choice(NamedTuple):
+    code: bool = True
+    conversation: bool = True
+    left_out: Collection[str] = ()
+    settled: Mapping[tuple[str, Version], bool] = {}
+    """For each conflict as it was shown, whether the checkpoint's lines win."""
+    is_redo: bool = False
+    picked: bool = False
+    """The files were chosen one by one, which is the way to restore the rest when some snapshots are gone."""
+
+
+class Rewinder:
+    def __init__(self, agent: Agent, paused: Callable[[bool], AbstractAsyncContextManager[None]]) -> None:
+        """`paused` stops the turn, and with True the background commands, and holds new turns back."""
+        self._agent, self._paused = agent, paused
+
+    def targets(self) -> list[Target]:
+        """Branches that were left, then the conversation's prompts, each oldest first."""
+        journal = self._agent.recorder.journal
+        begun = (
+            {entry["step"]: entry["time"] for entry in journal.entries if entry["kind"] == "begin"} if journal else {}
+        )
+        return [*branch_targets(self._agent.log), *prompt_targets(self._agent.log, begun)]
+
+    @property
+    def records(self) -> bool:
+        return not self._agent.recorder.problem
+
+    def redo_target(self) -> tuple[Target, bool] | None:
+        return redo_target(self._agent.log)
+
+    async def tallied_targets(self) -> list[Target]:
+        """The same, with what each prompt and step changed."""
+        recorder = self._agent.recorder
+
+        def tallied(targets: Sequence[Target], end: int | None) -> list[Target]:
+            untils = [*(target.time for target in targets[1:]), end]
+            return [
+                target._replace(tally=self._tally(target.time, until), steps=tuple(tallied(target.steps, until)))
+                for target, until in zip(targets, untils, strict=False)
+            ]
+
+        await recorder.prepare()
+        targets = self.targets()
+        branches = [target for target in targets if target.kind != "prompt"]
+        return branches + await recorder.use(lambda: tallied(targets[len(branches) :], None))
+
+    async def preview(self, target: Target) -> Preview:
+        return await self._agent.recorder.use(lambda: self._preview(target, self._plan(target)))
+
+    async def restore(self, target: Target, choice: Choice) -> Preview | None:
+        """If there are conflicts that `choice` does not settle, nothing changes and the preview is returned."""
+        agent = self._agent
+        async with self._paused(choice.code):
+            if choice.conversation:
+                agent.log_of(target.session_id).path_to(target.row)  # fails before any file is touched
+            outcome = await agent.recorder.use(lambda: self._restore_code(target, choice))
+            if isinstance(outcome, Preview):
+                return outcome
+            self._conclude(*outcome)
+        return None
+
+    async def unfinished(self) -> int:
+        """The number of files in a restore that was cut short, if there is one."""
+        recorder = self._agent.recorder
+        return await recorder.use(lambda: len(entry["changes"]) if (entry := self._unfinished()) else 0)
+
+    async def settle_unfinished(self, finish: bool) -> None:
+        agent, recorder = self._agent, self._agent.recorder
+
+        def work() -> tuple[Json | None, dict[str, str]]:
+            if not (entry := self._unfinished()):
+                return None, {}
+            changes: list[Change] = entry["changes"]
+            if finish:
+                return entry.get("move"), recorder.finish_restore(entry["time"], changes, agent.log.scratch)
+            untouched = {c.path for c in changes if current_version(c.path, recorder.store) == c.before}
+            back = [c._replace(before=c.after, after=c.before) for c in changes if c.path not in untouched]
+            failures = write_changes(back, recorder.store, agent.log.scratch)
+            recorder.close_restore(entry["time"], changes, [c.path for c in changes if c.path not in failures])
+            return None, failures
+
+        async with self._paused(True):
+            move, failures = await recorder.use(work)
+            if move:
+                return self._conclude(move, failures)
+            self._report(f"The interrupted restore was {'finished' if finish else 'undone'}.", failures)
+        return None
+
+    def _unfinished(self) -> Json | None:
+        journal = self._agent.recorder.journal
+        entry = journal and journal.last("restore", "restored")
+        return entry if entry and entry["kind"] == "restore" else None
+
+    def _tally(self, since: int, until: int | None) -> Tally | None:
+        recorder = self._agent.recorder
+        if not recorder.journal:
+            return None
+        runs = runs_by_path(recorder.journal.changes(since, until, restores=False)).values()
+        changes = [own[0]._replace(after=own[-1].after) for own in runs]
+        covered = [change for change in changes if "uncovered" not in (change.before.kind, change.after.kind)]
+        return Tally.of(self._agent.comparer.files(covered, recorder.store))
+
+    def _plan(self, target: Target) -> Plan:
+        recorder = self._agent.recorder
+        return plan_undo(recorder.journal.changes(target.time) if recorder.journal else (), recorder.store)
+
+    def _steps_since(self, target: Target) -> list[Json]:
+        logs = {self._agent.log, self._agent.log_of(target.session_id)}
+        return [row for log in logs for row in log.all_rows if "recorded" in row and row["checkpoint"] >= target.time]
+
+    def _errors(self, target: Target, missing: Sequence[str]) -> list[str]:
+        recorder = self._agent.recorder
+        if not recorder.journal:
+            return [f"{recorder.problem}, so code cannot be restored."]
+        begun = {entry["time"] for entry in recorder.journal.entries if entry["kind"] == "begin"}
+        errors = [f"The snapshot of {self._named(missing)} is missing."] if missing else []
+        if lost := sum(row["recorded"] and row["checkpoint"] not in begun for row in self._steps_since(target)):
+            errors.append(f"The snapshots of {counted(lost, 'step')} are missing, perhaps by cleanupPeriodDays.")
+        return errors
+
+    def _preview(self, target: Target, plan: Plan) -> Preview:
+        agent, recorder = self._agent, self._agent.recorder
+        conflicts = [
+            Conflict(
+                mine.path,
+                mine.before,
+                agent.comparer.files([theirs._replace(before=mine.after)], recorder.store)[0].diff,
+            )
+            for mine, theirs in (undoing for undoing in plan.undoings if undoing.conflicts)
+        ]
+        head_moved, commits = movement_since(target.git_head, agent.config.project)
+        notes = [commits] if commits else []
+        notes += (f"Changed, but not covered: {names}." for names in self._by_reason(plan.uncovered))
+        if recorder.journal:
+            if unrecorded := sum(not row["recorded"] for row in self._steps_since(target)):
+                notes.append(f"{counted(unrecorded, 'step')} ran without snapshots, and will not be undone.")
+            begun = [entry for entry in recorder.journal.entries if entry["kind"] == "begin"]
+            if any(entry["time"] >= target.time and "before" not in entry for entry in begun):
+                entries = recorder.tree.entries.items()
+                gaps = {path: entry.version.digest for path, entry in entries if entry.version.kind == "uncovered"}
+                gaps = {path: reason for path, reason in gaps.items() if path not in plan.uncovered}
+                notes += [f"Not covered: {'; '.join(self._by_reason(gaps))}."] if gaps else []
+                notes.append(NOT_UNDONE)
+        files = agent.comparer.files([undoing.restoring for undoing in plan.undoings], recorder.store)
+        return Preview(files, conflicts, notes, self._errors(target, plan.missing), head_moved)
+
+    def _restore_code(self, target: Target, choice: Choice) -> Preview | tuple[Json, dict[str, str]]:
+        agent, recorder, plan = self._agent, self._agent.recorder, self._plan(target)
+        changes: list[Change] = []
+        if choice.code:
+            if (errors := self._errors(target, plan.missing)) and not (choice.picked and recorder.journal):
+                raise PitonError(f"{' '.join(errors)} Nothing was changed.")
+            for undoing in plan.undoings:
+                path, current = undoing.keeping[:2]
+                if path in choice.left_out:
+                    continue
+                if undoing.conflicts and (path, current) not in choice.settled:
+                    return self._preview(target, plan)
+                changes.append(undoing.restoring if choice.settled.get((path, current)) else undoing.keeping)
+            changes = _without_idle_folders([c for c in changes if c.before != c.after], choice.left_out)
+            for change in changes:
+                if change.after.digest:
+                    self._require(change)
+        restored = {change.path: change for change in changes}
+        stay = [u.restoring for u in plan.undoings if restored.get(u.restoring.path) != u.restoring]
+        move = {
+            "cause": "redo" if choice.is_redo else "rewind",
+            "to": [target.session_id, target.row] if choice.conversation else None,
+            "mark": recorder.mark(),
+            "note": self._note(changes, stay, choice),
+            "files": len(agent.comparer.files(changes, recorder.store)),
+        }
+        return move, recorder.restore(changes, agent.log.scratch, move) if changes else {}
+
+    def _require(self, change: Change) -> None:
+        try:
+            self._agent.recorder.store.get(change.after.digest)
+        except PitonError as error:
+            raise PitonError(f"{self._named([change.path])}: {error}. Nothing was changed.") from error
+
+    def _note(self, restored: Sequence[Change], staying: Sequence[Change], choice: Choice) -> str:
+        """What the model could not know from the conversation that it is left with."""
+        if choice.conversation:
+            changes, lead = staying, "The user rewound this conversation, but these files keep changes made later"
+        else:
+            changes, lead = restored, "The user restored these files to an earlier state, undoing the changes since"
+        verbs = {} if choice.conversation else {"absent": " (removed)"}
+        names = [
+            self._short(c.path) + verbs.get(c.after.kind, "")
+            for c in changes
+            if "folder" not in (c.before.kind, c.after.kind)
+        ]
+        more = [f"and {len(names) - MOST_PATHS_TOLD} more"] if len(names) > MOST_PATHS_TOLD else []
+        return (
+            f"{lead}: {', '.join(names[:MOST_PATHS_TOLD] + more)}. Read them before relying on them." if names else ""
+        )
+
+    def _conclude(self, move: Json, failures: dict[str, str]) -> None:
+        self._agent.move(move["cause"], move["to"], move["mark"])
+        if move["note"]:
+            self._agent.tell(move["note"])
+        what = [counted(move["files"], "file")] * bool(move["files"]) + ["the conversation"] * bool(move["to"])
+        if move["cause"] == "redo":
+            self._report(f"Brought back {' and '.join(what)}.", failures)
+        else:
+            self._report(
+                f"Restored {' and '.join(what)}. /redo takes that back." if what else "Nothing to restore.", failures
+            )
+
+    def _report(self, message: str, failures: dict[str, str]) -> None:
+        self._agent.emit(Notice(message))
+        for names in self._by_reason({path: reason.lower() for path, reason in failures.items()}):
+            self._agent.emit(Notice(f"Left as it was: {names}.", "warning"))
+        self._agent.emit(FilesChanged())
+
+    def _by_reason(self, reasons: Mapping[str, str]) -> list[str]:
+        return [
+            f"{self._named([path for path in reasons if reasons[path] == reason])} ({reason})"
+            for reason in dict.fromkeys(reasons.values())
+        ]
+
+    def _named(self, paths: Sequence[str]) -> str:
+        nearest = sorted(paths, key=lambda path: (path.count("/"), path))[:MOST_NAMED_PATHS]
+        names = ", ".join(self._short(path) + "/" * os.path.isdir(path) for path in nearest)
+        return names + (f" and {len(paths) - len(nearest):,} more" if len(paths) > len(nearest) else "")
+
+    def _short(self, path: str) -> str:
+        return path.removeprefix(f"{self._agent.config.project.cwd}/")
+
+
+def _without_idle_folders(changes: list[Change], left_out: Collection[str]) -> list[Change]:
+    """A folder is neither made nor removed for the sake of files that are left out."""
+    files = [change.path for change in changes if "folder" not in (change.before.kind, change.after.kind)]
+
+    def is_idle(change: Change) -> bool:
+        inside = change.path + "/"
+        if {change.before.kind, change.after.kind} != {"folder", "absent"}:
+            return False
+        is_needed = change.after.kind == "folder" and any(path.startswith(inside) for path in files)
+        return any(path.startswith(inside) for path in left_out) and not is_needed
+
+    return [change for change in changes if not (left_out and is_idle(change))]

@@ -1,0 +1,231 @@
+import asyncio
+import os
+import random
+
+import pytest
+from textual import events
+
+from piton.keybindings.keymap import Keymap
+from tests.drivers import using
+from tests.rig.scripted_api import text, tool
+
+LINES = "".join(f"line {number}\n" for number in range(1, 61))
+CHANGED = LINES.replace("line 15\n", "fifteen\n").replace("line 45\n", "forty-five\n")
+WRITES = [tool("Read", file_path="a.txt"), tool("Write", file_path="a.txt", content=CHANGED)]
+
+
+@pytest.fixture
+def file(space, api):
+    space.write(space.project / "a.txt", LINES)
+    space.git("add", "-A")
+    space.git("commit", "-qm", "Lines")
+    api.scripts["a"] = [[*WRITES, tool("Bash", command="echo new > b.txt")], [text("First done.")]]
+    api.scripts["b"] = [[tool("Bash", command="echo c > c.txt")], [text("Second done.")]]
+    return space.project / "a.txt"
+
+
+@pytest.fixture
+def allowed(configure):
+    return lambda **options: configure(allowed_tools=("Bash", "Edit"), **options)
+
+
+async def works(user, *cases):
+    for case in cases:
+        await user.send(f"case-{case}")
+        await user.sees("First done" if case == "a" else "Second done")
+        await user.waits_for_the_turn()
+
+
+async def test_esc_esc_enter_enter_rewinds_the_newest_prompt_into_the_draft_and_redo_returns(allowed, file):
+    async with using(allowed()) as user:
+        await works(user, "a", "b")
+        await user.press("escape", "escape")
+        await user.sees(r"(?s)case-a +2 files \+3 −2.*▸ .*case-b +1 file \+1.*D c.txt")
+        await user.press("enter", "enter")
+        await user.sees("Restored 1 file and the conversation")
+        assert (user.draft, "Second done" in user.screen(), (file.parent / "c.txt").exists()) == (
+            "case-b",
+            False,
+            False,
+        )
+        await user.press("ctrl+u", *"/redo", "enter")
+        await user.sees("(?s)Second done.*Brought back 1 file")
+        await user.send("/redo")
+        await user.sees("no rewind to take back")
+
+
+async def test_a_step_and_chosen_files_can_be_restored(allowed, file):
+    async with using(allowed()) as user:
+        await works(user, "a", "b")
+        await user.press(*"/rewind", "enter", "up", "right", "down", "down")
+        await user.sees("to before Write a.txt")
+        await user.press("enter", "end", "enter", "enter")
+        await user.sees("No file is chosen")
+        await user.press("space", "down", "down", "space", "enter")
+        await user.sees(r"(?s)Second done.*Restored 2 files\.")
+    assert (file.read_text(), sorted(path.name for path in file.parent.glob("*.txt"))) == (LINES, ["a.txt", "b.txt"])
+
+
+async def test_a_conflict_is_shown_and_the_user_chooses(allowed, file):
+    async with using(allowed()) as user:
+        await works(user, "a")
+        file.write_text(CHANGED.replace("fifteen", "mine"))
+        await user.press(*"/undo", "enter")
+        await user.sees("M a.txt +conflict")
+        await user.press("enter", "enter")
+        await user.sees(r"(?s)▸ Keep what is there now.*- mine.*\+ line 15")
+        assert (file.parent / "b.txt").exists()
+        await user.press("enter")
+        await user.sees("Restored 2 files")
+    assert file.read_text() == LINES.replace("line 15\n", "mine\n")
+
+
+@pytest.mark.parametrize("why", ["moved from main to other", "Snapshots are turned off"])
+async def test_the_menu_says_why_it_does_not_offer_the_code_first(allowed, file, space, why):
+    async with using(allowed(settings='{"fileCheckpointingEnabled": false}' if "off" in why else None)) as user:
+        await works(user, "a")
+        if "moved" in why:
+            space.git("switch", "-qc", "other")
+        await user.press(*"/rewind", "enter", "enter")
+        await user.sees(f"(?s)▸ Restore the conversation only.*{why}")
+        await user.press("enter")
+        await user.sees("Restored the conversation")
+    assert file.read_text() == CHANGED
+
+
+async def test_hunks_and_files_are_reverted_and_put_back(allowed, file):
+    async with using(allowed()) as user:
+        await works(user, "a")
+        await user.press(*"/diff", "enter")
+        await user.sees(r"▸ M a.txt +\+2 −2\n +A b.txt +\+1")
+        await user.press("enter", "]", "x")
+        await user.sees("Reverted. u undoes")
+        assert file.read_text() == LINES.replace("line 15\n", "fifteen\n")
+        await user.press("]", "X")
+        await user.waits_for(lambda: not (file.parent / "b.txt").exists())
+        await user.press("u", "u")
+        await user.waits_for(lambda: file.read_text() == CHANGED)
+        await user.press("u")
+        await user.sees("no revert to undo")
+    assert (file.parent / "b.txt").read_text() == "new\n"
+
+
+async def test_comments_go_to_the_agent_as_one_message(allowed, file, api):
+    async with using(allowed()) as user:
+        await works(user, "a")
+        await user.press(*"/diff", "enter", "enter", "v", "j", "j", "c", *"use digits", "enter")
+        await user.sees("┃ use digits")
+        await user.press("]", "c", *"keep this", "enter", "escape", "escape")
+        await user.sees("2 comments not sent")
+        await user.press("ctrl+x", "d", "ctrl+s")
+        await user.sees("address these review comments")
+        sent = user.app.session.rewinder.targets()[-1].text
+    assert "a.txt, lines 15-16:\n```diff\n-line 15\n+fifteen\n line 16\n```\nuse digits" in sent
+    assert sent.endswith("a.txt, removed line 45:\n```diff\n-line 45\n```\nkeep this")
+
+
+async def test_context_split_wrapping_search_and_mouse(allowed, file, api):
+    api.scripts["b"][0] = [tool("Write", file_path="c.txt", content="start " + "wide " * 20 + "Needle\n")]
+    async with using(allowed()) as user:
+        await works(user, "a", "b")
+        await user.press(*"/diff", "enter")
+        await user.sees("M a.txt")
+        await user.pilot.click(offset=(8, 2))
+        await user.sees("(?s)hunk 1/2.*11 unchanged lines")
+        await user.pilot.click(offset=(8, 2))
+        await user.press("g")
+        await user.sees("(?s)1 unchanged line.*line 2\n")
+        await user.press("s", "]")
+        await user.sees(r"15 - line 15 +│ 15 \+ fifteen")
+        await user.press("/", *"needle", "enter")
+        await user.sees("(?s)A c.txt.*Needle")
+        await user.press("w")
+        await user.waits_for(lambda: "Needle" not in user.screen())
+        await user.press("right", "right", "right")
+        await user.sees("Needle")
+
+
+async def test_a_reviewed_mark_lasts_until_the_file_changes(allowed, file):
+    async with using(allowed()) as user:
+        await works(user, "a")
+        await user.press(*"/diff", "enter", "space", "down", "space", "right")
+        await user.sees("(?s)✓ a.txt.*✓ b.txt.*against HEAD")
+        file.write_text(CHANGED + "more\n")
+        await user.sees("(?s)M a.txt.*✓ b.txt")
+
+
+async def test_a_docked_review_follows_the_agent_while_the_prompt_has_the_keys(allowed, file):
+    async with using(allowed(), (140, 30)) as user:
+        await user.press(*"/diff", "enter", "d")
+        await user.sees("│ No changes")
+        await works(user, "a", "b")
+        await user.sees(r"│ ▸ A c.txt")
+        await user.pilot.resize_terminal(80, 24)
+        await user.waits_for(lambda: "This session" not in user.screen() and "Second done" in user.screen())
+
+
+async def test_a_question_waits_behind_the_review_and_takes_none_of_its_keys(configure, file, api, quick_dialogs):
+    os.mkfifo(gate := file.parent.parent / "gate")
+    api.scripts["a"] = [[tool("Bash", command="cat ../gate"), tool("Bash", command="touch made")]]
+    async with using(configure(allowed_tools=("Bash(cat *)",))) as user:
+        await user.press(*"case-a", "enter", *"/diff", "enter")
+        await asyncio.to_thread(gate.write_text, "go")
+        await user.sees("waiting for your approval")
+        await user.press("enter", "escape", "enter")
+        await user.sees("(?s)Run this command.*enter confirms")
+    assert not (file.parent / "made").exists()
+
+
+async def test_some_hunks_of_a_proposal_are_accepted_and_others_refused(configure, file, api, quick_dialogs):
+    api.scripts["a"] = [WRITES, [text("First done.")]]
+    async with using(configure()) as user:
+        await user.send("case-a")
+        await user.sees("enter confirms")
+        await user.press("ctrl+r", "x", "enter")
+        await user.sees("Yes, 1 of 2 hunks")
+        await user.press("enter")
+        await user.sees("(?s)forty-five.*changed by you.*First done")
+    assert file.read_text() == LINES.replace("line 45\n", "forty-five\n")
+
+
+async def test_with_their_actions_unbound_the_pages_take_no_key(allowed, file):
+    keymap = Keymap.default()
+    keys = {chord[0] for bindings in keymap.contexts.values() for chord in bindings if len(chord) == 1}
+    async with using(allowed(), keymap=keymap) as user:
+        await works(user, "a")
+        for opening, shown in (
+            ([*"/diff", "enter", "enter"], "hunk 1/2"),
+            (["ctrl+c", *"/rewind", "enter"], r"(?s)2 files.*2 files.*M a"),
+        ):
+            await user.press(*opening)
+            await user.sees(shown)
+            bound, keymap.contexts = keymap.contexts, {}
+            before = user.screen().splitlines()[:-2]
+            await user.press(*sorted(keys))
+            await user.pilot.pause(0.1)
+            assert (user.screen().splitlines()[:-2], file.read_text()) == (before, CHANGED)
+            keymap.contexts = bound
+
+
+@pytest.mark.parametrize("seed", range(3))
+async def test_random_keys_clicks_and_sizes_break_no_page(allowed, file, seed):
+    chance = random.Random(seed)
+    keys = [
+        *"jjkk][xXuvcsw+a/nNdgGblh?",
+        *["enter", "escape", "down", "up", "right"] * 3,
+        "space",
+        "tab",
+        "left",
+        "pagedown",
+    ]
+    async with using(allowed()) as user:
+        await works(user, "a", "b")
+        user.app.exit = lambda: None  # the keys can spell /exit
+        for _ in range(25):
+            await user.press(
+                "ctrl+u", *chance.choice(["/diff", "/rewind", "/redo"]), "enter", *chance.choices(keys, k=12)
+            )
+            await user.pilot.resize_terminal(*chance.choice([(20, 5), (80, 24), (150, 40)]))
+            await user.pilot.click(offset=(chance.randrange(20), chance.randrange(5)))
+            user.app.post_message(events.MouseScrollDown(None, chance.randrange(150), 3, 0, 0, 0, False, False, False))
+        assert user.app.is_running
