@@ -20,7 +20,7 @@ lint: .venv/installed-dev
 	"$(BIN)/lint-imports"
 
 snapshots: .venv/installed-dev
-	"$(BIN)/pytest" -q tests/test_snapshots.py tests/engine/context --snapshot-update
+	"$(BIN)/pytest" -q -n auto tests/test_snapshots.py tests/engine/context --snapshot-update
 
 docs: .venv/installed-dev
 	"$(BIN)/python" -m docs.generate

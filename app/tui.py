@@ -80,6 +80,10 @@ class PitonApp(App[None], inherit_bindings=False):
         elif not isinstance(event, events.AppFocus | events.AppBlur | events.MouseMove):
             await super().on_event(event)
 
+    def on_click(self, click: events.Click) -> None:
+        if not self.views.pane.region.contains_point(click.screen_offset):
+            self._stage.clicked_beside_pane()
+
     def on_resize(self) -> None:
         self.call_later(self._stage.arrange)
 

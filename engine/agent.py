@@ -80,12 +80,13 @@ class Agent:
         if to:
             log.rows = log.path_to(to[1])
         journal = self.recorder.journal_name if log.path.parent == old.path.parent else None
-        log.append("system", subtype="head", cause=cause, left=left, journal=journal, **mark)
+        earlier = self.recorder.line.earlier | ({} if log is old else {old.session_id: self.recorder.now()})
+        log.append("system", subtype="head", cause=cause, left=left, journal=journal, earlier=earlier, **mark)
         if to or log is not old:
             self._stand_in(log)
             self.close_open_calls("The user rewound the conversation to before this call.", "rewound")
             if pipeline := self._pipelines.get(log.session_id):
-                pipeline.forget_reads()
+                pipeline.follow_log()
             self.emit(ConversationChanged(list(events_of(log.rows))))
             self.emit(StatusChanged())
 
@@ -106,6 +107,8 @@ class Agent:
 
     def _stand_in(self, log: SessionLog) -> None:
         self.log = self._logs[log.session_id] = log
+        self.recorder.line.session = log.session_id
+        self.recorder.line.earlier = next((row["earlier"] for row in reversed(log.all_rows) if "earlier" in row), {})
         self.ledger = ledger_of(log.all_rows, log.rows)
         self.briefing = Briefing(self.config, log, self.emit)
         self.policy.scratch = log.scratch

@@ -100,6 +100,8 @@ class Preview(NamedTuple):
     errors: Sequence[str] = ()
     """Why the code cannot be restored as a whole."""
     head_moved: str = ""
+    changes: frozenset[Change] = frozenset()
+    """All that it stands for, with the folders that `files` leaves implied."""
 
 
 class Source(NamedTuple):

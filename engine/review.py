@@ -51,10 +51,7 @@ class Reviewer:
                 against = f"against {self._git.base_branch() if source.kind == 'branch' else 'HEAD'}"
             return self._agent.comparer.files(changes, recorder.store), against
 
-        try:
-            return await recorder.use(work)
-        except OSError as error:
-            raise PitonError(f"The files could not be compared: {error}.") from error
+        return await recorder.use(work)
 
     async def revert(self, file: Comparison, hunk: Hunk | None) -> None:
         """Take one hunk back, or the whole file."""
@@ -73,12 +70,14 @@ class Reviewer:
         self._reverts.append(made := await recorder.use(work))
         self._tell("reverted a change", made)
 
-    async def undo_revert(self) -> None:
+    async def undo_revert(self) -> Comparison:
+        """Returns what that changed."""
         if not self._reverts:
             raise PitonError("There is no revert to undo.")
         made = await self._agent.recorder.use(lambda: self._take_back(self._reverts[-1]))
         self._reverts.pop()
         self._tell("took back their revert", made)
+        return self._agent.comparer.files(made, self._agent.recorder.store)[0]
 
     def _recorded(self, source: Source) -> list[Change]:
         """From the files as they would be without the agent's changes to the files as they are.
@@ -88,17 +87,23 @@ class Reviewer:
         recorder = self._agent.recorder
         if not recorder.journal:
             raise PitonError(f"{recorder.problem}, so the agent's changes are not known.")
-        changes = list(recorder.journal.changes(source.since, source.until, restores=source.kind == "session"))
+        changes = list(recorder.journal.changes(source.since, source.until, restores=False))
+        if source.kind == "session":  # with the rewinds and reverts of those files
+            paths = {change.path for change in changes}
+            changes = [change for change in recorder.journal.changes(source.since) if change.path in paths]
         plan, runs = plan_undo(changes, recorder.store), runs_by_path(changes)
 
         def as_it_happened(path: str) -> Change:
-            return runs[path][0]._replace(after=runs[path][-1].after)
+            own = runs[path]
+            return own[0]._replace(after=own[-1].after, uncertain=len(own) > 1 or own[0].uncertain)
 
         shown = [as_it_happened(path) for path in plan.missing]
         shown += [as_it_happened(path) for path, why in plan.uncovered.items() if why != "ignored"]
         for undoing in plan.undoings:
             back = undoing.restoring
-            if undoing.conflicts and source.kind == "turn":  # a later turn wrote over these lines
+            if (
+                undoing.conflicts
+            ):  # someone has written over these lines since, and theirs must not pass for the agent's
                 shown.append(as_it_happened(back.path))
             else:
                 shown.append(back._replace(before=back.after, after=back.before))

@@ -31,6 +31,8 @@ class Choice(NamedTuple):
     left_out: Collection[str] = ()
     settled: Mapping[tuple[str, Version], bool] = {}
     """For each conflict as it was shown, whether the checkpoint's lines win."""
+    shown: Collection[Change] | None = None
+    """The preview's changes. Nothing is restored that the user did not see there."""
     is_redo: bool = False
     picked: bool = False
     """The files were chosen one by one, which is the way to restore the rest when some snapshots are gone."""
@@ -76,7 +78,7 @@ class Rewinder:
         return await self._agent.recorder.use(lambda: self._preview(target, self._plan(target)))
 
     async def restore(self, target: Target, choice: Choice) -> Preview | None:
-        """If there are conflicts that `choice` does not settle, nothing changes and the preview is returned."""
+        """If a conflict is open or the preview is out of date, nothing changes and a new preview is returned."""
         agent = self._agent
         async with self._paused(choice.code):
             if choice.conversation:
@@ -162,6 +164,12 @@ class Rewinder:
         if recorder.journal:
             if unrecorded := sum(not row["recorded"] for row in self._steps_since(target)):
                 notes.append(f"{counted(unrecorded, 'step')} ran without snapshots, and will not be undone.")
+            if late := [
+                path for e in recorder.journal.entries if e["time"] > target.time for path in e.get("late", ())
+            ]:
+                notes.append(
+                    f"Piton was killed in a step. Changed much later, and so left as yours: {self._named(late)}."
+                )
             begun = [entry for entry in recorder.journal.entries if entry["kind"] == "begin"]
             if any(entry["time"] >= target.time and "before" not in entry for entry in begun):
                 entries = recorder.tree.entries.items()
@@ -169,8 +177,9 @@ class Rewinder:
                 gaps = {path: reason for path, reason in gaps.items() if path not in plan.uncovered}
                 notes += [f"Not covered: {'; '.join(self._by_reason(gaps))}."] if gaps else []
                 notes.append(NOT_UNDONE)
-        files = agent.comparer.files([undoing.restoring for undoing in plan.undoings], recorder.store)
-        return Preview(files, conflicts, notes, self._errors(target, plan.missing), head_moved)
+        changes = [undoing.restoring for undoing in plan.undoings]
+        files = agent.comparer.files(changes, recorder.store)
+        return Preview(files, conflicts, notes, self._errors(target, plan.missing), head_moved, frozenset(changes))
 
     def _restore_code(self, target: Target, choice: Choice) -> Preview | tuple[Json, dict[str, str]]:
         agent, recorder, plan = self._agent, self._agent.recorder, self._plan(target)
@@ -182,7 +191,8 @@ class Rewinder:
                 path, current = undoing.keeping[:2]
                 if path in choice.left_out:
                     continue
-                if undoing.conflicts and (path, current) not in choice.settled:
+                is_unseen = choice.shown is not None and undoing.restoring not in choice.shown
+                if is_unseen or (undoing.conflicts and (path, current) not in choice.settled):
                     return self._preview(target, plan)
                 changes.append(undoing.restoring if choice.settled.get((path, current)) else undoing.keeping)
             changes = _without_idle_folders([c for c in changes if c.before != c.after], choice.left_out)
@@ -196,7 +206,7 @@ class Rewinder:
             "to": [target.session_id, target.row] if choice.conversation else None,
             "mark": recorder.mark(),
             "note": self._note(changes, stay, choice),
-            "files": len(agent.comparer.files(changes, recorder.store)),
+            "files": [file.change.path for file in agent.comparer.files(changes, recorder.store)],
         }
         return move, recorder.restore(changes, agent.log.scratch, move) if changes else {}
 
@@ -227,13 +237,9 @@ class Rewinder:
         self._agent.move(move["cause"], move["to"], move["mark"])
         if move["note"]:
             self._agent.tell(move["note"])
-        what = [counted(move["files"], "file")] * bool(move["files"]) + ["the conversation"] * bool(move["to"])
-        if move["cause"] == "redo":
-            self._report(f"Brought back {' and '.join(what)}.", failures)
-        else:
-            self._report(
-                f"Restored {' and '.join(what)}. /redo takes that back." if what else "Nothing to restore.", failures
-            )
+        files = sum(path not in failures for path in move["files"])
+        what = " and ".join([counted(files, "file")] * bool(files) + ["the conversation"] * bool(move["to"]))
+        self._report(f"{'Brought back' if move['cause'] == 'redo' else 'Restored'} {what or 'nothing'}.", failures)
 
     def _report(self, message: str, failures: dict[str, str]) -> None:
         self._agent.emit(Notice(message))

@@ -7,6 +7,7 @@ ACTIONS = {
     "app:toggleTranscript": "Unfold or fold all calls and thinking",
     "app:help": "Help, on an empty draft",
     "app:toggleDiff": "Open the review, or leave it",
+    "app:redo": "Take the last rewind back",
     "chat:submit": "Send, or queue during a turn",
     "chat:queueSubmit": "Send as typed, ignoring a completion",
     "chat:newline": "New line",

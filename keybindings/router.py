@@ -64,6 +64,9 @@ class Router:
 
         return release
 
+    def drop_held(self) -> None:
+        self._held.clear()
+
     def paste(self, text: str) -> None:
         if self._holds:
             self._held.append(lambda: self.paste(text))

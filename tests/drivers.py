@@ -17,7 +17,7 @@ from piton.engine.rewind import Choice
 from tests.rig.scripted_api import text, tool
 
 PITON = str(Path(sysconfig.get_path("scripts")) / "piton")
-PATIENCE_SECONDS = 30
+PATIENCE_SECONDS = 20
 YES, ALWAYS, NO = Answer(True), Answer(True, lasting=True), Answer(False)
 
 

@@ -119,7 +119,7 @@ PAGES = {
     "rewind-conflict": ([*"/rewind", "enter", "enter", "enter"], "Keep what is there now"),
     "diff-files": ([*"/diff", "enter", "space", "down"], "▸ M cart.py"),
     "diff-unified": ([*"/diff", "enter", "down", "enter", "j", "c", *"Round to cents here.", "enter"], "┃ Round"),
-    "diff-split": ([*"/diff", "enter", "down", "enter", "s"], r"quantity.*│.*\+"),
+    "diff-split": ([*"/diff", "enter", "down", "enter", "s"], r"7 - .*│ 7 \+"),
 }
 
 

@@ -18,7 +18,7 @@ class Theme:
     def style(self, written: str) -> Style:
         """A later word overrides an earlier one, so styles are combined by joining them."""
         if (style := self._styles.get(written)) is None:
-            colour, background, attributes = "text", "background", []
+            colour, background, attributes = "text", "screenBackground", []
             words = iter(written.split())
             for word in words:
                 if word == "on":

@@ -1,7 +1,7 @@
 """Every colour that the screen uses. Names that users' theme files already know keep their meaning."""
 
 TOKENS = {
-    "background": "The screen",
+    "screenBackground": "The screen",
     "text": "Ordinary text",
     "inactive": "Hints, summaries and thinking",
     "subtle": "Rules, gutters and line numbers",

@@ -8,7 +8,7 @@ from textual import events
 
 from ..keybindings.keymap import Keymap
 from ..themes.theme import Theme
-from .lines import Line, Span, fill, fit, indent, spread, wrap
+from .lines import Line, Span, fill, fit, indent, spread, width_of, wrap
 from .panel import MARGIN, Panel
 from .prompt.field import Field
 
@@ -60,11 +60,21 @@ def window(count: int, selected: int, height: int, first: int) -> range:
     return range(first, min(first + height, count))
 
 
+def fit_label(line: Line, width: int) -> Line:
+    """Like `fit`, but a path loses its folders before its name."""
+    line = list(line)
+    for index, (text, style) in enumerate(line):
+        folders = text.rstrip("/ →").rpartition("/")[0]
+        if (excess := width_of(line) - width) > 0 and folders and " " not in folders:
+            line[index] = ("…" + text[min(excess + 1, len(folders)) :], style)
+    return fit(line, width)
+
+
 def list_row(left: Line, right: Line, width: int, selected: bool) -> Line:
     """The right side keeps its room, and the left is cut short."""
     right = fit(right, width // 2)
     room = width - sum(len(text) for text, _ in right) - 3
-    row = spread(fit([("▸ " if selected else "  ", "bold suggestion"), *left], room), [*right, (" ", "")], width)
+    row = spread(fit_label([("▸ " if selected else "  ", "bold suggestion"), *left], room), [*right, (" ", "")], width)
     return fill(row, width, "on selectionBg" if selected else "")
 
 
@@ -86,4 +96,5 @@ class Pane(Panel):
         return indent(self.page.lines(max(width - 2 * self.docked, 1), self.size.height), border, border)
 
     def on_click(self, click: events.Click) -> None:
-        self.clicked(click.x - MARGIN - 2 * self.docked, click.y - Page.HEAD_ROWS, click.shift or click.ctrl)
+        if click.chain == 1:  # the first click of two has already acted, and may have changed the page
+            self.clicked(click.x - MARGIN - 2 * self.docked, click.y - Page.HEAD_ROWS, click.shift or click.ctrl)

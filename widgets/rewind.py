@@ -11,7 +11,7 @@ from .dialogs.dialog import paragraph
 from .diff.files import UNCERTAIN, file_facts, file_label, tally_line
 from .diff.unified import diff_blocks
 from .lines import Line, fill, fit, spread, width_of
-from .pane import Page, list_row, window
+from .pane import Page, fit_label, list_row, window
 from .subjects import short_path, subject_of
 from .viewport import Block, Drawn, Viewport
 
@@ -108,7 +108,7 @@ def conflict_blocks(conflict: Conflict, cwd: str) -> list[Block]:
 def _file_heading(file: Comparison, flag: tuple[str, str], cwd: str, width: int) -> list[Line]:
     facts = fit([flag, *file_facts(file)], width // 2)
     label = [(text, f"bold {style}") for text, style in file_label(file, cwd)]
-    return [spread(fit(label, width - width_of(facts) - 2), facts, width)]
+    return [spread(fit_label(label, width - width_of(facts) - 2), facts, width)]
 
 
 def _when(timestamp: str) -> str:

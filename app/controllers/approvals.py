@@ -71,7 +71,9 @@ class Approvals:
         form.field = self._comment if commenting else None
         if self.edit:
             form.title = permission_form(self._questions[0], self._cwd, self.edit.viewer).title
-            form.choices[0] = self.edit.yes_label
+            lasting = [] if self.edit.all_refused else _lasting_choice(self._questions[0])
+            form.choices = [self.edit.yes_label, *lasting, form.choices[-1]]
+            form.selected = len(form.choices) - 1 if commenting else min(form.selected, len(lasting))
             self.edit.update_hints()
         if not form.active:
             form.hints = keymap.hint("confirm:nextField", "to answer; keys go to your draft") * self._has_draft
@@ -93,8 +95,7 @@ class Approvals:
             if question.diff:
                 self.edit = ProposedEdit(self._stage, question, self._cwd, self._session.config.env)
             self.form = permission_form(question, self._cwd, self.edit.viewer if self.edit else None)
-            lasting = [f"Yes, and don't ask again for {question.lasting_choice}"] if question.lasting_choice else []
-            self.form.choices = ["Yes", *lasting, "No, with a comment"]
+            self.form.choices = ["Yes", *_lasting_choice(question), "No, with a comment"]
             self._comment.buffer.set_text("")
         self.hold_back()
         self._stage.arrange()
@@ -111,7 +112,7 @@ class Approvals:
     def _choose(self) -> None:
         assert self.form
         if self.form.field:
-            self._answer(Answer(False, comment=self.form.typed))
+            self._answer(Answer(False, comment=self.form.typed, content=self.edit.edited if self.edit else None))
         else:
             self._accept(lasting=self.form.selected == 1)
 
@@ -126,7 +127,7 @@ class Approvals:
         if self.form.field:
             self.form.selected = 0
         else:
-            self._answer(Answer(False))
+            self._answer(Answer(False, content=self.edit.edited if self.edit else None))
 
     def _toggle_comment(self) -> None:
         assert self.form
@@ -150,3 +151,7 @@ class Approvals:
         self._questions = [question for question in self._questions if question.question_id != question_id]
         if was_shown:
             self._open_next()
+
+
+def _lasting_choice(question: PermissionAsked) -> list[str]:
+    return [f"Yes, and don't ask again for {question.lasting_choice}"] if question.lasting_choice else []

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import time
+from collections.abc import Collection
 
 from ...engine import VERSION, events
 from ...engine.background import load_in_background
@@ -41,6 +42,7 @@ class Chat:
         self._tour = dict(launch.tour)
         self._first_press = 0.0
         stage.arrange = self._arrange
+        stage.clicked_beside_pane = self._clicked_beside_pane
         stage.views.pane.clicked = self._clicked
         stage.views.working.cwd = str(session.config.project.cwd)
         stage.views.prompt.field.placeholder = "Ask a question or describe a change"
@@ -95,6 +97,7 @@ class Chat:
             return [*self._approvals.key_layers(), editing, *beneath]
         chat = {
             "chat:cancel": self._cancel,
+            "app:redo": self._redo,
             "chat:cycleMode": lambda: self._session.set_mode(next_mode(self._session.policy.mode)),
             "chat:clearInput": lambda: stage.app.screen.refresh(layout=True),
             "app:help": lambda: not self._drafting.buffer.text and not self._approvals.form and self._open_help(),
@@ -120,6 +123,10 @@ class Chat:
         else:
             (self._rewinding if self._rewinding.page else self._reviewing).click(x, y, extends)
         self._arrange()
+
+    def _clicked_beside_pane(self) -> None:
+        if self._views.pane.docked and self._reviewing.has_keys:
+            self._toggle_diff()
 
     def _handle(self, event: Event) -> None:
         views = self._views
@@ -166,7 +173,7 @@ class Chat:
         form = self._help or (None if has_keys else self._approvals.form)
         views.dialog.open(form)
         views.prompt.has_keys = not has_keys and not (form and (form.active or not self._drafting.buffer.text))
-        views.working.covered = form is not None
+        views.working.covered = views.prompt.makes_room = form is not None
         self._stage.redraw()
 
     def _sent(self, view: View | None) -> None:
@@ -180,6 +187,11 @@ class Chat:
         elif view:
             self._rewinding.open(redo=view == "redo")
         self._arrange()
+
+    def _redo(self) -> None:
+        if self._drafting.buffer.text == self._rewinding.returned_prompt:
+            self._drafting.clear()
+        self._sent("redo")
 
     def _toggle_diff(self) -> None:
         if self._reviewing.has_keys:
@@ -204,8 +216,8 @@ class Chat:
         self._help = help_form(commands, CHAT_HELP, self._stage.keymap)
         self._arrange()
 
-    def _open_diff_help(self) -> None:
-        self._help = help_form([], DIFF_HELP, self._stage.keymap)
+    def _open_diff_help(self, actions: Collection[str] | None) -> None:
+        self._help = help_form([], DIFF_HELP, self._stage.keymap, actions)
 
     def _close_help(self) -> None:
         self._help = None
@@ -229,6 +241,8 @@ class Chat:
     def _interrupt(self) -> None:
         if self._help:
             self._close_help()
+        elif (edit := self._approvals.edit) and edit.is_full_screen:
+            edit.leave()
         elif self._rewinding.page:
             self._rewinding.close()
         elif self._reviewing.has_keys:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from ...engine.change_data import Comment
+from ...engine.change_data import Comment, Comparison
+from ...widgets.diff.layout import counterpart_of, rows_with_context
 from ...widgets.diff.pages import FilePage
 from ...widgets.diff.unified import Row
+from ...widgets.diff.viewer import WHOLE_FILE
 from ...widgets.subjects import short_path
 from .viewing import Asking
 
@@ -13,6 +15,7 @@ class Comments:
     def __init__(self, cwd: str) -> None:
         self._cwd = cwd
         self._by_file: dict[tuple[object, str], dict[tuple[int, int], Comment]] = {}
+        self._rows: dict[Comment, list[Row]] = {}
 
     def of(self, source: object, path: str) -> dict[tuple[int, int], Comment]:
         """Line numbers differ between sources, so each has its own."""
@@ -24,6 +27,28 @@ class Comments:
     def clear(self) -> None:
         for comments in self._by_file.values():
             comments.clear()
+
+    def follow(self, source: object, file: Comparison) -> None:
+        """Keep each comment on its lines when the file changes. One whose lines are gone moves to the nearest."""
+        if not (comments := self._by_file.get((source, file.change.path))):
+            return
+        rows = rows_with_context(file.diff, file.lines, dict.fromkeys(range(len(file.diff.hunks) + 1), WHOLE_FILE))
+        in_hunks = [row for row in rows if row.hunk is not None]
+        old = list(comments.values())
+        comments.clear()
+        for comment in old:
+            before = self._rows[comment]
+            if last := counterpart_of(before[-1], rows):
+                down = (last.old - before[-1].old, last.new - before[-1].new)
+                before = [row._replace(old=row.old + down[0], new=row.new + down[1]) for row in before]
+                comment = comment._replace(place=_place(before))
+            else:
+                last = min(in_hunks, key=lambda row, at=before[-1].old: abs(row.old - at), default=before[-1])
+                comment = comment._replace(place=f"{_place(before)} of an earlier version")
+            key = (last.old, last.new)
+            while key in comments:  # two have come to one row
+                key = (key[0] + 1, key[1] + 1)
+            comments[key], self._rows[comment] = comment, before
 
     def write(self, page: FilePage, asking: Asking) -> None:
         """On the selected lines. An existing comment is edited, and emptying it removes it."""
@@ -40,6 +65,7 @@ class Comments:
             viewer.comments.pop(key, None)
             if text:
                 viewer.comments[key] = comment._replace(text=text)
+                self._rows[viewer.comments[key]] = self._rows.get(comment, rows)
             viewer.anchor = None
             viewer.restyle()
 

@@ -18,7 +18,7 @@ from ...widgets.diff.viewer import DiffViewer, Options
 from ...widgets.subjects import short_path
 from .layers import scrolling_layer
 from .stage import Stage
-from .viewing import DIFF_CONTEXTS, Asking, search_for, viewing_handlers
+from .viewing import DIFF_CONTEXTS, Asking, ShowHelp, search_for, viewing_handlers
 
 
 class ProposedEdit:
@@ -26,7 +26,7 @@ class ProposedEdit:
         assert question.diff
         self._stage, self._env, self._path = stage, env, question.diff.path
         self._proposed = question.proposed
-        self._edited: bytes | None = None
+        self.edited: bytes | None = None
         self._asking = Asking(stage)
         self.viewer = DiffViewer(question.diff, _lines(question.proposed[1]) if question.proposed else (), Options())
         self.page = FilePage([("Proposed  ", "bold claude"), (short_path(self._path, cwd), "")], self.viewer)
@@ -47,23 +47,23 @@ class ProposedEdit:
             return "Apply nothing: every hunk is refused"
         if refused:
             return f"Yes, {total - refused} of {counted(total, 'hunk')}"
-        return "Yes" if self._edited is None else "Yes, as I edited it"
+        return "Yes" if self.edited is None else "Yes, as I edited it"
 
     def content(self) -> bytes | None:
         """What to write instead, if the user has changed anything."""
         if not self._proposed or not self.viewer.refused:
-            return self._edited
-        base, content = self._proposed[0], self._proposed[1] if self._edited is None else self._edited
+            return self.edited
+        base, content = self._proposed[0], self._proposed[1] if self.edited is None else self.edited
         return without_hunks(base, content, [self.viewer.diff.hunks[index] for index in self.viewer.refused])
 
     def edit(self, failed: Callable[[str], None]) -> None:
         self._stage.run(self._edit(), failed)
 
-    def key_layers(self, show_help: Callable[[], None]) -> list[Layer]:
+    def key_layers(self, show_help: ShowHelp) -> list[Layer]:
         viewer, page = self.viewer, self.page
         handlers = viewing_handlers(page) | {
-            "diff:dismiss": self._leave,
-            "select:accept": self._leave,
+            "diff:dismiss": self.leave,
+            "select:accept": self.leave,
             "diff:previousHunk": lambda: viewer.step_hunk(-1),
             "diff:nextHunk": lambda: viewer.step_hunk(1),
             "diff:revertHunk": self._toggle_hunk,
@@ -72,8 +72,8 @@ class ProposedEdit:
             "diff:search": lambda: self._asking.ask(page, "/", "", self._search),
             "diff:nextMatch": lambda: viewer.find(1) or viewer.find(1, from_edge=True),
             "diff:previousMatch": lambda: viewer.find(-1) or viewer.find(-1, from_edge=True),
-            "diff:help": show_help,
         }
+        handlers["diff:help"] = lambda: show_help(handlers.keys() - {"select:accept"})
         return self._asking.key_layers() or [Layer("DiffDialog", handlers), scrolling_layer(viewer)]
 
     def update_hints(self) -> None:
@@ -83,7 +83,8 @@ class ProposedEdit:
         self.page.hints = self._asking.hints if self._asking.is_open else hints
         self.page.position = f"{len(self.viewer.refused)} refused" if self.viewer.refused else ""
 
-    def _leave(self) -> None:
+    def leave(self) -> None:
+        self._asking.close()
         self.is_full_screen = self.viewer.has_cursor = False
 
     def _say(self, text: str) -> None:
@@ -121,7 +122,7 @@ class ProposedEdit:
             raise PitonError(f"The proposal could not be edited: {error.strerror}.") from error
         if content != shown:
             diff = await asyncio.to_thread(bytes_diff, self._path, None if self.viewer.diff.created else base, content)
-            self._edited = content
+            self.edited = content
             self.viewer.reload(diff, _lines(content))
 
 

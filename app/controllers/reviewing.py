@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import time
+from bisect import bisect_right
 from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
 
 from textual.timer import Timer
 
-from ...engine.change_data import Comparison
-from ...engine.data import PitonError, counted
+from ...engine.change_data import ABSENT, Comparison
+from ...engine.data import Hunk, PitonError, counted
 from ...engine.events import Notice
 from ...engine.review import comments_message
 from ...engine.session import Session
@@ -18,15 +20,18 @@ from ...widgets.diff.files import file_facts, file_label
 from ...widgets.diff.pages import FileListPage, FilePage
 from ...widgets.diff.viewer import DiffViewer, Options
 from ...widgets.pane import Page
+from ...widgets.subjects import short_path
 from .commenting import Comments
 from .layers import scrolling_layer
 from .stage import Stage
-from .viewing import DIFF_CONTEXTS, Asking, search_for, viewing_handlers
+from .viewing import DIFF_CONTEXTS, Asking, ShowHelp, search_for, viewing_handlers
 
 DOCKS_FROM_COLUMNS = 120
 # The agent's changes arrive as events. This is for the user's own, made in another window.
 POLL_SECONDS = 2
 PAGE_FILES = 10
+# A key pressed this soon after a change was aimed at what was there before.
+UNSEEN_SECONDS = 1.5
 
 
 class Reviewing:
@@ -38,7 +43,8 @@ class Reviewing:
         self._detail: FilePage | None = None
         self._options, self._comments, self._asking = Options(), Comments(self._cwd), Asking(stage)
         self._viewed: Comparison | None = None
-        self._loads = self._loading = 0
+        self._loads = self._loading = self._shown_load = 0
+        self._changed_under_cursor = 0.0
         self._poll: Timer | None = None
         self._wants_dock = False
         self.has_keys = False
@@ -60,8 +66,9 @@ class Reviewing:
         self._run(self._load())
 
     def leave(self) -> None:
+        self._asking.close()
         self.has_keys, self._detail = False, None
-        if self._poll:
+        if self._poll and not self._wants_dock:
             self._poll.stop()
             self._poll = None
         if unsent := self._comments.all():
@@ -81,9 +88,15 @@ class Reviewing:
         if not self.has_keys:
             pairs = [("app:toggleDiff", "to review")]
         elif self._detail:
-            pairs = [*sending, ("diff:nextHunk", "hunk"), ("diff:revertHunk", "revert"), ("diff:undoRevert", "undo")]
+            pairs = [
+                *sending,
+                ("diff:dismiss", "back"),
+                ("diff:nextHunk", "hunk"),
+                ("diff:revertHunk", "revert"),
+                ("diff:undoRevert", "undo"),
+            ]
             pairs += [("diff:comment", "comment"), ("diff:edit", "edit"), ("diff:toggleSplit", "split")]
-            pairs += [("diff:dismiss", "back"), ("diff:search", "search"), ("diff:help", "keys")]
+            pairs += [("diff:search", "search"), ("diff:help", "keys")]
         else:
             pairs = [*sending, ("select:accept", "open"), ("diff:nextSource", "source"), ("diff:dismiss", "close")]
             pairs += [("diff:toggleReviewed", "reviewed"), ("diff:revertFile", "revert")]
@@ -92,13 +105,13 @@ class Reviewing:
         (self._detail or self._list).hints = self._asking.hints if self._asking.is_open else hints
         self._list.active = self.has_keys
 
-    def key_layers(self, show_help: Callable[[], None]) -> list[Layer]:
+    def key_layers(self, show_help: ShowHelp) -> list[Layer]:
         if layers := self._asking.key_layers():
-            return layers
+            return [*layers, Layer("DiffDialog", {"diff:sendComments": self._send_comments})]
         shared: dict[str, Handler] = {
             "diff:dismiss": self._dismiss,
             "diff:revertFile": lambda: self._revert(whole=True),
-            "diff:undoRevert": lambda: self._run(self._change(self._session.reviewer.undo_revert(), "Put back.")),
+            "diff:undoRevert": lambda: self._run(self._undo_revert()),
             "diff:edit": lambda: self._run(self._edit()),
             "diff:sendComments": self._send_comments,
             "diff:search": lambda: self._asking.ask(self._detail or self._list, "/", "", self._search),
@@ -107,7 +120,7 @@ class Reviewing:
             "diff:nextHunk": lambda: self._step_hunk(1),
             "diff:previousHunk": lambda: self._step_hunk(-1),
             "diff:toggleDock": self._toggle_dock,
-            "diff:help": show_help,
+            "diff:help": lambda: show_help(None),
         }
         if detail := self._detail:
             own = {
@@ -165,11 +178,13 @@ class Reviewing:
         if not self._loading and not self._stage.editing:
             self.refresh()
 
-    async def _load(self) -> None:
+    async def _load(self, expected: bool = False) -> None:
+        """`expected` says that the user made the change, and will not be surprised by it."""
         page, reviewer = self._list, self._session.reviewer
         shown = page.sources[page.source][:3:2] if page.sources else None
         page.sources = reviewer.sources()
         page.source = next((index for index, source in enumerate(page.sources) if source[:3:2] == shown), 0)
+        shown_source = page.sources[page.source][:3:2]
         self._loads = load = self._loads + 1
         self._loading += 1
         try:
@@ -177,18 +192,30 @@ class Reviewing:
         except PitonError as error:
             files, against, problem = [], "", str(error)
         self._loading -= 1
-        if load != self._loads:
+        if load < self._shown_load or shown_source != page.sources[page.source][:3:2]:
             return
+        self._shown_load, target = load, self._revert_target()
         known, path = {file.change for file in page.files or ()}, self._file and self._file.change.path
         if not self.has_keys:  # a docked panel follows the agent
             path = next((file.change.path for file in files if file.change not in known), path)
         index = next((index for index, file in enumerate(files) if file.change.path == path), None)
         if index is None and self._asking.is_open and self._detail:
             return  # the comment that is being written still needs its file
+        for file in files:
+            if file.change not in known:
+                self._comments.follow(shown_source, file)
         page.files, page.against, page.problem = files, against, problem
         if index is None:
             self._detail = None
         self._select(page.selected if index is None else index)
+        if expected or (target and target != self._revert_target()):
+            self._changed_under_cursor = 0.0 if expected else time.monotonic()
+
+    def _revert_target(self) -> object:
+        """What a revert would take back now."""
+        if self._detail and (hunk := self._detail.viewer.hunk) is not None:
+            return self._detail.viewer.diff.hunks[hunk].lines
+        return self._file and self._file.change
 
     def _select(self, index: int) -> None:
         page = self._list
@@ -280,7 +307,8 @@ class Reviewing:
                 assert self._detail
                 self._detail.viewer.find(step, from_edge=True)
                 return
-        self._say("No line matches.")
+        if not (self._detail and self._detail.viewer.find(step, from_edge=True)):
+            self._say("No line matches.")
 
     def _revert(self, whole: bool) -> None:
         if not (file := self._file):
@@ -291,21 +319,40 @@ class Reviewing:
                 self._say("Move into a hunk to revert it.")
                 return
             hunk = file.diff.hunks[self._detail.viewer.hunk]
-        undoing = self._stage.keymap.hint("diff:undoRevert", "undoes that.")
-        self._run(self._change(self._session.reviewer.revert(file, hunk), f"Reverted. {undoing}"))
+        if time.monotonic() - self._changed_under_cursor < UNSEEN_SECONDS:
+            self._changed_under_cursor = 0.0
+            self._say("This has just changed, so it was not reverted. Look, then press again.")
+            return
+        self._run(self._revert_now(file, hunk))
 
-    async def _change(self, work: Awaitable[None], done: str) -> None:
-        await work
-        await self._load()
-        self._say(done, "success")
+    async def _revert_now(self, file: Comparison, hunk: Hunk | None) -> None:
+        await self._session.reviewer.revert(file, hunk)
+        await self._load(expected=True)
+        deed = "Deleted" if file.change.before == ABSENT else "Reverted a hunk of" if hunk else "Reverted"
+        undoing = self._stage.keymap.hint("diff:undoRevert", "undoes that.")
+        self._say(f"{deed} {short_path(file.diff.path, self._cwd)}. {undoing}", "success")
+
+    async def _undo_revert(self) -> None:
+        was_open, back = self._detail is not None, await self._session.reviewer.undo_revert()
+        await self._load(expected=True)
+        for index, file in enumerate(self._list.files or ()):
+            if file.change.path == back.change.path:
+                self._select(index)
+                if was_open:
+                    self._show_detail()
+                starts = [hunk.new_start for hunk in file.diff.hunks]
+                if self._list.preview and back.diff.hunks:
+                    self._list.preview.go_to_hunk(max(bisect_right(starts, back.diff.hunks[0].new_start) - 1, 0))
+        self._say(f"Put back {short_path(back.diff.path, self._cwd)}.", "success")
 
     async def _edit(self) -> None:
         if file := self._file:
             row = self._list.preview.row if self._list.preview else None
             await self._stage.edit(Path(file.change.path), row.new if row else 1, self._session.config.env)
-            await self._load()
+            await self._load(expected=True)
 
     def _send_comments(self) -> None:
+        self._asking.close(accepted=True)
         if not (comments := self._comments.all()):
             self._say(f"There are no comments yet. In a file, {self._stage.keymap.hint('diff:comment', 'writes one.')}")
             return

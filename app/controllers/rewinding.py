@@ -57,6 +57,7 @@ class Rewinding:
         self._action = ACTIONS[0]
         self._left_out: set[str] = set()
         self._settled: dict[tuple[str, Version], bool] = {}
+        self.returned_prompt = ""
         self._redone: Target | None = None
         self._previewing = self._restoring = False
 
@@ -274,7 +275,10 @@ class Rewinding:
         assert target
         if not (action.code and self._conflict):
             is_redo = self._redone is not None and self._redone.time == target.time
-            choice = Choice(action.code, action.conversation, self._left_out, self._settled, is_redo, action.picks)
+            shown = self._preview.changes if self._preview else frozenset()
+            choice = Choice(
+                action.code, action.conversation, self._left_out, self._settled, shown, is_redo, action.picks
+            )
             self._restoring = True
             while queued := self._session.take_queue():  # it was written for a conversation that is ending
                 self._put_in_draft("\n".join(queued))
@@ -285,10 +289,18 @@ class Rewinding:
             if outcome is None:
                 self.page = None
                 if action.conversation and target.kind == "prompt":
+                    self.returned_prompt = target.text
                     self._put_in_draft(target.text)
+                if not is_redo:
+                    keys = " or ".join([*self._stage.keymap.keys("app:redo")[:1], "/redo"])
+                    self._session.notify(Notice(f"To take that back: {keys}."))
                 self._left(True)
                 return
             self._preview = outcome
+            if action.picks:
+                self._left_out |= {path for file in outcome.files for path in file.paths} - {c.path for c in shown}
+            self._show("pick" if action.picks else "actions", 0 if action.picks else ACTIONS.index(action))
+            raise PitonError("Files have changed since that preview, so nothing was restored. This one is up to date.")
         self._show("conflict", 0)
 
     async def _redo(self, is_fresh: bool) -> None:

@@ -27,6 +27,7 @@ class Stage:
         self.keymap = views.prompt.keymap
         self.arrange: Callable[[], None] = self.redraw
         """Decides what is on screen. Controllers call it when they open, close or change."""
+        self.clicked_beside_pane: Callable[[], None] = lambda: None
         self.editing = False
         self.wheel_at: Offset | None = None
         """Where the pointer is, while a turn of the wheel is being routed."""
@@ -58,6 +59,7 @@ class Stage:
         place = ["--goto"] * (name in GOTO_EDITORS) + [f"{path}:{line}"]
         arguments = place if name in GOTO_EDITORS + COLON_EDITORS else [f"+{line}", str(path)]
         self.editing = True
+        self.router.drop_held()  # they were typed for the editor
         # The batch keeps Textual from drawing over the editor. As in git, the variable is a shell command.
         with self.app.batch_update(), self.app.suspend():
             try:
@@ -68,4 +70,5 @@ class Stage:
         self.editing = False
         self.app.screen.refresh(layout=True)
         if status:
-            raise PitonError(f"{editor} ended with status {status}. Set VISUAL or EDITOR to your editor.")
+            advice = " Set VISUAL or EDITOR to your editor." if status in (126, 127) else ""
+            raise PitonError(f"{editor} ended with status {status}.{advice}")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from ...keybindings.router import Handler, Layer
 from ...widgets.diff.pages import FilePage
@@ -15,6 +15,9 @@ from .stage import Stage
 
 DIFF_CONTEXTS = ("DiffDialog", "DiffFiles")
 
+ShowHelp = Callable[[Collection[str] | None], None]
+"""Lists the keys of these actions, or of all."""
+
 
 class Asking:
     """A line of input at the foot of a page."""
@@ -22,9 +25,10 @@ class Asking:
     def __init__(self, stage: Stage) -> None:
         self._stage = stage
         self._open: tuple[Page, Field, Callable[[str], None]] | None = None
+        self._abandoned: dict[str, str] = {}
 
     def ask(self, page: Page, label: str, text: str, then: Callable[[str], None]) -> None:
-        page.field, page.field_label = Field(text), label
+        page.field, page.field_label = Field(self._abandoned.pop(label, text)), label
         self._open = (page, page.field, then)
 
     @property
@@ -35,19 +39,28 @@ class Asking:
     def hints(self) -> str:
         return self._stage.keymap.hints(("confirm:yes", "confirms"), ("confirm:no", "cancels"))
 
+    def close(self, accepted: bool = False) -> None:
+        """What was typed and not accepted comes back when the same thing is asked again."""
+        if not self._open:
+            return
+        page, field, then = self._open
+        page.field = self._open = None
+        if accepted:
+            then(field.buffer.text.strip())
+        else:
+            self._abandoned[page.field_label] = field.buffer.text
+
     def key_layers(self) -> list[Layer]:
         if not self._open:
             return []
-        page, field, then = self._open
-
-        def close(accepted: bool) -> None:
-            page.field = self._open = None
-            if accepted:
-                then(field.buffer.text.strip())
-
-        ends = {"confirm:yes": lambda: close(True), "confirm:no": lambda: close(False)}
+        field = self._open[1]
+        ends = {"confirm:yes": lambda: self.close(True), "confirm:no": self.close}
         rows = {"confirm:previous": lambda: field.move_row(-1), "confirm:next": lambda: field.move_row(1)}
-        return [Layer("Confirmation", ends | rows), *field_layers(field.buffer, multiline=True)]
+        return [
+            Layer("Confirmation", ends | rows),
+            *field_layers(field.buffer, multiline=True),
+            Layer("Global", {"app:interrupt": self.close}),
+        ]
 
 
 def search_for(text: str, options: Options) -> None:
@@ -68,8 +81,8 @@ def viewing_handlers(page: FilePage) -> dict[str, Handler]:
 
     return {
         **scrolling_layer(viewer).handlers,
-        "diff:previousFile": lambda: viewer.move(-1),
-        "diff:nextFile": lambda: viewer.move(1),
+        "diff:previousFile": lambda: viewer.step_line(-1),
+        "diff:nextFile": lambda: viewer.step_line(1),
         "diff:previousSource": lambda: viewer.shift(-1),
         "diff:nextSource": lambda: viewer.shift(1),
         "diff:toggleSplit": toggle_split,

@@ -25,7 +25,7 @@ TOUR = {
         "Now take it all back, the shell's rm included. Enter opens /rewind; Enter twice more restores.",
         "/rewind",
     ),
-    "rewind": ("That is the tour. Clear the prompt and try /redo, or /exit and run piton in your own project.", ""),
+    "rewind": ("That is the tour. Try the redo, then quit and run piton in your own project.", ""),
 }
 FILES = {
     "cart.py.orig": "def total(items):\n    return sum(price for price, _ in items)\n",

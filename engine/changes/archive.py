@@ -13,6 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..change_data import Version
+from ..config.settings_table import SETTINGS
 from ..files import private_opener, write_private
 from .store import MissingSnapshot, Store
 from .tree import Entry
@@ -27,7 +28,7 @@ class Archive:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.store = Store(folder / "objects")
-        self._index, self._size = folder / "index.json", folder / "size"
+        self._index, self._size, self._days = folder / "index.json", folder / "size", folder / "days"
         self._lock = open(folder / "lock", "ab", opener=private_opener)  # noqa: SIM115
 
     def journal_path(self, name: str) -> Path:
@@ -43,10 +44,12 @@ class Archive:
 
     @property
     def size(self) -> int:
-        try:
-            return int(self._size.read_bytes())
-        except (OSError, ValueError):
-            return 0
+        return _read_number(self._size)
+
+    def keep_for(self, days: int) -> None:
+        """Other projects' sessions clean this folder too, and must go by this project's setting."""
+        if _read_number(self._days) != days:
+            write_private(self._days, b"%d" % days)
 
     def load_index(self) -> dict[str, Entry]:
         """It only saves reading files again, so one that is damaged or outdated costs nothing else."""
@@ -63,7 +66,7 @@ class Archive:
         ]
         write_private(self._index, dump_in_pieces(rows))
 
-    def clean(self, days: int, spared: Path | None = None) -> None:
+    def clean(self, spared: Path | None = None) -> None:
         """At most daily, and only while no session is here: drop old journals, then contents that nothing names."""
         stamp, now, is_full = self.folder / "cleaned", time.time(), self.size > LARGEST_STORE * 0.9
         if stamp.exists() and now - stamp.stat().st_mtime < DAY_SECONDS and not is_full:
@@ -75,6 +78,7 @@ class Archive:
         try:
             files = [path for path in (*self.folder.glob("journals/*.jsonl"), self._index) if path.exists()]
             oldest_first = sorted((path for path in files if path != spared), key=lambda path: path.stat().st_mtime)
+            days = _read_number(self._days) or SETTINGS["cleanupPeriodDays"].default
             expired = sum(now - path.stat().st_mtime > days * DAY_SECONDS for path in oldest_first)
             while True:
                 for path in oldest_first[:expired]:
@@ -102,14 +106,21 @@ class Archive:
         return {digest.decode() for digest in named}
 
 
-def clean_archives(folder: Path, days: int) -> None:
+def clean_archives(folder: Path) -> None:
     for lock in folder.glob("*/lock"):
         with suppress(OSError):
             archive = Archive(lock.parent)
             try:
-                archive.clean(days)
+                archive.clean()
             finally:
                 archive.leave()
+
+
+def _read_number(path: Path) -> int:
+    try:
+        return int(path.read_bytes())
+    except (OSError, ValueError):
+        return 0
 
 
 def dump_in_pieces(rows: list) -> bytes:

@@ -26,6 +26,9 @@ class Ignores:
         self._tops = {_repository_of(root) for root in roots}
         self._global_file = str(global_file)
         self._rules: dict[str, Rules] = {}
+        # Someone who works in an ignored folder wants it covered, so the rules above it do not count.
+        self._tops |= {root for root in roots if root not in self._tops and self.ignores(root, is_folder=True)}
+        self._rules = {}
 
     def ignores(self, path: str, is_folder: bool) -> bool:
         folder, name = os.path.split(path)
@@ -63,6 +66,7 @@ def _compile(text: str) -> GitIgnoreSpec:
 
     patterns = []
     for line in text.split("\n"):
+        # In git `data/**` matches what is in the folder but not the folder, which pathspec must be told.
         with suppress(ValueError, re.error):  # as in git, a bad line costs only itself
-            patterns += GitIgnoreSpec.from_lines([line]).patterns
+            patterns += GitIgnoreSpec.from_lines([re.sub(r"/\*\*$", "/**/*", line)]).patterns
     return GitIgnoreSpec(patterns)

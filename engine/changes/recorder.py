@@ -24,17 +24,17 @@ from ..environment import is_on
 from ..events import Emit, FilesChanged, Notice
 from .archive import DAY_SECONDS, LARGEST_STORE, Archive, clean_archives, dump_in_pieces
 from .git_head import git_head
-from .journal import Journal
+from .journal import Journal, Line
 from .peers import Peers
 from .recovery import unfinished_changes
 from .store import Store
-from .tree import Stopped, Tree
+from .tree import Entry, Stopped, Tree
 from .versions import write_changes
 
 T = TypeVar("T")
 
 # Long enough for the user to turn to their editor meanwhile.
-LONG_STEP_SECONDS = 10
+LONG_STEP_SECONDS = 3
 # File times come from a clock that lags by up to a tick, and some file systems round them down.
 CLOCK_SLACK_SECONDS = 2
 
@@ -57,6 +57,7 @@ class Recorder:
         self.store = Store(None)
         self.journal: Journal | None = None
         self.journal_name = journal
+        self.line = Line("", {})
         self.tree = Tree(config, self.store)
         self._config, self._emit = config, emit
         self._folder = config.paths.checkpoints / project
@@ -69,6 +70,8 @@ class Recorder:
         self._scanned = self._had_background = self._must_warn = False
         self._base: tuple[int, str] | None = None
         self._command: Step | None = None
+        self._being_written: dict[str, Entry] = {}
+        """As they were before a file tool's step. Another scan may see them change first."""
 
     def now(self) -> int:
         """Microseconds, always later than the last, with room for an entry in between."""
@@ -93,7 +96,10 @@ class Recorder:
                 return work()
 
         await self.prepare()
-        return await asyncio.to_thread(settled)
+        try:
+            return await asyncio.to_thread(settled)
+        except OSError as error:
+            raise PitonError(f"{error.filename or self._folder}: {error.strerror}.") from error
 
     async def settle(self, at: int | None = None) -> None:
         """Record what background commands have done, so that it does not count towards what comes next."""
@@ -167,20 +173,23 @@ class Recorder:
             return
         archive = self._archive = Archive(self._folder)
         path = archive.journal_path(self.journal_name)
-        archive.clean(self._days, spared=path)
+        archive.keep_for(self._days)
+        archive.clean(spared=path)
         archive.enter()
-        self.store, self.journal = archive.store, Journal(path)
+        self.store, self.journal = archive.store, Journal(path, self.line)
         self.tree = Tree(self._config, self.store)
         self.tree.room = LARGEST_STORE - archive.size
         self._peers = Peers(self._config.paths.checkpoints / "running", self.tree.roots)
         if self.journal.entries and (last := self.journal.entries[-1]).get("open"):
             self._scan_first()
-            changes = unfinished_changes(self.journal, last, self.tree, self.store)
-            self.journal.add("step", last["time"] + 1, step=last.get("step"), changes=changes)
+            changes, late = unfinished_changes(self.journal, last, self.tree, self.store)
+            self.journal.add(
+                "step", last["time"] + 1, session=last["session"], step=last.get("step"), changes=changes, late=late
+            )
 
     def _take_first_snapshot(self) -> None:
         self._guarded(self._scan_first)
-        threading.Thread(target=clean_archives, args=(self._folder.parent, self._days), daemon=True).start()
+        threading.Thread(target=clean_archives, args=(self._folder.parent,), daemon=True).start()
 
     def _scan_first(self) -> None:
         if self._archive and not self._scanned:
@@ -198,13 +207,13 @@ class Recorder:
     def _settle(self, at: int | None = None) -> None:
         if self._had_background and not self._command:
             self._had_background = self.background_running()
-            changes = [change._replace(uncertain=True) for change in self.tree.scan()]
+            changes = [c._replace(uncertain=True) for c in self.tree.scan() if c.path not in self._being_written]
             if self.journal and (changes or not self._had_background):
                 self.journal.add("step", at or self.now(), changes=changes, open=self._is_open)
 
     def _note_outside_changes(self, changes: list[Change]) -> None:
+        changes = [c._replace(uncertain=self._is_open) for c in changes if c.path not in self._being_written]
         if self.journal and changes:
-            changes = [change._replace(uncertain=self._is_open) for change in changes]
             self.journal.add("step" if self._is_open else "user", self.now(), changes=changes, open=self._is_open)
 
     def _begin(self, step: Step) -> None:
@@ -217,7 +226,8 @@ class Recorder:
             if self._base:
                 self.journal.add("base", self._base[0], manifest=self._base[1])
                 self._base = None
-        before = {path: self.tree.version(path) for path in step.paths or ()}
+        self._being_written = {path: self.tree.entry(path) for path in step.paths or ()}
+        before = {path: entry.version for path, entry in self._being_written.items()}
         step.time = self.now()
         self.journal.add("begin", step.time, step=step.id, before=before, open=True)
         self._peers.set_working(True)
@@ -226,7 +236,10 @@ class Recorder:
     def _end(self, step: Step) -> None:
         assert self.journal and self._peers
         if step.paths:
-            changes = self.tree.scan_named(step.paths)
+            self.tree.scan_named(step.paths)
+            before, self._being_written = self._being_written, {}
+            changes = [entry.change_to(path, self.tree.entry(path)) for path, entry in before.items()]
+            changes = [change for change in changes if change.before != change.after]
         else:
             self._command, self._had_background = None, self.background_running()
             changes, started = self.tree.scan(), step.time / 1e6

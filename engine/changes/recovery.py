@@ -17,8 +17,11 @@ from .versions import current_version
 LONGEST_STEP_SECONDS = 600
 
 
-def unfinished_changes(journal: Journal, entry: Json, tree: Tree, store: Store) -> list[Change]:
-    """`entry` is the journal's last, which was left open. `tree` has been scanned since."""
+def unfinished_changes(journal: Journal, entry: Json, tree: Tree, store: Store) -> tuple[list[Change], list[str]]:
+    """The changes, and the paths that changed too late to be the step's alone.
+
+    `entry` is the journal's last, which was left open. `tree` has been scanned since.
+    """
     if "before" in entry:
         before = {path: Version(*version) for path, version in entry["before"].items()}
         changes = [Change(path, version, current_version(path, store)) for path, version in before.items()]
@@ -27,13 +30,9 @@ def unfinished_changes(journal: Journal, entry: Json, tree: Tree, store: Store) 
         differing = [path for path in before.keys() | now.keys() if before.get(path) != now.get(path)]
         changes = [Change(path, _version_in(before, path), _version_in(now, path)) for path in sorted(differing)]
     latest = entry["time"] / 1e6 + LONGEST_STEP_SECONDS
-    return [
-        change._replace(uncertain=True)
-        for change in changes
-        if change.before != change.after
-        and "uncovered" not in (change.before.kind, change.after.kind)
-        and _changed_at(change.path) < latest
-    ]
+    changes = [c for c in changes if c.before != c.after and "uncovered" not in (c.before.kind, c.after.kind)]
+    late = {change.path for change in changes if _changed_at(change.path) > latest}
+    return [change._replace(uncertain=True) for change in changes if change.path not in late], sorted(late)
 
 
 def _last_known(journal: Journal, store: Store) -> dict[str, Version]:

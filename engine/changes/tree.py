@@ -40,6 +40,9 @@ class Entry(NamedTuple):
     """None where the path must be looked at again anyway."""
     inode: int = 0
 
+    def change_to(self, path: str, new: Entry) -> Change:
+        return Change(path, self.version, new.version, in_place=self.inode == new.inode != 0)
+
 
 class Stopped(Exception):
     pass
@@ -55,13 +58,12 @@ class Tree:
         self.room = 0
         """Bytes that the store may still take."""
         self.stopped = False
-        folders = config.working_folders
-        self.roots = sorted({str(a) for a in folders if not any(a != b and a.is_relative_to(b) for b in folders)})
+        self.roots = sorted(set(map(str, config.working_folders)))
         self._store, self._paths = store, config.paths
         self._own_state = str(config.paths.piton_home)
         self._children: dict[str, set[str]] = {}
         self._named: set[str] = set()
-        """Written by a file tool, and so covered wherever they are."""
+        """Written by a file tool, and covered although a scan would pass them over."""
         self._linked: set[str] = set()
         """Files with other names, through which they can change unseen."""
         self._watcher: Watcher | None = None
@@ -75,30 +77,40 @@ class Tree:
         is_large = len(self.entries) >= WATCHED_FROM_PATHS
         if first or touched is None or not is_large or any(path.endswith("/.gitignore") for path in touched):
             touched = set(self.roots)
-        for path in sorted(touched | self._linked | self._named):
+        # An inner working directory goes first, so that an outer one cannot use up the limits.
+        for path in (
+            *(root for root in reversed(self.roots) if root in touched),
+            *sorted(touched | self._linked | self._named),
+        ):
             if path in self.roots or path in self._named or os.path.dirname(path) in self._children:
                 self._look(path, adopt=first and path not in self._named)
                 self._walk()
+        self._look_at_other_names()
         self._read_files()
         self.remembered = {}
         return self._found
 
     def scan_named(self, paths: Iterable[str]) -> list[Change]:
-        """Look at these paths alone, and keep them covered from now on."""
+        """Look at these paths alone, whatever the limits, and keep them covered from now on."""
         self._begin()
-        for path in sorted(paths):
-            is_known = path in self._named or os.path.dirname(path) in self._children
-            self._named.add(path)
-            if (entry := self.entries.get(path)) and entry.version.kind == "uncovered":
+        self._asked = set(paths)
+        for path in sorted(self._asked):
+            is_known = path in self._named or self._is_scanned(path)
+            if self.entry(path).version.kind == "uncovered":
                 self._forget(path, quietly=True)
                 is_known = False
+            if not is_known:
+                self._named.add(path)
             self._look(path, adopt=not is_known)
             self._walk()
+        self._named |= {
+            path for path in self._asked & self._files.keys() if self._files[path][0].st_size > LARGEST_IGNORED_FILE
+        }
         self._read_files()
         return self._found
 
-    def version(self, path: str) -> Version:
-        return self.entries[path].version if path in self.entries else ABSENT
+    def entry(self, path: str) -> Entry:
+        return self.entries.get(path) or Entry(ABSENT)
 
     def close(self) -> None:
         if self._watcher:
@@ -109,7 +121,20 @@ class Tree:
         self._folders: deque[tuple[str, os.stat_result, bool]] = deque()
         self._files: dict[str, tuple[os.stat_result, bool]] = {}
         self._listed: set[str] = set()
+        self._asked: set[str] = set()
         self._ignores = Ignores(self.roots, self._paths.home / ".config/git/ignore")
+
+    def _is_scanned(self, path: str) -> bool:
+        folder = os.path.dirname(path)
+        while folder not in self.entries and folder != "/":
+            folder = os.path.dirname(folder)
+        return folder in self._children and VERSION_CONTROL.isdisjoint(path.split("/"))
+
+    def _look_at_other_names(self) -> None:
+        """A write through a new hard link raises no event for the file's old name."""
+        inodes = {status.st_ino for status, _ in self._files.values() if status.st_nlink > 1}
+        for path in [path for path, entry in self.entries.items() if entry.inode in inodes] if inodes else ():
+            self._look(path, adopt=False)
 
     def _look(self, path: str, adopt: bool) -> None:
         if path in self._files or path in self._listed:
@@ -124,9 +149,12 @@ class Tree:
             self._forget(path)
 
     def _see(self, path: str, status: os.stat_result, adopt: bool) -> None:
-        if os.path.basename(path) in VERSION_CONTROL or path == self._own_state:
+        if path == self._own_state or path in self._listed:
             return
-        if stat.S_ISDIR(status.st_mode):
+        if os.path.basename(path) in VERSION_CONTROL:
+            if os.path.dirname(path) not in self.roots:
+                self._set(path, Entry(uncovered("a repository's own files")), adopt)
+        elif stat.S_ISDIR(status.st_mode):
             self._folders.append((path, status, adopt))
         elif path not in self.entries or self.entries[path].key != _key(status):
             self._forget_children(path)
@@ -141,10 +169,9 @@ class Tree:
 
     def _visit(self, folder: str, status: os.stat_result, adopt: bool) -> None:
         self._listed.add(folder)
-        old, is_new = self.version(folder), folder not in self._children
+        old, is_new = self.entry(folder).version, folder not in self._children
         if is_new and (reason := self._why_not_enter(folder, old)):
             return self._set(folder, Entry(reason), adopt)
-        adopt = adopt or old.kind == "uncovered"
         if self._watcher:
             self._watcher.add(folder)
         room = MOST_PATHS - len(self.entries) - len(self._files)
@@ -156,6 +183,7 @@ class Tree:
         if is_new and (items is None or len(items) > room):
             return self._set(folder, Entry(uncovered("unreadable") if items is None else TOO_MANY), adopt)
         self._set(folder, Entry(Version("folder", stat.S_IMODE(status.st_mode))), adopt)
+        adopt = adopt or old.kind == "uncovered"
         gone = self._children.setdefault(folder, set()).copy() if items is not None else set()
         entries = self.entries
         for item in items or ():
@@ -177,7 +205,7 @@ class Tree:
     def _why_not_enter(self, folder: str, old: Version) -> Version | None:
         if old == TOO_MANY:
             return old
-        if folder in self.roots or folder in self._named:
+        if folder in self.roots or folder in self._named or folder in self._asked:
             return None
         if self._paths.home.is_relative_to(os.path.dirname(folder)):
             return AT_HOME
@@ -191,7 +219,7 @@ class Tree:
                 raise Stopped
             key, now = _key(status), time.time_ns()
             remembered = self.remembered.get(path)
-            if path in self._named:
+            if path in self._named or path in self._asked:
                 version = read_version(path, status, self._store)
             elif not (version := self._why_not_read(path, status, budget)):
                 budget -= status.st_size
@@ -204,7 +232,7 @@ class Tree:
             self._set(path, Entry(version, key if is_settled else None, status.st_ino), adopt)
 
     def _why_not_read(self, path: str, status: os.stat_result, budget: int) -> Version | None:
-        size, was_covered = status.st_size, self.version(path).kind == "file"
+        size, was_covered = status.st_size, self.entry(path).version.kind == "file"
         if size > LARGEST_FILE:
             return uncovered(f"over {LARGEST_FILE // MEGABYTE} MB")
         if size > LARGEST_IGNORED_FILE and not was_covered and self._ignores.ignores(path, is_folder=False):
@@ -224,7 +252,7 @@ class Tree:
         return version
 
     def _set(self, path: str, entry: Entry, adopt: bool) -> None:
-        old = self.entries.get(path) or Entry(ABSENT)
+        old = self.entry(path)
         self.entries[path] = entry
         if (siblings := self._children.get(os.path.dirname(path))) is not None:
             siblings.add(path)
@@ -232,7 +260,7 @@ class Tree:
             if adopt:
                 self.adopted = True
             else:
-                self._found.append(Change(path, old.version, entry.version, old.inode == entry.inode != 0))
+                self._found.append(old.change_to(path, entry))
 
     def _forget(self, path: str, *, quietly: bool = False) -> None:
         self._forget_children(path)

@@ -93,6 +93,10 @@ def write_changes(changes: Iterable[Change], store: Store, rescue_folder: Path) 
             raise PitonError("it has just changed again")
         _put(change, store, rescue_folder)
 
+    closed = _closed_parents(ordered)
+    for folder, mode in closed.items():
+        with suppress(OSError):
+            os.chmod(folder, mode | stat.S_IWUSR)
     for change in ordered:
         if change.before.kind == "folder":
             attempt(open_folder, change)
@@ -105,7 +109,17 @@ def write_changes(changes: Iterable[Change], store: Store, rescue_folder: Path) 
         if final.kind == "folder" == current_version(change.path, store).kind:
             with suppress(OSError):
                 os.chmod(change.path, final.mode)
+    for folder, mode in closed.items():
+        with suppress(OSError):
+            os.chmod(folder, mode)
     return failures
+
+
+def _closed_parents(changes: list[Change]) -> dict[str, int]:
+    """The read-only folders that these changes are in, with their modes."""
+    parents = {os.path.dirname(change.path) for change in changes} - {change.path for change in changes}
+    real = (folder for folder in parents if os.path.isdir(folder) and os.path.realpath(folder) == folder)
+    return {folder: stat.S_IMODE(os.stat(folder).st_mode) for folder in real if not os.access(folder, os.W_OK)}
 
 
 def _put(change: Change, store: Store, rescue_folder: Path) -> None:

@@ -9,6 +9,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import groupby
+from pathlib import Path
 from uuid import uuid4
 
 from pydantic import ValidationError
@@ -33,7 +34,7 @@ from ..permissions.policy import Decision, Grant, Policy
 from ..permissions.saving import save_allow_rule
 from ..questions import Questions
 from .base import Proposal, RunningTool, Tool, ToolContext, ToolError, ToolInput, ToolResult, WritingTool
-from .proposal import apply, revised
+from .proposal import apply, revised, unapplied_version
 from .registry import TOOLS, definition
 from .shell import Shell
 
@@ -53,6 +54,7 @@ class Call:
     readable: bool = True
     started: bool = False
     output_tail: str = ""
+    if_unapplied: str = ""
     outcome: Outcome | None = None
     result: ToolResult | None = None
     checkpoint: Json = field(default_factory=dict)
@@ -75,9 +77,13 @@ class Pipeline:
         self._slots = asyncio.Semaphore(
             max(1, number(config.env, "CLAUDE_CODE_MAX_TOOL_USE_CONCURRENCY", PARALLEL_CALLS))
         )
+        self.follow_log()
 
-    def forget_reads(self) -> None:
-        """After a rewind the model no longer knows what it read later."""
+    def follow_log(self) -> None:
+        """After a resume or a rewind: be where the conversation believes it is, and forget what it has not read."""
+        folders = self._config.working_folders
+        last = Path(next((row["shellCwd"] for row in reversed(self._log.rows) if "shellCwd" in row), folders[0]))
+        self.shell.cwd = last if any(last.resolve().is_relative_to(folder) for folder in folders) else folders[0]
         self._context.seen.clear()
 
     def definitions(self) -> list[Json]:
@@ -114,10 +120,10 @@ class Pipeline:
         except Declined:
             raise
         except ToolError as error:
-            self._finish(call, "failed", _failure(str(error)))
+            self._finish(call, "failed", _failure(f"{error}{call.if_unapplied}"))
         except OSError as error:
             where = f": {error.filename}" if error.filename else ""
-            self._finish(call, "failed", _failure(f"{error.strerror or error}{where}"))
+            self._finish(call, "failed", _failure(f"{error.strerror or error}{where}{call.if_unapplied}"))
         except Exception as error:
             logger.exception("%s failed", call.block["name"])
             message = f"The tool failed on this input ({type(error).__name__}: {error}). Try another way."
@@ -137,6 +143,7 @@ class Pipeline:
             if not (answer := await self._approval(call, access, decision, proposal)):
                 return None
             if proposal and answer.content is not None:
+                call.if_unapplied = unapplied_version(proposal, answer.content)
                 proposal = await asyncio.to_thread(revised, proposal, answer.content)
         if tool.kind == "read":
             return await self._carry_out(call, tool, args, proposal, context)
@@ -147,6 +154,7 @@ class Pipeline:
                 await self._carry_out(call, tool, args, proposal, context)
         finally:
             call.checkpoint["recorded"] = step and step.recorded
+            call.checkpoint["shellCwd"] = str(self.shell.cwd) if tool.kind == "run" else None
         return None
 
     async def _carry_out(
@@ -200,6 +208,7 @@ class Pipeline:
         else:
             message = "The user declined this call, so it did not run. Wait for what they say next."
             view = ToolView("declined", diff=diff)
+        message += unapplied_version(proposal, answer.content if answer else None)
         self._finish(call, "refused", _failure(message, view))
         if answer and not answer.comment:
             raise Declined

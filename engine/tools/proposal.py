@@ -50,6 +50,14 @@ def revised(proposal: Proposal, content: bytes) -> Proposal:
     return replace(proposal, content=content, diff=diff, result=ToolResult(message, output, view), known_whole=False)
 
 
+def unapplied_version(proposal: Proposal | None, content: bytes | None) -> str:
+    """The user's own work on a proposal that was not written must not vanish."""
+    if not proposal or content in (None, proposal.content):
+        return ""
+    hunks = bytes_diff(str(proposal.path), proposal.base, content or b"").hunks
+    return f"\nThe user had changed the proposal to this, which was not applied either:\n{unified_text(hunks)}"
+
+
 def change_summary(diff: FileDiff) -> str:
     counts = [f"{sign}{count:,}" for sign in ("+", "-") if (count := diff.count(sign))]
     return " ".join(counts) or "no lines changed"

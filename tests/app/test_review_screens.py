@@ -48,7 +48,7 @@ async def test_esc_esc_enter_enter_rewinds_the_newest_prompt_into_the_draft_and_
             False,
             False,
         )
-        await user.press("ctrl+u", *"/redo", "enter")
+        await user.press("ctrl+x", "r")
         await user.sees("(?s)Second done.*Brought back 1 file")
         await user.send("/redo")
         await user.sees("no rewind to take back")
@@ -99,12 +99,13 @@ async def test_hunks_and_files_are_reverted_and_put_back(allowed, file):
         await user.press(*"/diff", "enter")
         await user.sees(r"▸ M a.txt +\+2 −2\n +A b.txt +\+1")
         await user.press("enter", "]", "x")
-        await user.sees("Reverted. u undoes")
+        await user.sees("Reverted a hunk of a.txt. u undoes")
         assert file.read_text() == LINES.replace("line 15\n", "fifteen\n")
         await user.press("]", "X")
         await user.waits_for(lambda: not (file.parent / "b.txt").exists())
         await user.press("u", "u")
         await user.waits_for(lambda: file.read_text() == CHANGED)
+        await user.sees("(?s)▸ M a.txt.*Put back a.txt")
         await user.press("u")
         await user.sees("no revert to undo")
     assert (file.parent / "b.txt").read_text() == "new\n"
@@ -134,7 +135,7 @@ async def test_context_split_wrapping_search_and_mouse(allowed, file, api):
         await user.sees("(?s)hunk 1/2.*11 unchanged lines")
         await user.pilot.click(offset=(8, 2))
         await user.press("g")
-        await user.sees("(?s)1 unchanged line.*line 2\n")
+        await user.sees(" 1   line 1\n")
         await user.press("s", "]")
         await user.sees(r"15 - line 15 +│ 15 \+ fifteen")
         await user.press("/", *"needle", "enter")
@@ -149,9 +150,9 @@ async def test_a_reviewed_mark_lasts_until_the_file_changes(allowed, file):
     async with using(allowed()) as user:
         await works(user, "a")
         await user.press(*"/diff", "enter", "space", "down", "space", "right")
-        await user.sees("(?s)✓ a.txt.*✓ b.txt.*against HEAD")
+        await user.sees("(?s)✓ M a.txt.*✓ A b.txt.*against HEAD")
         file.write_text(CHANGED + "more\n")
-        await user.sees("(?s)M a.txt.*✓ b.txt")
+        await user.sees("(?s)▸ M a.txt.*✓ A b.txt")
 
 
 async def test_a_docked_review_follows_the_agent_while_the_prompt_has_the_keys(allowed, file):
@@ -160,6 +161,14 @@ async def test_a_docked_review_follows_the_agent_while_the_prompt_has_the_keys(a
         await user.sees("│ No changes")
         await works(user, "a", "b")
         await user.sees(r"│ ▸ A c.txt")
+        await user.pilot.click(offset=(100, 20))
+        await user.press("right")
+        await user.sees("against HEAD")
+        await user.pilot.click(offset=(5, 20))
+        await user.type("X")
+        assert user.draft == "X"
+        (file.parent / "by-hand").write_text("x\n")
+        await user.sees("A by-hand")
         await user.pilot.resize_terminal(80, 24)
         await user.waits_for(lambda: "This session" not in user.screen() and "Second done" in user.screen())
 
@@ -229,3 +238,38 @@ async def test_random_keys_clicks_and_sizes_break_no_page(allowed, file, seed):
             await user.pilot.click(offset=(chance.randrange(20), chance.randrange(5)))
             user.app.post_message(events.MouseScrollDown(None, chance.randrange(150), 3, 0, 0, 0, False, False, False))
         assert user.app.is_running
+
+
+async def test_the_cursor_and_comments_stay_on_their_lines_when_the_file_changes(allowed, file):
+    async with using(allowed()) as user:
+        await works(user, "a")
+        await user.press(*"/diff", "enter", "right", "enter", "]", "j", "c", *"half", "ctrl+c", "c", *" done", "enter")
+        await user.sees("┃ half done")
+        file.write_text("above\n" * 40 + CHANGED)
+        await user.sees(r"(?s)hunk 3/3.*▸ +85 \+ forty-five\n.*┃ half done")
+        await user.press("ctrl+s")
+        await user.sees("a.txt, line 85:")
+
+
+async def test_a_double_click_in_the_rewind_menu_restores_nothing(allowed, file):
+    async with using(allowed()) as user:
+        await works(user, "a")
+        await user.press("escape", "escape")
+        await user.sees("M a.txt")
+        await user.pilot.click(offset=(10, 2), times=2)
+        await user.sees("▸ Restore code and conversation")
+        await user.pilot.pause(0.2)
+        assert file.read_text() == CHANGED
+
+
+async def test_long_paths_keep_their_names_and_all_of_a_tall_line_can_be_reached(allowed, file, api):
+    words = " ".join(f"w{number}" for number in range(900))
+    api.scripts["b"][0] = [tool("Write", file_path="folder/" * 15 + "Alpha.java", content=f"{words}\nlast\n")]
+    async with using(allowed()) as user:
+        await works(user, "b")
+        await user.press(*"/diff", "enter")
+        await user.sees(r"A ….*/Alpha.java +\+2")
+        await user.press("enter", *"jjjj")
+        await user.sees("w450 ")
+        await user.press("/", *"w880", "enter")
+        await user.sees("w880 w881|w879 w880")

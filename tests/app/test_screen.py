@@ -56,7 +56,7 @@ async def test_slash_commands_complete_and_run(configure, api, space):
         await user.sees("Did you mean /help")
         assert user.draft == "/hlep"
         await user.press("ctrl+u", *"/help", "enter")
-        await user.sees("shift.tab +Switch the permission mode")
+        await user.sees(r"(?s)/rewind +Restore.*enter +Send")
     assert api.requests[0].body["model"] == "claude-sonnet-5-6"
     assert json.loads((space.home / ".piton/settings.json").read_text()) == {"model": "sonnet"}
 

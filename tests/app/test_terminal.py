@@ -129,7 +129,10 @@ def test_the_editor_opens_at_the_line_and_can_change_a_proposal(launch, api, spa
         terminal.wait_screen(r"(?s)\+ score.*Yes, as I edited it")
         terminal.send(ENTER)
         terminal.wait_screen("Noted.")
-        terminal.send(f"/diff{ENTER}{ENTER}jjes")
+        terminal.send(f"/diff{ENTER}{ENTER}jje")
+        while terminal.output.count(b"\x1b[?1049h") < 3 and terminal.process.poll() is None:
+            terminal.pump(0.05)
+        terminal.send("s")
         terminal.wait_screen(r"- 20 +│ 20 \+ score")
     assert (space.home / "lines").read_text() == "+20\n+21\n"
     assert "-twenty\n+score" in api.requests[-1].tool_results()[0]["content"]

@@ -156,5 +156,28 @@ async def test_the_model_is_told_exactly_what_was_applied_of_its_proposal(work, 
     ]
 
 
+async def test_a_rewritten_line_is_never_shown_or_reverted_as_the_agents(work, file, space):
+    worker = work()
+    await worker.does(tool("Edit", file_path="a.txt", old_string="line 5", new_string="five"))
+    file.write_text(LINES.replace("line 5", "mine"))
+    space.write(space.project / "own", "x\n")
+    await worker.reviewer.revert((await worker.changed(UNCOMMITTED))["own"], None)
+    (shown,) = (await worker.changed()).values()
+    assert changed_lines(shown) == ["-line 5", "+five"]
+    with pytest.raises(PitonError, match="changed again"):
+        await worker.reviewer.revert(shown, None)
+
+
+async def test_the_users_version_of_a_proposal_is_not_lost_when_it_cannot_be_written(work, file, api):
+    worker = work(allowed_tools=())
+    api.scripts["a"] = [[tool("Edit", file_path="a.txt", old_string="line 5", new_string="five")]]
+    worker.session.submit("case-a")
+    question = await worker.until(events.PermissionAsked)
+    file.write_text("changed meanwhile")
+    worker.session.answer(question.question_id, Answer(True, content=LINES.replace("line 5", "my way").encode()))
+    await worker.until(events.TurnEnded)
+    assert "+my way" in api.requests[-1].tool_results()[0]["content"]
+
+
 def test_quoted_code_cannot_close_its_fence():
     assert "````diff\n+```\n````\nwhy?" in comments_message([Comment("a.md", "line 1", ("+```",), "why?")])

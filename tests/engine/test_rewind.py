@@ -7,8 +7,10 @@ import pytest
 
 from piton.engine import events
 from piton.engine.changes import tree
+from piton.engine.history.store import find_log
 from piton.engine.rewind import Choice
-from tests.drivers import files_in, without_cache_markers
+from piton.engine.session import Session
+from tests.drivers import Worker, files_in, without_cache_markers
 from tests.rig.scripted_api import text, thinking, tool
 
 
@@ -156,6 +158,38 @@ async def test_restoring_first_stops_running_work(work, file, api):
     shell = psutil.Process(int((await worker.until(events.ToolOutput)).text))
     await worker.restores(worker.prompts[0])
     assert (files_in(file.parent), shell.is_running(), worker.session.busy) == (before, False, False)
+
+
+async def test_nothing_is_restored_that_the_preview_did_not_show(work, file):
+    worker = work()
+    target = await worker.does("touch made; sleep 60 &")
+    shown = (await worker.rewinder.preview(target)).changes
+    file.write_text("mine, after the preview\n")
+    newer = await worker.rewinder.restore(target, Choice(shown=shown))
+    assert (len(newer.files), file.read_text()[:4], (file.parent / "made").exists()) == (2, "mine", True)
+
+
+async def test_the_shell_is_where_the_conversation_left_it(work, file):
+    worker = work()
+    (file.parent / "sub").mkdir()
+    await worker.restores(await worker.does("cd sub"))
+    await worker.does("touch top")
+    await worker.redoes()
+    await work(resume=True).does("touch below")
+    assert [(file.parent / name).exists() for name in ("sub/top", "sub/below")] == [False, True]
+
+
+async def test_a_session_resumed_apart_leaves_the_work_after_its_clear_alone(work, file, configure, api):
+    worker = work()
+    await worker.does("touch first")
+    first_id = worker.session.log.session_id
+    worker.session.clear()
+    await worker.does("touch second")
+    await worker.session.close()
+    resumed = Worker(Session(configure(), find_log(configure(), first_id)), api)
+    await resumed.restores(resumed.prompts[0])
+    await resumed.session.close()
+    assert [(file.parent / name).exists() for name in ("first", "second")] == [False, True]
 
 
 NAMES = ("a", "b c", "d/e", "d/f/g", "h")

@@ -112,6 +112,22 @@ def test_a_diff_numbers_each_side_and_marks_the_changed_word():
     assert [text for row in rows for text, style in row if style.endswith("Word")] == ["red", "ripe"]
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "marked"),
+    [
+        ("call(a, middle, b)", "call(x, middle, y)", ["a", "b", "x", "y"]),
+        ("total = price + tax", "check(cart)\ntotal = price * tax", ["+", "*"]),
+        ("\treturn x", "    return x", ["    ", "    "]),
+        ("one thing", "quite other words", []),
+    ],
+)
+def test_only_the_words_that_changed_are_marked(old, new, marked):
+    diff = file_diff("a.txt", old, new)
+    assert [
+        text for row in draw_rows(diff, list(diff_rows(diff)), 60) for text, style in row if style.endswith("Word")
+    ] == marked
+
+
 def test_a_viewport_lays_out_only_what_it_shows_and_follows_until_scrolled_away():
     laid_out = []
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 
 from rich.cells import cell_len
@@ -17,10 +17,17 @@ Sections = Mapping[str, Sequence[str]]
 """Each heading, and the contexts whose keys go under it."""
 
 
-def help_form(commands: Sequence[tuple[str, str]], sections: Sections, keymap: Keymap) -> Form:
+def help_form(
+    commands: Sequence[tuple[str, str]], sections: Sections, keymap: Keymap, only: Collection[str] | None = None
+) -> Form:
     tables = {"Commands": list(commands)}
     for heading, contexts in sections.items():
-        bound = ((keymap.keys(action, context), what) for context in contexts for action, what in ACTIONS.items())
+        bound = (
+            (keymap.keys(action, context), what)
+            for context in contexts
+            for action, what in ACTIONS.items()
+            if only is None or action in only
+        )
         tables[heading] = [(", ".join(keys[:2]), what) for keys, what in bound if keys]
     column = max(cell_len(name) for table in tables.values() for name, _ in table) + 2
     blocks: list[Block] = []

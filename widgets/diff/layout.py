@@ -29,6 +29,8 @@ def rows_with_context(diff: FileDiff, lines: Sequence[str], revealed: Mapping[in
 
 def _gap(lines: Sequence[str], numbers: range, offset: int, head: int, tail: int) -> Iterator[Row]:
     hidden = numbers[head : max(len(numbers) - tail, 0)]
+    if len(hidden) == 1 and lines:  # saying so would take as much room
+        hidden = range(0)
     for number in numbers[:head] if hidden else numbers:
         yield Row(" ", number + offset, number, lines[number - 1])
     if hidden:
@@ -45,3 +47,9 @@ def items_of(rows: Sequence[Row], split: bool) -> list[Item]:
         sides = [[index for index in indices if not changed or rows[index].sign == sign] for sign in "-+"]
         items += zip_longest(sides[0], sides[1])
     return items
+
+
+def counterpart_of(row: Row, rows: Sequence[Row]) -> Row | None:
+    """The same line after the file has changed. Old line numbers are the steadier, as the old side seldom changes."""
+    same = (other for other in rows if (other.sign, other.text) == (row.sign, row.text))
+    return min(same, key=lambda other: (abs(other.old - row.old), abs(other.new - row.new)), default=None)

@@ -8,7 +8,7 @@ from rich.cells import cell_len
 
 from ...engine.change_data import Change, Comparison, Source, Tally
 from ..lines import Line, fit, spread, width_of, wrap
-from ..pane import Page, list_row, window
+from ..pane import Page, fit_label, list_row, window
 from .files import file_facts, file_label, tally_line
 from .viewer import DiffViewer
 
@@ -25,7 +25,7 @@ class FilePage(Page):
     def heading(self, width: int) -> Line:
         hunks, hunk = len(self.viewer.diff.hunks), self.viewer.hunk
         place = " · ".join(filter(None, [self.position, "" if hunk is None else f"hunk {hunk + 1}/{hunks}"]))
-        return spread(fit(self.title, width - len(place) - 2), [(place, "inactive")], width)
+        return spread(fit_label(self.title, width - len(place) - 2), [(place, "inactive")], width)
 
     def body(self, width: int, height: int) -> list[Line]:
         self.viewer.has_cursor = True
@@ -103,5 +103,5 @@ class FileListPage(Page):
     def _file_row(self, file: Comparison, width: int, selected: bool) -> Line:
         label = file_label(file, self._cwd)
         if self.review_key(file.change) in self.reviewed:
-            label = [("✓ ", "success"), *((text, "inactive") for text, _ in label[1:])]
+            label = [("✓ ", "success"), *((text, "inactive") for text, _ in label)]
         return list_row(label, file_facts(file), width, selected)

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
-from itertools import groupby, takewhile
+from itertools import count, groupby
 from typing import NamedTuple
 
 from ...engine.data import FileDiff, Hunk
-from ..lines import TAB_SIZE, Line, cut, fill, fit, indent, joined, restyle, wrap
+from ..lines import Line, cut, fill, fit, indent, joined, restyle, wrap
 from ..syntax import highlight
 from ..viewport import Block, Drawn
+from .words import changed_parts, paired
 
 ROWS_PER_BLOCK = 60
 BACKGROUNDS = {"+": "diffAdded", "-": "diffRemoved"}
@@ -84,7 +84,8 @@ def coloured(path: str, rows: Sequence[Row], *, marked: bool = True) -> list[Lin
         code = next(old) if row.sign in " -" else []
         code = next(new) if row.sign in " +" else code
         if row.counterpart is not None and marked:
-            code = restyle(code, *_changed_part(row.text, row.counterpart), f"on {BACKGROUNDS[row.sign]}Word")
+            for start, end in changed_parts(row.text, row.counterpart):
+                code = restyle(code, start, end, f"on {BACKGROUNDS[row.sign]}Word")
         lines.append(code)
     return lines
 
@@ -105,22 +106,11 @@ def hunk_rows(hunk: Hunk, index: int) -> Iterator[Row]:
     for _, group in groupby(hunk.lines, lambda line: line[:1] == " "):
         lines = [(line[0], line[1:]) for line in group]
         removed, added = ([text for own, text in lines if own == sign] for sign in "-+")
-        others = {"-": iter(added), "+": iter(removed)} if len(removed) == len(added) else {}
+        pairs = paired(removed, added)
+        others = {"-": map(pairs.get, count()), "+": map({b: a for a, b in pairs.items()}.get, count())}
         for sign, text in lines:
-            yield Row(sign, old, new, text, index, next(others[sign]) if sign in others else None)
+            other = next(others[sign]) if pairs else None
+            yield Row(
+                sign, old, new, text, index, None if other is None else (added if sign == "-" else removed)[other]
+            )
             old, new = old + (sign != "+"), new + (sign != "-")
-
-
-def _changed_part(text: str, other: str) -> tuple[int, int]:
-    """Whole words between what the two lines share at each end. Nothing, if they share little."""
-    text, other = text.expandtabs(TAB_SIZE), other.expandtabs(TAB_SIZE)
-    mine, theirs = (re.findall(r"\w+|\W", line) for line in (text, other))
-    head = _common_start(mine, theirs)
-    tail = _common_start(mine[len(head) :][::-1], theirs[len(head) :][::-1])
-    start, end = sum(map(len, head)), len(text) - sum(map(len, tail))
-    shared = len((text[:start] + text[end:]).strip())
-    return (start, end) if 4 * shared >= max(len(text.strip()), len(other.strip())) else (0, 0)
-
-
-def _common_start(mine: list[str], theirs: list[str]) -> list[str]:
-    return [word for word, _ in takewhile(lambda pair: pair[0] == pair[1], zip(mine, theirs, strict=False))]

@@ -14,13 +14,14 @@ from ...engine.change_data import Comment
 from ...engine.data import FileDiff
 from ..lines import Line, fill, fit, indent, restyle, wrap
 from ..viewport import Block, Drawn, Viewport
-from .layout import Item, items_of, rows_with_context
+from .layout import Item, counterpart_of, items_of, rows_with_context
 from .unified import GAP, ROWS_PER_BLOCK, Row, coloured, draw_row, number_width
 
 CONTEXT_STEP = 10
 WHOLE_FILE = 10**9
 SHIFT_STEP = 20
 MARGIN_ROWS = 3
+MATCH = "warning reverse"
 
 
 @dataclass
@@ -68,9 +69,9 @@ class DiffViewer(Viewport):
     def hunk(self) -> int | None:
         return row.hunk if (row := self.row) else None
 
-    def rebuild(self, at: Row | None = None) -> None:
+    def rebuild(self) -> None:
         """After a change to what is shown. The cursor keeps its line, and its place on the screen."""
-        at = at or self.row
+        at = self.row
         above = self._shown.index(self.cursor) if self.cursor in self._shown else MARGIN_ROWS
         self._rows = rows_with_context(self.diff, self._lines, self._revealed)
         one_sided = not all(hunk.old_lines and hunk.new_lines for hunk in self.diff.hunks)
@@ -83,10 +84,8 @@ class DiffViewer(Viewport):
         self.blocks += [_ItemBlock(self, index) for index in range(len(self._items))]
         self.cursor, self.anchor = 0, None
         if at and self._items:
-            later = (
-                i for i in range(len(self._items)) if self._row_of(i)[1:3] >= at[1:3] or self._row_of(i).new > at.new
-            )
-            self.cursor = next(later, len(self._items) - 1)
+            at = (at.sign != GAP and counterpart_of(at, self._rows)) or at
+            self.cursor = min(range(len(self._items)), key=lambda index: self._distance(index, at))
             self._top = self._back((self.cursor + 1, 0), above)
 
     def reload(self, diff: FileDiff, lines: Sequence[str]) -> None:
@@ -97,6 +96,18 @@ class DiffViewer(Viewport):
         if self._items:
             self.cursor = max(0, min(self.cursor + step, len(self._items) - 1))
             self.reveal(self.cursor + 1, MARGIN_ROWS)
+
+    def step_line(self, step: int) -> None:
+        """A line that is taller than the view is scrolled through before it is left."""
+        height = len(self.blocks[self.cursor + 1].rows(self._width)) if self._items else 0
+        if step < 0:
+            is_cut = self._start() > (self.cursor + 1, 0)
+        else:
+            is_cut = self._start() < self._back((self.cursor + 1, height), self._height)
+        if height > self._height and is_cut:
+            self.scroll(step * MARGIN_ROWS)
+        else:
+            self.move(step)
 
     def go_to_hunk(self, hunk: int) -> None:
         rows = enumerate(map(self._row_of, range(len(self._items))))
@@ -116,10 +127,11 @@ class DiffViewer(Viewport):
         """Move to the next item that matches the search."""
         start = (0 if step > 0 else len(self._items) - 1) if from_edge else self.cursor + step
         for index in range(start, len(self._items) if step > 0 else -1, step):
-            rows = (self._rows[at] for at in self._items[index] if at is not None)
-            if (search := self.options.search) and any(row.sign != GAP and search.search(row.text) for row in rows):
-                self.move(index - self.cursor)
-                return True
+            for row in (self._rows[at] for at in self._items[index] if at is not None):
+                if row.sign != GAP and self.options.search and (found := self.options.search.search(row.text)):
+                    self.move(index - self.cursor)
+                    self._reveal_match(found.start())
+                    return True
         return False
 
     def expand(self) -> None:
@@ -208,7 +220,7 @@ class DiffViewer(Viewport):
             code = [("".join(text for text, _ in code), "inactive strike" if row.sign == "+" else "")]
         if search := self.options.search:
             for found, _ in zip(search.finditer("".join(text for text, _ in code)), range(50), strict=False):
-                code = restyle(code, *found.span(), "warning reverse")
+                code = restyle(code, *found.span(), MATCH)
         shift = None if self.options.wrap else self._shift
         return draw_row(row, row.old if is_old else row.new, code, self._digits, width, dimmed=refused, shift=shift)
 
@@ -221,6 +233,19 @@ class DiffViewer(Viewport):
         if (hunk := self._row_of(index).hunk) in self.refused:
             return "✗", "error"
         return ("▏", "suggestion") if self.has_cursor and hunk is not None and hunk == self.hunk else (" ", "")
+
+    def _distance(self, index: int, to: Row) -> tuple[int, bool, int]:
+        rows = (self._rows[at] for at in self._items[index] if at is not None)
+        return min((abs(row.old - to.old), row.sign != to.sign, abs(row.new - to.new)) for row in rows)
+
+    def _reveal_match(self, column: int) -> None:
+        if not self.options.wrap:
+            self._shift = max(0, column - SHIFT_STEP)
+            self.restyle()
+        rows = self.blocks[self.cursor + 1].rows(self._width)
+        at = next((y for y, row in enumerate(rows) if any(style.endswith(MATCH) for _, style in row)), 0)
+        if at >= self._height - MARGIN_ROWS:
+            self._top = (self.cursor + 1, max(at - MARGIN_ROWS, 0))
 
     def _row_of(self, index: int) -> Row:
         left, right = self._items[index]

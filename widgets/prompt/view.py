@@ -24,9 +24,11 @@ class Prompt(Panel):
         """Each one's name and description."""
         self.selected = 0
         self.has_keys = False
+        self.makes_room = True
+        """Whether it disappears while it is empty and the keys are elsewhere."""
 
     def lines(self, width: int) -> list[Line]:
-        if not self.has_keys and not self.field.buffer.text:
+        if self.makes_room and not self.has_keys and not self.field.buffer.text:
             return self._queue(width)
         rule: Line = [("─" * width, "promptBorder")]
         most_rows = max(1, self.app.size.height // 3) if self.has_keys else 1

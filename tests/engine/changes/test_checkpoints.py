@@ -56,6 +56,8 @@ async def names(worker, target):
         "rm a.txt; mkdir a.txt; touch a.txt/f; rm -r src; echo file > src",
         "mv src moved; ln -s moved src",
         "ln -f untracked a.txt",
+        "ln src/b.py twin; echo through > twin",
+        "rm src/b.py; chmod a-w src a.txt",
         "touch -- '-a b' $'new\\nline' 'é*?'; echo x >> a.txt",
         "rm -r src; mkdir -p src/deep; echo again > src/deep/c.bin",
     ],
@@ -307,7 +309,7 @@ async def test_cleaning_drops_old_checkpoints_but_none_that_a_live_session_uses(
         for pattern in ("*/cleaned", *(f"*/journals/{worker.session.log.session_id}.jsonl" for worker in sessions)):
             for path in checkpoints.glob(pattern):
                 os.utime(path, (0, time.time() - 365 * 86_400))
-        archive.clean_archives(checkpoints, 30)
+        archive.clean_archives(checkpoints)
         return {path.read_bytes() for path in checkpoints.glob("*/objects/*/*")}
 
     assert b"mine in a.txt\n" in clean_as_if_next_year(old, live)
@@ -358,3 +360,73 @@ async def test_an_interrupted_restore_can_be_finished_or_undone(work, project, m
     assert await resumed.rewinder.unfinished() == 0
     await (resumed.redoes() if finish else resumed.restores(target))
     assert files_in(project) == (after if finish else before)
+
+
+@pytest.mark.parametrize(("rules", "cwd"), [("src/**\n!src/b.py\n", "."), ("work/\n", "work/app")])
+async def test_what_git_would_not_ignore_and_an_ignored_working_directory_are_covered(work, project, space, rules, cwd):
+    space.write(project / ".gitignore", rules)
+    space.write(project / cwd / "src/b.py", "b\n")
+    worker = work(cwd=project / cwd)
+    assert await names(worker, await worker.does("rm src/b.py")) == ["b.py"]
+
+
+async def test_a_project_within_an_added_home_folder_stays_covered(work, space):
+    space.write(space.home / "app/src/f", "x")
+    worker = work(cwd=space.home / "app", trust=True, settings='{"permissions": {"additionalDirectories": ["~"]}}')
+    assert await names(worker, await worker.does("rm src/f")) == ["f"]
+
+
+@pytest.mark.parametrize(("command", "named"), [("rm -rf lib", "lib/.git"), (": > .gitignore; rm build/out", "build/")])
+async def test_a_loss_that_was_not_covered_is_named(work, project, space, command, named):
+    space.git("init", "-q", "lib")
+    worker = work()
+    assert f"Changed, but not covered: {named}" in " ".join(
+        (await worker.rewinder.preview(await worker.does(command))).notes
+    )
+
+
+async def test_a_restore_leaves_later_steps_no_more_to_look_at(work, project, monkeypatch):
+    monkeypatch.setattr(tree, "WATCHED_FROM_PATHS", 0)
+    worker, looked = work(), []
+    await worker.restores(await worker.does("rm -r src"))
+    await worker.does("true")
+    monkeypatch.setattr(tree, "status_of", lambda path: looked.append(path) or versions.status_of(path))
+    await worker.does("touch new")
+    assert looked
+    assert not any("/src" in path for path in looked)
+
+
+async def test_each_project_is_cleaned_by_its_own_period(work, project, space):
+    worker = work(settings='{"cleanupPeriodDays": 400}')
+    await worker.does("touch made")
+    await worker.session.close()
+    checkpoints = space.home / ".piton/checkpoints"
+    for path in (*checkpoints.glob("*/cleaned"), *checkpoints.glob("*/journals/*")):
+        os.utime(path, (0, time.time() - 365 * 86_400))
+    archive.clean_archives(checkpoints)
+    assert len(list(checkpoints.glob("*/journals/*"))) == 1
+
+
+async def test_a_journal_that_cannot_be_written_stops_a_restore_before_it_begins(work, project, space):
+    worker = work()
+    target = await worker.does("touch made")
+    journal = next(space.home.glob(".piton/checkpoints/*/journals/*"))
+    journal.unlink()
+    journal.mkdir()
+    with pytest.raises(PitonError, match="Is a directory"):
+        await worker.restores(target)
+    assert (project / "made").exists()
+
+
+@pytest.mark.parametrize("background", [False, True])
+async def test_a_scan_in_the_middle_of_a_file_tools_step_does_not_take_its_change(work, project, background):
+    worker = work()
+    if background:
+        await worker.does("sleep 60 &")
+    own = worker.session._agent.recorder
+    async with own.step("id", project / "a.txt") as step:
+        (project / "a.txt").write_text("the agent's")
+        await own.use(lambda: None)
+    assert [(change.path, change.uncertain) for change in own.journal.changes(step.time)] == [
+        (str(project / "a.txt"), False)
+    ]
