@@ -1,0 +1,60 @@
+"""`/ ? n N * #`."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+
+from . import patterns, words
+from . import text as tx
+from .editor import Editor
+from .model import Command, Failed, Search, Target
+
+
+def last_search(ed: Editor) -> Search:
+    if not ed.search:
+        raise Failed("No previous pattern")
+    return ed.search
+
+
+def typed(ed: Editor, command: Command) -> Target:
+    pattern, offset = patterns.split_at(command.name, command.argument)
+    if offset not in ("", "e"):
+        raise Failed(f"Not supported after a pattern: {offset}")
+    to_end = bool(offset) if command.argument else last_search(ed).to_end
+    ed.search = Search(pattern or last_search(ed).pattern, command.name == "/", to_end)
+    return _find(ed, ed.search, ed.cursor, command.count)
+
+
+def again(ed: Editor, command: Command) -> Target:
+    search = last_search(ed)
+    return _find(ed, search._replace(forward=search.forward == (command.name == "n")), ed.cursor, command.count)
+
+
+def word_under_cursor(ed: Editor, command: Command) -> Target:
+    text, rest = ed.text, range(ed.cursor, tx.line_end(ed.text, ed.cursor))
+    keywords = (offset for offset in rest if words.kind(text, offset) > words.PUNCTUATION)
+    if (offset := next(keywords, None)) is None:
+        offset = next((offset for offset in rest if words.kind(text, offset)), None)
+    if offset is None:
+        raise Failed("No word under the cursor")
+    start = words.run_start(text, offset)
+    pattern = patterns.literal(text[start : words.run_end(text, offset)])
+    whole = words.kind(text, start) > words.PUNCTUATION and len(command.name) == 1
+    ed.search = Search(rf"\<{pattern}\>" if whole else pattern, command.name.endswith("*"))
+    return _find(ed, ed.search, start, command.count)
+
+
+def _find(ed: Editor, search: Search, origin: int, count: int) -> Target:
+    ed.column = None
+    spans = map(patterns.span, patterns.compile_pattern(search.pattern).finditer(ed.text))
+    stops = [tx.before(ed.text, end) if search.to_end and start < end else start for start, end in spans]
+    if not stops:
+        raise Failed(f"Pattern not found: {search.pattern}")
+    if search.forward:
+        # A match at the line's end is where the cursor already is, if it is on the last character.
+        ahead = tx.right(ed.text, origin)
+        index = bisect_right(stops, ahead if tx.at(ed.text, ahead) == "\n" else origin) + count - 1
+    else:
+        index = bisect_left(stops, origin) - count
+    stop = stops[index % len(stops)]
+    return Target(stop if ed.visual else tx.on_character(ed.text, stop), "inclusive" if search.to_end else "exclusive")
