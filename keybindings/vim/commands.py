@@ -38,7 +38,7 @@ def execute(ed: Editor, command: Command) -> None:
         action = (IN_VISUAL if ed.visual else ACTIONS)[command.name]
         action.run(ed, command)
         if action.repeatable:
-            ed.change = Change(command)
+            ed.change = Change(replace(command, name="i") if command.name == "gi" else command)
 
 
 def _target(ed: Editor, command: Command) -> Target:

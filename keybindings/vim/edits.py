@@ -95,6 +95,8 @@ def replace_characters(ed: Editor, command: Command) -> None:
     new = "\n" if command.argument in (keys.ENTER, "\n") else command.argument * command.count
     ed.replace(start, tx.after(ed.text, last), new)
     ed.move(start + len(new) - (new != "\n"))
+    if new == "\n":
+        ed.set_mark("^", ed.cursor)
 
 
 def swap_case(ed: Editor, command: Command) -> None:
@@ -121,6 +123,7 @@ def _added(written: str, command: Command) -> str:
 
 def add(ed: Editor, command: Command) -> None:
     numbers = NUMBER.finditer(ed.text, tx.line_start(ed.text, ed.cursor), tx.line_end(ed.text, ed.cursor))
+    ed.save()
     ed.change = Change(command)  # even if it fails
     if not (found := next((number for number in numbers if number.end() > ed.cursor), None)):
         raise Failed

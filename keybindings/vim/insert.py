@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 
 from . import blocks, keys, registers, words
 from . import text as tx
@@ -37,7 +38,7 @@ def start(ed: Editor, insertion: Insertion) -> None:
 def press(ed: Editor, insertion: Insertion, key: str) -> None:
     if ed.pending:
         ed.pending = ""
-        if key in registers.NAMES:
+        with suppress(Failed):  # an empty register inserts nothing, and a macro goes on
             paste(ed, insertion, registers.read(ed, key).as_typed)
     elif key == ctrl("r"):
         ed.pending = key
@@ -59,7 +60,7 @@ def replay(ed: Editor, insertion: Insertion, typed: str) -> None:
     ed.insertion = insertion
     for plain, quoted, key in PIECES.findall(typed):
         edited = _erase(ed, insertion, key) if key else _type(ed, insertion, plain or quoted)
-        # A key that could erase nothing is not repeated.
+        # Erasing at the start of the draft is not repeated.
         insertion = (
             edited._replace(typed=edited.typed + QUOTE * len(quoted) + plain + quoted + key) if edited else insertion
         )
@@ -79,11 +80,12 @@ def _type(ed: Editor, insertion: Insertion, new: str) -> Insertion:
 
 def _erase(ed: Editor, insertion: Insertion, key: str) -> Insertion | None:
     text, end = ed.text, ed.cursor
-    if end == (len(text) if key == keys.DELETE else 0):
-        return None
     if key == keys.DELETE:
-        ed.replace(end, tx.after(text, end), "")
+        if end < len(text):
+            ed.replace(end, tx.after(text, end), "")
         return insertion
+    if not end:
+        return None
     start = tx.before(text, end)
     if key != keys.BACKSPACE and not tx.starts_line(text, end):
         reach = tx.line_start(text, end)
@@ -141,7 +143,7 @@ def _copy_down(ed: Editor, insertion: Insertion, block: Range, end: int) -> None
     if block.end > block.start:
         blocks.edit_lines(ed, Range(ed.offset((block.start + 1, 0)), ed.offset((block.end, 0))), edit)
     if block.visual:
-        ed.move(tx.at_column(ed.text, insertion.start, block.left))
+        ed.move(min(insertion.start, tx.at_column(ed.text, insertion.start, block.left)))
 
 
 def _suspend(ed: Editor, insertion: Insertion) -> None:
@@ -150,7 +152,7 @@ def _suspend(ed: Editor, insertion: Insertion) -> None:
     at_end = tx.at(ed.text, ed.cursor) == "\n"
     ed.insertion, ed.suspended = None, insertion
     ed.suspended_at_end_of = tx.line_number(ed.text, ed.cursor) if at_end else None
-    ed.move(tx.on_character(ed.text, ed.cursor))
+    ed.move(tx.on_character(ed.text, ed.cursor), tx.columns(ed.text, ed.cursor)[0])
 
 
 def resume(ed: Editor, suspended: Insertion) -> None:

@@ -75,6 +75,11 @@ def line_first(ed: Editor, command: Command, step: int, extra: int = 0) -> Targe
     return Target(tx.first_nonblank(ed.text, _line(ed, step * command.count + extra)), "line")
 
 
+def line_start(ed: Editor, command: Command) -> Target:
+    ed.suspended_at_end_of = None
+    return Target((tx.first_nonblank if command.name == "^" else tx.line_start)(ed.text, ed.cursor))
+
+
 def line_end(ed: Editor, command: Command) -> Target:
     ed.column = tx.LINE_END
     return Target(_rest(ed, tx.line_end(ed.text, _line(ed, command.count - 1))), "inclusive", column=tx.LINE_END)
@@ -108,9 +113,11 @@ def word_forward(ed: Editor, command: Command) -> Target:
         walk = words.next_end(ed.text, ed.cursor, command.count, big, stay=changes_word)
     else:
         walk = words.next_start(ed.text, ed.cursor, command.count, big, within_line=bool(command.operator))
-    offset = walk[0] if command.operator else words.arrive(ed, walk)
-    target = Target(offset, "inclusive" if to_end or changes_word else "exclusive")
-    return _off_line_end(ed, target) if offset > ed.cursor else target
+    target = Target(walk[0], "inclusive" if to_end or changes_word else "exclusive")
+    if target.offset > ed.cursor:
+        target = _off_line_end(ed, target)
+    words.arrive(ed, (target.offset, walk[1] or bool(command.operator)))
+    return target
 
 
 def word_back(ed: Editor, command: Command) -> Target:
@@ -161,7 +168,7 @@ def find_character(ed: Editor, command: Command) -> Target:
 
 
 def mark(ed: Editor, command: Command) -> Target:
-    name = command.argument.replace("`", "'")
+    name, ed.column = command.argument.replace("`", "'"), None
     if name not in ed.marks and name != "'":
         raise Failed("Mark not set")
     place = ed.marks.get(name, (0, 0))
@@ -183,8 +190,8 @@ MOTIONS: dict[str, Motion] = {
     **dict.fromkeys(("+", keys.ENTER), Motion(partial(line_first, step=1), "First non-blank of the next line")),
     "-": Motion(partial(line_first, step=-1), "First non-blank of the line before"),
     "_": Motion(partial(line_first, step=1, extra=-1), "This line"),
-    **dict.fromkeys(("0", keys.HOME), Motion(lambda ed, _: Target(tx.line_start(ed.text, ed.cursor)), "Line start")),
-    "^": Motion(lambda ed, _: Target(tx.first_nonblank(ed.text, ed.cursor)), "First non-blank"),
+    **dict.fromkeys(("0", keys.HOME), Motion(line_start, "Line start")),
+    "^": Motion(line_start, "First non-blank"),
     **dict.fromkeys(("$", keys.END), Motion(line_end, "Line end")),
     "g_": Motion(last_nonblank, "Last non-blank"),
     "|": Motion(column, "Column"),

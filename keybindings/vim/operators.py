@@ -61,6 +61,8 @@ def _keep(ed: Editor, area: Range, command: Command) -> None:
 
 def delete(ed: Editor, area: Range, command: Command) -> None:
     _keep(ed, area, command)
+    if not ed.text:
+        return
     if area.shape == "line":
         start = ed.delete_lines(area.start, area.end)
         ed.move(tx.first_nonblank(ed.text, start))
@@ -114,7 +116,7 @@ def shift(ed: Editor, area: Range, command: Command, step: int) -> None:
 
     def edit(line: str) -> str:
         start = tx.at_column(line, 0, area.left)
-        if start == len(line):
+        if not line or tx.line_width(line) < area.left:
             return line
         end = tx.skip(tx.BLANKS, line, start)
         reached = tx.line_width(line[:end])

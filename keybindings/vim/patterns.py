@@ -102,6 +102,8 @@ def compile_pattern(pattern: str, ignore_case: bool = False) -> re.Pattern[str]:
             raise Failed(f"Not supported in a pattern: {token[0]}")
         else:
             atoms.append(re.escape(name))
+    if groups[0][:1] == [ATOMS["<"]] and (letter := "".join(groups[0][1:2])).isalnum():
+        groups[0].insert(0, f"(?={letter})")  # far cheaper to test at every offset than a word's start
     try:
         source = "".join(atom for group in groups for atom in group) + ")" * looks_ahead
         return re.compile(f"(?:{source})(?!{MARK})", re.MULTILINE | (re.IGNORECASE if ignore_case else 0))

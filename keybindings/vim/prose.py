@@ -72,7 +72,11 @@ def sentence_start(text: str, offset: int, count: int, forward: bool) -> int:
 
 def _pieces_end(text: str, offset: int, count: int, in_sentence: bool) -> int:
     """The end of so many pieces, where sentences and the blanks between them take turns."""
-    for left in reversed(range(min(count, 2 * len(text) + 2))):
+    seen = set()
+    for left in reversed(range(count)):
+        if (offset, in_sentence) in seen and left > 1:  # the text has run out
+            return _pieces_end(text, offset, 2 - (left + 1) % 2, in_sentence)
+        seen.add((offset, in_sentence))
         offset = sentence_start(text, offset, 1, True)
         if in_sentence:
             offset = _blanks_before(text, offset)
@@ -109,6 +113,8 @@ def _extend(ed: Editor, pieces: int) -> int:
     text, offset = ed.text, ed.cursor
     if offset < ed.anchor:
         for _ in range(min(pieces, len(text))):
+            if not offset:
+                break
             blanks = _blanks_before(text, offset)
             at_start = sentence_start(text, tx.step_back(text, offset), 1, True) == offset
             offset = blanks if at_start and blanks < offset else sentence_start(text, offset, 1, False)

@@ -11,6 +11,7 @@ LINE_END = 1 << 40
 """The column that `$` asks for."""
 JOINER = "\u200d"
 BLANKS = re.compile(r"[ \t]*")
+MAYBE_NOT_ONE_CELL = re.compile(r"[\t\u0300-\U0010ffff]")
 
 
 def at(text: str, offset: int) -> str:
@@ -139,7 +140,7 @@ def width(char: str, column: int = 0) -> int:
 
 
 def line_width(line: str) -> int:
-    if line.isascii():
+    if line.isascii() or not MAYBE_NOT_ONE_CELL.search(line):
         return len(line.expandtabs(TAB_STOP))
     total = 0
     for char in characters(line):
@@ -158,7 +159,7 @@ def at_column(text: str, offset: int, column: int) -> int:
     offset, end, reached = line_start(text, offset), line_end(text, offset), 0
     if column >= LINE_END:
         return end
-    if (line := text[offset:end]).isascii() and "\t" not in line:
+    if not MAYBE_NOT_ONE_CELL.search(text, offset, min(end, offset + column + 1)):
         return min(offset + column, end)
     while offset < end and (reached := reached + width(text[offset], reached)) <= column:
         offset = after(text, offset)

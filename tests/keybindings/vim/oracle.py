@@ -2,9 +2,11 @@
 
 import json
 import os
+import re
 import subprocess
+from itertools import accumulate
 
-from piton.keybindings.vim import State, feed
+from piton.keybindings.vim import State, blocks, feed, visual
 from piton.keybindings.vim.editor import Editor
 from piton.keybindings.vim.keys import NAMES
 
@@ -39,14 +41,14 @@ qall!
 
 
 def in_vim(cases, folder):
-    def start(text, cursor):
+    def place(text, cursor):
         return text.count("\n", 0, cursor) + 1, len(text[:cursor].rpartition("\n")[2].encode()) + 1
 
     def end(lines, line, column):
         head = [*lines[: line - 1], lines[line - 1].encode()[: column - 1].decode(errors="ignore")]
         return "\n".join(lines), len("\n".join(head))
 
-    rows = [[text.split("\n"), *start(text, cursor), keys] for text, cursor, keys in cases]
+    rows = [[text.split("\n"), *place(text, cursor), keys] for text, cursor, keys in cases]
     (folder / "cases.json").write_text(json.dumps(rows, ensure_ascii=False), encoding="utf-8")
     (folder / "run.vim").write_text(SCRIPT)
     subprocess.run(
@@ -56,7 +58,7 @@ def in_vim(cases, folder):
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
-        timeout=20,
+        timeout=60,
         check=True,
     )
     results = json.loads((folder / "results.json").read_text(encoding="utf-8"))
@@ -71,7 +73,29 @@ def press(state, keys):
     return state
 
 
+def start(text, cursor):
+    """Like the script, this gives `;`, `n` and `.` something harmless to repeat: Vim cannot forget them."""
+    return press(State(Editor(text, cursor, insertion=None)), "f§/§\ri\x1b")
+
+
 def in_piton(text, cursor, keys):
-    """Like the script, this first gives `;`, `n` and `.` something harmless to repeat: Vim cannot forget them."""
-    state = press(State(Editor(text, cursor, insertion=None)), f"f§/§\ri\x1b{keys}\x1b\x1b")
+    state = press(start(text, cursor), f"{keys}\x1b\x1b")
     return state.text, state.cursor
+
+
+def cuts_a_character(state):
+    if state.mode != "visual block":
+        return False
+    area = visual.selected(state._editor)
+    return any("".join(blocks.split(line, area)) != line for line in blocks.lines(state.text, area))
+
+
+def meets_a_vim_bug(text, cursor, keys, vims_text):
+    """The faults of Vim 9.0 that docs/vim.md lists as differences."""
+    steps = list(zip(accumulate(keys, press, initial=start(text, cursor)), keys, strict=False))
+    return (
+        "\ufffd" in vims_text
+        or bool(re.search(r"g[~uU]\d?[0^h|]", keys))
+        or any(key == "{" and "\n" not in state.text for state, key in steps)
+        or any(key in "IAcsC" and cuts_a_character(state) for state, key in steps)
+    )

@@ -64,7 +64,8 @@ class Generator:
         return self.random.random() < share
 
     def case(self):
-        draw = self.random
+        """A draft, a cursor and a few commands. `tally` then counts what they use."""
+        draw, self.tally = self.random, Counter()
         lines = (" ".join(draw.choices(WORDS, k=draw.randint(1, 5))) for _ in range(draw.randint(1, 5)))
         text = "\n".join(draw.choice(SHAPES).format(line) for line in lines) or "foo"
         return text, snap(text, draw.randint(0, len(text))), [self.step() for _ in range(draw.randint(1, 4))]

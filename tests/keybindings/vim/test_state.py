@@ -1,3 +1,6 @@
+import random
+from pathlib import Path
+
 import pytest
 
 from piton.keybindings.vim import (
@@ -8,6 +11,7 @@ from piton.keybindings.vim import (
     feed,
     handles,
     insert_text,
+    reference,
     selection,
     sync,
     with_clipboard,
@@ -151,3 +155,18 @@ def test_sync_ends_a_selection_and_keeps_the_cursor_on_a_character():
 @pytest.mark.parametrize("emoji", ["👩\u200d💻", "👍🏽", "🇳🇴", "e\u0301"])
 def test_what_is_drawn_as_one_character_is_edited_as_one(emoji):
     assert press(normal(f"a{emoji}{emoji}b"), "lx").text == f"a{emoji}b"
+
+
+def test_any_keys_leave_a_cursor_and_a_selection_inside_the_draft():
+    draw = random.Random(1)
+    keys = [*map(chr, range(32, 127)), *"é字\n\r\t\x01\x08\x0f\x12\x15\x16\x16\x17\x18\x7f", *"\x1b" * 8]
+    for _ in range(300):
+        state = normal('One (two).\n\n\t"字" <b>e\u0301 7</b>\n', draw.randrange(20))
+        for key in draw.choices(keys, k=60):
+            state = press(state, key)
+            assert 0 <= state.cursor <= len(state.text)
+            assert all(0 <= start <= end <= len(state.text) for start, end in selection(state))
+
+
+def test_the_manual_lists_the_commands_in_the_tables():
+    assert reference.markdown() in (Path(__file__).parents[3] / "docs/vim.md").read_text()
