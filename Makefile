@@ -5,7 +5,7 @@ BIN := $(CURDIR)/.venv/bin
 INSTALL := "$(BIN)/python" -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 DIR ?= .
 
-.PHONY: run test lint snapshots docs race bench
+.PHONY: run test lint snapshots docs race bench check-samples
 
 run: .venv/installed
 	@cd "$(DIR)" && "$(BIN)/piton" $(ARGS)
@@ -32,6 +32,9 @@ race: .venv/installed-dev
 bench: .venv/installed-dev
 	"$(BIN)/python" -m compileall -q app engine keybindings themes widgets
 	"$(BIN)/python" -m benchmarks.changes
+
+check-samples: .venv/installed
+	"$(BIN)/python" -m tests.check_samples "$(DIR)"
 
 .venv/pyvenv.cfg:
 	@test -n "$(PYTHON)" || { echo "Piton needs Python 3.11 or later, and none is on PATH."; exit 1; }

@@ -9,7 +9,7 @@ import select
 import signal
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -28,6 +28,13 @@ UNENDED_PASTE_SECONDS = 5
 PASTE_START, PASTE_END = "\x1b[200~", "\x1b[201~"
 ALT_KEYS = {"\x1b\r": "alt+enter", "\x1b\x7f": "alt+backspace"}
 MODIFY_OTHER_KEYS = re.compile(r"\x1b\[27;(\d+);(\d+)~")
+BACKGROUND_QUERY = "\x1b]11;?\x1b\\"
+# The answer to that, or an Esc before a character that starts no sequence of a terminal's.
+SPECIAL = re.compile(
+    r"\x1b\]11;rgba?:(?P<colour>[0-9a-fA-F]+/[0-9a-fA-F]+/[0-9a-fA-F]+)[/0-9a-fA-F]*(?:\x07|\x1b\\)"
+    r"|\x1b(?!\[|O[A-DFHP-S])(?=(?P<key>[^\x00-\x1f\x7f]))"
+)
+SAME_KEYS = {"ctrl+[": "escape", "ctrl+m": "enter", "ctrl+i": "tab"}
 KITTY_FLAGS = re.compile(r"\x1b\[>\d+u")
 
 
@@ -43,8 +50,20 @@ def translate_key(event: events.Key) -> tuple[str | None, str | None]:
     for name in filter(None, (text, key, key_to_character(key))):
         shifted = "shift+" if name.isupper() else ""
         with suppress(ValueError):
-            return parse_keystroke(f"{held}+{shifted}{name}"), text
+            keystroke = parse_keystroke(f"{held}+{shifted}{name}")
+            return SAME_KEYS.get(keystroke, keystroke), text
     return None, text
+
+
+class BackgroundKnown(Message):
+    def __init__(self, is_light: bool) -> None:
+        super().__init__()
+        self.is_light = is_light
+
+
+def _background(colour: str) -> BackgroundKnown:
+    red, green, blue = (int(part, 16) / (16 ** len(part) - 1) for part in colour.split("/"))
+    return BackgroundKnown(0.299 * red + 0.587 * green + 0.114 * blue > 0.5)
 
 
 class _Parser(XTermParser):
@@ -57,8 +76,9 @@ class _Parser(XTermParser):
 class InputReader:
     """Takes pastes out before keys are parsed. Textual would read an escape within one, or a late end mark, as keys."""
 
-    def __init__(self) -> None:
-        self._parser = _Parser()
+    def __init__(self, splits_escape: Callable[[str], bool]) -> None:
+        """`splits_escape` says whether Esc and this character are two keys, as in vim, rather than Alt."""
+        self._parser, self._splits_escape = _Parser(), splits_escape
         self._decode = codecs.getincrementaldecoder("utf-8")("replace").decode
         self._paste: list[str] | None = None
         self._held = ""
@@ -75,7 +95,7 @@ class InputReader:
             if self._paste is not None:
                 self._paste.append(before)
             elif before:
-                yield from self._parser.feed(before)
+                yield from self._keys(before)
             if not found:
                 return
             if self._paste is None:
@@ -92,6 +112,15 @@ class InputReader:
             held, self._held = self._held, ""
             yield from [events.Key("escape", held)] if held == "\x1b" else self._parser.feed(held)
         yield from self._parser.tick()
+
+    def _keys(self, text: str) -> Iterator[Message]:
+        at = 0
+        for found in SPECIAL.finditer(text):
+            if found["colour"] or self._splits_escape(found["key"]):
+                yield from self._parser.feed(text[at : found.start()]) if found.start() > at else ()
+                yield _background(found["colour"]) if found["colour"] else events.Key("escape", "\x1b")
+                at = found.end()
+        yield from self._parser.feed(text[at:]) if text[at:] else ()
 
     def _end_paste(self) -> events.Paste:
         text, self._paste, self._held = "".join(self._paste or ()), None, ""
@@ -118,6 +147,7 @@ class TerminalDriver(LinuxDriver):
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
         self._file: Any = _Output()
+        self.splits_escape: Callable[[str], bool] = lambda character: False
         if "ESCDELAY" not in os.environ:
             setattr(constants, "ESCAPE_DELAY", ESCAPE_SECONDS)  # noqa: B010
 
@@ -126,7 +156,7 @@ class TerminalDriver(LinuxDriver):
         super().write("\x1b[>1u" if KITTY_FLAGS.fullmatch(data) else data)
 
     def run_input_thread(self) -> None:
-        reader = InputReader()
+        reader = InputReader(lambda character: self.splits_escape(character))
         quick_polls = 0
         while not self.exit_event.is_set():
             # A lone Esc is known only by what does not follow it, so look again soon after any input.

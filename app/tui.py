@@ -15,12 +15,14 @@ from textual.worker import WorkerFailed
 from ..engine.session import Session
 from ..keybindings.keymap import Keymap
 from ..keybindings.router import Layer, Router
-from ..themes.theme import load_theme
+from ..themes.palettes import built_in
+from ..themes.theme import Theme
 from .controllers.chat import Chat
 from .controllers.onboarding import Onboarding
+from .controllers.preferences import Preferences
 from .controllers.stage import Stage
 from .controllers.views import Views
-from .driver import TerminalDriver, translate_key
+from .driver import BACKGROUND_QUERY, BackgroundKnown, TerminalDriver, translate_key
 from .launch import Launch
 
 WHEEL = {events.MouseScrollUp: "wheelup", events.MouseScrollDown: "wheeldown"}
@@ -36,10 +38,12 @@ class PitonApp(App[None], inherit_bindings=False):
     def __init__(self, launch: Launch, keymap: Keymap | None = None) -> None:
         super().__init__(driver_class=TerminalDriver, ansi_color=True)
         self._disable_tooltips = self._disable_notifications = True
+        self._config = launch.config
         self.keymap = keymap or Keymap.default()
         self.router = Router(self.keymap, self._key_layers)
-        self.views = Views.create(load_theme(launch.config.theme), self.keymap)
+        self.views = Views.create(Theme(built_in("dark")), self.keymap)
         self._stage = Stage(self, self.views, self.router)
+        self._preferences = Preferences(self._stage, self._config)
         self.session: Session | None = None
         self.crash: BaseException | None = None
         self._onboarding = Onboarding(launch, self.views, self._begin, self.exit)
@@ -57,7 +61,14 @@ class PitonApp(App[None], inherit_bindings=False):
 
     def on_mount(self) -> None:
         asyncio.get_running_loop().set_exception_handler(self._on_loop_error)
+        if isinstance(driver := self._driver, TerminalDriver):
+            driver.splits_escape = self._splits_escape
+            self._stage.ask_for_background = lambda: driver.write(BACKGROUND_QUERY)
+        self._preferences.load()
         self._onboarding.advance()
+
+    def on_background_known(self, message: BackgroundKnown) -> None:
+        self._preferences.theme.set_terminal_background(message.is_light)
 
     def leave_on_signal(self, number: int) -> None:
         if not (number == signal.SIGINT and self._stage.editing):  # that one was meant for the editor
@@ -93,9 +104,16 @@ class PitonApp(App[None], inherit_bindings=False):
 
     def _begin(self, launch: Launch) -> None:
         self.session = Session(launch.config, launch.log, launch.demo_model)
-        self._controller = chat = Chat(self._stage, self.session, launch)
+        if launch.config.settings is not self._config.settings:  # the folder's own have just been trusted
+            self._preferences = Preferences(self._stage, launch.config)
+            self._preferences.load()
+        self._controller = chat = Chat(self._stage, self.session, launch, self._preferences)
         self.run_worker(chat.read_events(), "session")
         self.call_after_refresh(lambda: self.run_worker(chat.warm_up(), "warm-up"))
+
+    def _splits_escape(self, character: str) -> bool:
+        with_alt = f"alt+{'shift+' * character.isupper()}{character.lower()}"
+        return self._stage.vim_is_on and not any(chord[0] == with_alt for _, chord in self.keymap.own)
 
     def _key_layers(self) -> Sequence[Layer]:
         return self._controller.key_layers()

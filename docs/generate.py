@@ -18,6 +18,8 @@ from piton.engine.config.load import Flags, load_config
 from piton.engine.config.settings_table import SETTINGS
 from piton.keybindings.actions import ACTIONS
 from piton.keybindings.keymap import Keymap
+from piton.themes.palettes import BUILT_IN, built_in
+from piton.themes.tokens import TOKENS
 
 DOCS = Path(__file__).parent
 GENERATED = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -51,6 +53,8 @@ def tables() -> dict[str, str]:
         if flag.option_strings
     )
     return {
+        "tokens": table(("Token", "Colours"), ((code([token]), what) for token, what in TOKENS.items())),
+        "themes": table(("Theme", "Is"), ((code([slug]), built_in(slug).name) for slug in BUILT_IN)),
         "keys": table(("Context", "Keys", "Does", "Action"), keys),
         "commands": table(("Command", "Does"), commands),
         "settings": table(("Key", "Default", "Meaning"), settings),

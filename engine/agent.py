@@ -42,6 +42,8 @@ class Agent:
         self.policy = Policy(config)
         self.questions = Questions(emit, attended)
         self.model = find_model(_first_model(config, log), config.env)
+        self.effort: str | None = None
+        """Chosen during the session."""
         self._provider = provider
         self._loading: asyncio.Future[Provider] | None = None
         self._described: set[str] = set()

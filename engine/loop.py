@@ -144,7 +144,7 @@ class Turn:
         model = await agent.current_model(provider)
         call = ModelCall(provider, agent.emit, number(agent.config.env, "CLAUDE_CODE_MAX_RETRIES", MAX_RETRIES))
         try:
-            reply = await call.run(build_request(conversation_of(agent.log.rows), model, agent.config))
+            reply = await call.run(build_request(conversation_of(agent.log.rows), model, agent.config, agent.effort))
         except asyncio.CancelledError:
             if call.reply.started:
                 self._record(model, call.reply, call.reply.content_before_calls())

@@ -67,7 +67,7 @@ class Session:
         config, model, ledger = self.config, self.model, self.ledger
         return Status(
             model=model.name,
-            effort=effort_for(model, config),
+            effort=effort_for(model, config, self._agent.effort),
             mode=self.policy.mode,
             mode_label=MODES[self.policy.mode],
             context_tokens=ledger.context_tokens,
@@ -141,6 +141,10 @@ class Session:
         model = self._agent.choose_model(name)
         self._agent.emit(StatusChanged())
         return model
+
+    def set_effort(self, level: str) -> None:
+        self._agent.effort = level
+        self._agent.emit(StatusChanged())
 
     def set_mode(self, mode: str) -> None:
         self.policy.mode = mode

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,10 @@ from .keystroke import Chord, label, parse_chord
 
 class Keymap:
     def __init__(self) -> None:
-        self.contexts: dict[str, dict[Chord, str]] = {}
+        self.contexts: dict[str, dict[Chord, str | None]] = {}
+        """None unbinds a key, also for the contexts beneath."""
+        self.own: set[tuple[str, Chord]] = set()
+        """What the user has bound differently from the defaults."""
 
     @classmethod
     def default(cls) -> Keymap:
@@ -21,21 +24,49 @@ class Keymap:
         return keymap
 
     def overlay(self, blocks: Iterable[Mapping[str, Any]]) -> None:
-        """Apply blocks in the format of keybindings.json, where null unbinds."""
+        """Apply blocks in the format of keybindings.json, unchecked."""
         for block in blocks:
             bindings = self.contexts.setdefault(block["context"], {})
-            for written, action in block["bindings"].items():
-                if action is None:
-                    bindings.pop(parse_chord(written), None)
-                else:
-                    bindings[parse_chord(written)] = action
+            bindings |= {parse_chord(written): action for written, action in block["bindings"].items()}
+
+    def bind_own(self, context: str, chord: Chord, action: str | None) -> None:
+        bindings = self.contexts[context]
+        if chord not in bindings or bindings[chord] != action:
+            self.own.add((context, chord))
+            bindings.pop(chord, None)
+            self.contexts[context] = {chord: action} | bindings  # first, so that hints show it
 
     def action(self, context: str, chord: Chord) -> str | None:
         return self.contexts.get(context, {}).get(chord)
 
-    def continues(self, context: str, chord: Chord) -> bool:
-        """Whether a longer chord starts with this one."""
-        return any(len(bound) > len(chord) and bound[: len(chord)] == chord for bound in self.contexts.get(context, ()))
+    def unbinds(self, context: str, chord: Chord) -> bool:
+        return self.contexts.get(context, {}).get(chord, "") is None
+
+    def starts_own(self, context: str, keystroke: str) -> bool:
+        return any(
+            where == context and chord[0] == keystroke and self.action(where, chord) for where, chord in self.own
+        )
+
+    def continuations(self, context: str, chord: Chord) -> list[tuple[Chord, str]]:
+        """The rest of each longer chord that starts with this one, and its action."""
+        bindings = self.contexts.get(context, {}).items()
+        return [
+            (bound[len(chord) :], action)
+            for bound, action in bindings
+            if action and bound[: len(chord)] == chord != bound
+        ]
+
+    def clashes(self) -> Iterator[tuple[str, Chord, str]]:
+        """The user's bindings that hide another, or are hidden, each with what it meets."""
+        for context, chord in sorted(self.own):
+            # These are active together.
+            beside = ("Chat", "TextField", "Scroll", "Global")
+            for other in beside if context in beside else (context, "Global"):
+                for bound, action in self.contexts.get(other, {}).items():
+                    size = min(len(bound), len(chord))
+                    differs = action and self.action(context, chord) not in (None, action)
+                    if differs and bound[:size] == chord[:size]:
+                        yield context, chord, f"{label(bound)} is {action} in {other}"
 
     def keys(self, action: str, context: str | None = None) -> list[str]:
         """Labels of the keys that are bound to an action now."""

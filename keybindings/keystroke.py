@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
+from difflib import get_close_matches
 
 MODIFIERS = {
     **dict.fromkeys(("ctrl", "control"), "ctrl"),
@@ -27,11 +29,11 @@ def parse_keystroke(written: str) -> str:
     key = (last + written[-1:]).lower()
     key = KEY_ALIASES.get(key, key)
     if len(key) != 1 and key not in NAMED_KEYS:
-        raise ValueError(f"{written!r} names no key")
+        raise ValueError(f"{written!r} names no key{nearest(key, NAMED_KEYS)}")
     held = set()
     for name in filter(None, head.lower().split("+")):
         if name not in MODIFIERS:
-            raise ValueError(f"{name!r} in {written!r} is not a modifier")
+            raise ValueError(f"{name!r} in {written!r} is not a modifier{nearest(name, MODIFIERS)}")
         held.add(MODIFIERS[name])
     return "+".join([*(name for name in dict.fromkeys(MODIFIERS.values()) if name in held), key])
 
@@ -43,3 +45,7 @@ def parse_chord(written: str) -> Chord:
 def label(chord: Chord) -> str:
     strokes = (re.sub(r"^shift\+([a-z])$", lambda found: found[1].upper(), stroke) for stroke in chord)
     return " ".join("+".join(LABELS.get(part, part) for part in stroke.split("+")) for stroke in strokes)
+
+
+def nearest(written: str, names: Iterable[str]) -> str:
+    return "".join(f"; the nearest is {name}" for name in get_close_matches(written, list(names), 1, 0.4))

@@ -1,6 +1,7 @@
 """Send each key to whoever handles its action.
 
 The layers are asked for anew at every key, so a key that opens a dialog changes where the very next one goes.
+A key is offered to the user's own bindings, then to vim, then to the defaults, and is otherwise typed.
 """
 
 from __future__ import annotations
@@ -23,35 +24,58 @@ class Layer(NamedTuple):
     context: str
     handlers: Mapping[str, Handler]
     type_text: Callable[[str], object] | None = None
+    intercept: Callable[[str], object] | None = None
+    """Vim's turn. It gets the typed character, or else the keystroke, and may decline it."""
+    keeps_text: bool = False
+    """In a dialog's field a printable key is typed even if it is bound."""
 
 
 class Router:
     def __init__(self, keymap: Keymap, layers: Callable[[], Sequence[Layer]]) -> None:
         """`layers` gives the active ones, topmost first."""
         self._keymap = keymap
-        self._layers = layers
+        self.layers = layers
         self._pending: Chord = ()
         self._pending_since = 0.0
         self._holds: set[object] = set()
         self._held: deque[Callable[[], None]] = deque()
         self.last_action: str | None = None
         """What the key before this one did, for actions that need two presses in a row."""
+        self.capture: Callable[[str], None] | None = None
+        """Takes the next keystroke, in place of all else."""
+        self.on_chord: Callable[[Chord, list[tuple[Chord, str]]], None] = lambda pending, continuations: None
+        """Called when a chord begins, and with nothing when it ends."""
 
     def press(self, keystroke: str | None, text: str | None = None) -> None:
         """`text` is what the key types if no action takes it."""
         if self._holds:
             self._held.append(lambda: self.press(keystroke, text))
             return
-        layers = self._layers()
-        pending = self._pending if time.monotonic() - self._pending_since < CHORD_SECONDS else ()
-        self._pending = ()
+        if (capture := self.capture) and keystroke:
+            self.capture = None
+            capture(keystroke)
+            return
+        layers, pending = self.layers(), self._end_chord()
         # A key that does not continue the chord counts on its own.
-        for chord in dict.fromkeys([(*pending, keystroke), (keystroke,)]) if keystroke else ():
-            if self._dispatch(chord, layers):
-                return
-        self.last_action = None
-        if text:
-            self._type(text, layers)
+        if keystroke and pending and self._dispatch((*pending, keystroke), layers):
+            return
+        is_typing = bool(text) and any(layer.keeps_text for layer in layers)
+        is_own = not is_typing and any(self._keymap.starts_own(layer.context, keystroke or "") for layer in layers)
+        if keystroke and is_own and self._dispatch((keystroke,), layers):
+            return
+        intercept, key = next((layer.intercept for layer in layers if layer.intercept), None), text or keystroke
+        if intercept and key and intercept(key) is not False:
+            self.last_action = None
+        elif not (keystroke and not is_own and not is_typing and self._dispatch((keystroke,), layers)):
+            self.last_action = None
+            self._type(text or "", layers)
+
+    def run(self, action: str, layers: Sequence[Layer]) -> bool:
+        """Wherever it is handled: a user may bind an action in any context."""
+        if any(layer.handlers[action]() is not False for layer in layers if action in layer.handlers):
+            self.last_action = action
+            return True
+        return False
 
     def hold(self) -> Callable[[], None]:
         """Keep keys waiting while what they are meant for is still loading. Returns what lets them through."""
@@ -71,20 +95,29 @@ class Router:
         if self._holds:
             self._held.append(lambda: self.paste(text))
             return
-        self._pending, self.last_action = (), None
-        self._type(text.replace("\r\n", "\n").replace("\r", "\n"), self._layers())
+        self._end_chord()
+        self.last_action = None
+        self._type(text.replace("\r\n", "\n").replace("\r", "\n"), self.layers())
+
+    def _end_chord(self) -> Chord:
+        pending, self._pending = self._pending, ()
+        if pending:
+            self.on_chord((), [])
+        return pending if time.monotonic() - self._pending_since < CHORD_SECONDS else ()
 
     def _dispatch(self, chord: Chord, layers: Sequence[Layer]) -> bool:
-        if any(self._keymap.continues(layer.context, chord) for layer in layers):
+        contexts = list(dict.fromkeys(layer.context for layer in layers))
+        if continuations := [rest for context in contexts for rest in self._keymap.continuations(context, chord)]:
             self._pending, self._pending_since = chord, time.monotonic()
+            self.on_chord(chord, continuations)
             return True
-        for layer in layers:
-            action = self._keymap.action(layer.context, chord)
-            if action and action in layer.handlers and layer.handlers[action]() is not False:
-                self.last_action = action
+        for context in contexts:
+            if self._keymap.unbinds(context, chord):
+                return False
+            if (action := self._keymap.action(context, chord)) and self.run(action, layers):
                 return True
         return False
 
     def _type(self, text: str, layers: Sequence[Layer]) -> None:
-        if type_text := next((layer.type_text for layer in layers if layer.type_text), None):
+        if text and (type_text := next((layer.type_text for layer in layers if layer.type_text), None)):
             type_text(text)

@@ -6,6 +6,7 @@ import pytest
 
 from piton.app.launch import Launch
 from piton.app.tui import PitonApp
+from piton.themes.palettes import BUILT_IN
 from piton.widgets import rewind
 from tests.drivers import User
 from tests.rig.scripted_api import text, thinking, tool
@@ -162,3 +163,17 @@ def test_proposal_with_a_refused_hunk(picture, theme, size):
         await user.press("ctrl+r", "x")
 
     assert picture(act, theme, size)
+
+
+@pytest.mark.parametrize("theme", BUILT_IN)
+def test_theme_picker(picture, theme):
+    assert picture(lambda user: user.send("/theme"), theme)
+
+
+@pytest.mark.parametrize("command", ["model", "keybindings"])
+def test_picker(picture, command):
+    assert picture(lambda user: user.send(f"/{command}"))
+
+
+def test_vim_selection(picture):
+    assert picture(lambda user: user.press(*"one two", "escape", *"0ve2f"), settings='{"editorMode": "vim"}')

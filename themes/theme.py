@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
-import json
-from pathlib import Path
-
 from rich.style import Style
+
+from .colours import parse_colour
+from .palettes import Palette
 
 ATTRIBUTES = ("bold", "italic", "underline", "strike", "reverse")
 
 
 class Theme:
-    def __init__(self, colours: dict[str, str]) -> None:
-        self.colours = colours
+    """One is shared by all widgets, so a new palette reaches everything, the scrolled-back transcript included."""
+
+    def __init__(self, palette: Palette) -> None:
+        self.use(palette)
+
+    def use(self, palette: Palette) -> None:
+        self.palette = palette
+        self.colours = {token: parse_colour(colour) or "default" for token, colour in palette.written.items()}
         self._styles: dict[str, Style] = {}
 
     def style(self, written: str) -> Style:
@@ -27,12 +33,8 @@ class Theme:
                     attributes.append(word)
                 else:
                     colour = word
+            if background.endswith("Word") and self.colours[background] == "default":
+                attributes.append("underline")  # sixteen colours have no tint to mark a changed word with
             style = Style.parse(" ".join([*attributes, self.colours[colour], "on", self.colours[background]]))
             self._styles[written] = style
         return style
-
-
-def load_theme(name: str) -> Theme:
-    """The light theme for any name of the light family, and otherwise the dark one."""
-    base = "light" if name.strip().lower().startswith("light") else "dark"
-    return Theme(json.loads(Path(__file__).with_name(f"{base}.json").read_bytes()))

@@ -14,7 +14,7 @@ TOKENS = {
     "autoAccept": "The accept-edits mode",
     "promptBorder": "The rules around the prompt",
     "userMessageBackground": "Behind the user's messages",
-    "selectionBg": "Behind the selected row of a list",
+    "selectionBg": "Behind the selected row of a list, and selected text",
     "diffAdded": "Behind added lines",
     "diffRemoved": "Behind removed lines",
     "diffAddedWord": "Behind the changed part of an added line",

@@ -8,7 +8,7 @@ from textual import events
 
 from ..keybindings.keymap import Keymap
 from ..themes.theme import Theme
-from .lines import Line, Span, fill, fit, indent, spread, width_of, wrap
+from .lines import Line, Span, fill, fit, indent, joined, spread, width_of, wrap
 from .panel import MARGIN, Panel
 from .prompt.field import Field
 
@@ -51,7 +51,13 @@ class Page:
             rows += indent(self.field.draw(width - len(label[0][0]), MOST_FIELD_ROWS), label)
         if self.message:
             return rows + wrap([self.message], width)
-        return [*rows, fit([(" · ".join(hints), "inactive")], width)]
+        return [
+            *rows,
+            fit(
+                joined([(self.field.mode_label if self.field else "", "claude"), (" · ".join(hints), "inactive")]),
+                width,
+            ),
+        ]
 
 
 def window(count: int, selected: int, height: int, first: int) -> range:

@@ -1,4 +1,4 @@
-"""The rewind page: a list to choose from, and beside or below it what restoring would do."""
+"""What the rewind menu lists, and its preview of what restoring would do."""
 
 from __future__ import annotations
 
@@ -6,52 +6,17 @@ from collections.abc import Collection, Sequence
 from datetime import date, datetime
 from functools import partial
 
-from ..engine.change_data import Comparison, Conflict, Preview, Tally, Target
+from ..engine.change_data import Comparison, Conflict, Preview, Target
 from .dialogs.dialog import paragraph
 from .diff.files import UNCERTAIN, file_facts, file_label, tally_line
 from .diff.unified import diff_blocks
-from .lines import Line, fill, fit, spread, width_of
-from .pane import Page, fit_label, list_row, window
+from .lines import Line, fit, spread, width_of
+from .list_page import Entry
+from .pane import fit_label
 from .subjects import short_path, subject_of
-from .viewport import Block, Drawn, Viewport
+from .viewport import Block, Drawn
 
-SIDE_BY_SIDE_FROM = 110
 BRANCH_NAMES = {"rewind": "before a rewind", "redo": "before a redo", "clear": "before /clear"}
-
-Entry = tuple[Line, Line]
-
-
-class RewindPage(Page):
-    def __init__(self) -> None:
-        super().__init__()
-        self.title = ""
-        self.tally: Tally | None = None
-        self.entries: Sequence[Entry] = ()
-        self.selected = 0
-        self.preview = Viewport()
-        self._window = range(0)
-        self._list_width = 0
-
-    def entry_at(self, x: int, y: int) -> int | None:
-        return self._window[y] if 0 <= y < len(self._window) and x < self._list_width else None
-
-    def heading(self, width: int) -> Line:
-        total = tally_line(self.tally)
-        return spread(fit([("Rewind  ", "bold claude"), (self.title, "")], width - width_of(total) - 2), total, width)
-
-    def body(self, width: int, height: int) -> list[Line]:
-        beside = width >= SIDE_BY_SIDE_FROM
-        self._list_width = min(width * 2 // 5, 70) if beside else width
-        most = height if beside else max(height * 2 // 5, min(height, 4))
-        self._window = window(len(self.entries), self.selected, most, self._window.start)
-        rows = [list_row(*self.entries[at], self._list_width, at == self.selected) for at in self._window]
-        if not beside:
-            rows.append([("┄" * width, "subtle")])
-            return rows + [row for _, row in self.preview.show(width, height - len(rows))]
-        right = [row for _, row in self.preview.show(width - self._list_width - 3, height)]
-        rows += [[]] * (height - len(rows))
-        right += [[]] * (height - len(right))
-        return [[*fill(a, self._list_width), (" │ ", "subtle"), *b] for a, b in zip(rows, right, strict=True)]
 
 
 def target_entry(target: Target, expanded: bool, cwd: str) -> Entry:

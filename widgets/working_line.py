@@ -41,10 +41,11 @@ class WorkingLine(Panel):
         self._flash: tuple[str, Timer] | None = None
         self._ticker: Timer | None = None
 
-    def flash(self, text: str) -> None:
+    def flash(self, text: str, seconds: float = FLASH_SECONDS) -> None:
         """Show a short message for a moment."""
         self._end_flash()
-        self._flash = (text, self.set_timer(FLASH_SECONDS, self._end_flash))
+        if text:
+            self._flash = (text, self.set_timer(seconds, self._end_flash))
 
     def show(self, event: events.Event) -> None:
         match event:
@@ -84,7 +85,7 @@ class WorkingLine(Panel):
         if self.covered:
             return [[("  " + self._flash[0], "warning")] if self._flash else []]
         if self._flash:
-            hint = (self._flash[0], "warning")
+            hint = fit([(self._flash[0], "warning")], width - 2)[0] if width > 3 else ("", "")
         elif self.scrolled_away:
             hint = (f"↓ {self.keymap.hint('scroll:bottom', 'for the latest') or 'more below'}", "suggestion")
         else:

@@ -5,13 +5,19 @@ from __future__ import annotations
 import difflib
 import re
 from collections.abc import Callable
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from ...engine.data import PitonError
 from ...engine.session import Session
-from .model import switch_model
+from .model import switch_effort, switch_model
 
-View = Literal["help", "exit", "rewind", "redo", "diff"]
+
+class View(NamedTuple):
+    """What a command asks the screen to show or do."""
+
+    name: str
+    argument: str = ""
+
 
 # A path such as /etc/hosts is not a command.
 INVOCATION = re.compile(r"/([A-Za-z][\w:-]*)(?:\s+(.*))?", re.DOTALL)
@@ -20,7 +26,8 @@ INVOCATION = re.compile(r"/([A-Za-z][\w:-]*)(?:\s+(.*))?", re.DOTALL)
 class Command(NamedTuple):
     name: str
     description: str
-    run: Callable[[Session, str], View | None]
+    run: Callable[[Session, str], str | None]
+    """Returns the name of a view, if it needs one."""
     argument: str = ""
     aliases: tuple[str, ...] = ()
 
@@ -45,7 +52,11 @@ COMMANDS = (
         aliases=("checkpoint", "undo"),
     ),
     Command("redo", "Take the last rewind back", lambda session, _: "redo"),
-    Command("model", "Switch the model, or show the current one", switch_model, argument="[name]"),
+    Command("model", "Choose the model", switch_model, argument="[name]"),
+    Command("effort", "Set how hard the model works", switch_effort, argument="[level]"),
+    Command("theme", "Choose the colours", lambda session, _: "theme", argument="[name]"),
+    Command("vim", "Turn vim keys on or off", lambda session, _: "vim"),
+    Command("keybindings", "List, search and change the keys", lambda session, _: "keybindings"),
     Command("exit", "Quit", lambda session, _: "exit", aliases=("quit",)),
 )
 BY_NAME = {name: command for command in COMMANDS for name in (command.name, *command.aliases)}
@@ -61,7 +72,8 @@ def dispatch(session: Session, text: str) -> View | None:
         raise PitonError(f"Piton has no command /{name}.{nearest} To send it as text, put a space before it.")
     if argument and not command.argument:
         raise PitonError(f"/{command.name} takes nothing after it.")
-    return command.run(session, argument)
+    view = command.run(session, argument)
+    return View(view, argument) if view else None
 
 
 def complete(draft: str) -> list[Command]:

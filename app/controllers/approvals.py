@@ -26,7 +26,7 @@ class Approvals:
         self._stage, self._session = stage, session
         self._cwd = str(session.config.project.cwd)
         self._questions: list[PermissionAsked] = []
-        self._comment = Field(placeholder="What should it do instead?")
+        self._comment = Field()
         self._timer: asyncio.TimerHandle | None = None
         self.form: Form | None = None
         self.edit: ProposedEdit | None = None
@@ -74,7 +74,6 @@ class Approvals:
             lasting = [] if self.edit.all_refused else _lasting_choice(self._questions[0])
             form.choices = [self.edit.yes_label, *lasting, form.choices[-1]]
             form.selected = len(form.choices) - 1 if commenting else min(form.selected, len(lasting))
-            self.edit.update_hints()
         if not form.active:
             form.hints = keymap.hint("confirm:nextField", "to answer; keys go to your draft") * self._has_draft
         elif commenting:
@@ -96,7 +95,8 @@ class Approvals:
                 self.edit = ProposedEdit(self._stage, question, self._cwd, self._session.config.env)
             self.form = permission_form(question, self._cwd, self.edit.viewer if self.edit else None)
             self.form.choices = ["Yes", *_lasting_choice(question), "No, with a comment"]
-            self._comment.buffer.set_text("")
+            self._comment = Field(placeholder="What should it do instead?")
+            self._stage.fit_vim(self._comment)
         self.hold_back()
         self._stage.arrange()
 
@@ -135,7 +135,7 @@ class Approvals:
 
     def _review(self) -> None:
         if self.edit:
-            self.edit.is_full_screen = True
+            self.edit.has_keys = True
 
     def _accept_all_edits(self) -> None:
         if self.edit and self._questions[0].lasting_choice and self.form and not self.form.field:

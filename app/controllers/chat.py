@@ -2,52 +2,70 @@
 
 from __future__ import annotations
 
+import asyncio
 import importlib
-import time
 from collections.abc import Collection
+from functools import partial
+from pathlib import Path
 
 from ...engine import VERSION, events
 from ...engine.background import load_in_background
+from ...engine.config.json_files import save_setting
+from ...engine.data import PitonError
 from ...engine.events import Event, Notice
 from ...engine.permissions.modes import next_mode
 from ...engine.session import Session
-from ...keybindings.router import Layer
+from ...keybindings.keystroke import Chord, label
+from ...keybindings.router import CHORD_SECONDS, Layer
 from ...widgets.dialogs.dialog import Form
 from ...widgets.dialogs.help import Sections, help_form
-from ...widgets.pane import Page
 from ...widgets.syntax import highlight
 from ...widgets.transcript.blocks import banner_block
-from ..commands.table import COMMANDS, View
+from ..commands.table import BY_NAME, COMMANDS, View, dispatch
 from ..launch import Launch, importing
 from .approvals import Approvals
 from .drafting import Drafting
+from .history_search import history_search
 from .layers import observed, scrolling_layer
+from .model_picker import model_picker
+from .picking import Picking
+from .preferences import Preferences
 from .reviewing import Reviewing
 from .rewinding import Rewinding
-from .stage import Stage
+from .second_press import SecondPress
+from .stage import Overlay, Stage
 
-SECOND_PRESS_SECONDS = 2
+WAITING = "Piton is waiting for your approval. Close this to answer."
 CHAT_HELP: Sections = {"Keys": ("Chat", "Global"), "Scrolling": ("Scroll",), "Editing": ("TextField",)}
 DIFF_HELP: Sections = {"Reviewing": ("DiffFiles", "DiffDialog")}
 
 
 class Chat:
-    def __init__(self, stage: Stage, session: Session, launch: Launch) -> None:
+    def __init__(self, stage: Stage, session: Session, launch: Launch, preferences: Preferences) -> None:
+        self._preferences = preferences
         self._stage, self._session, self._launch, self._views = stage, session, launch, stage.views
-        self._drafting = Drafting(session, stage.views.prompt, self._sent)
+        self._drafting = Drafting(stage, session, self._sent)
         self._approvals = Approvals(stage, session)
         self._reviewing = Reviewing(stage, session, lambda: self._return_from("diff"))
         self._rewinding = Rewinding(stage, session, self._drafting.put, lambda done: self._return_from("rewind" * done))
+        self._picking = Picking(stage, lambda: self._return_from(""))
         self._help: Form | None = None
         self._tour = dict(launch.tour)
-        self._first_press = 0.0
-        stage.arrange = self._arrange
+        self._twice = SecondPress(stage)
+        stage.arrange, stage.show_diff_keys = self._arrange, self._open_diff_help
         stage.clicked_beside_pane = self._clicked_beside_pane
         stage.views.pane.clicked = self._clicked
         stage.views.working.cwd = str(session.config.project.cwd)
         stage.views.prompt.field.placeholder = "Ask a question or describe a change"
         stage.views.status.show(session.status())
-        self._begin_transcript([*session.past_events(), *session.warnings()])
+        self._begin_transcript(
+            [
+                *session.past_events(),
+                *session.warnings(),
+                *(Notice(problem, "warning") for problem in preferences.unsaid),
+            ]
+        )
+        preferences.warn, stage.router.on_chord = self._warn, self._show_chord
         self._arrange()
         if launch.prompt:
             self._drafting.put(launch.prompt)
@@ -62,7 +80,7 @@ class Chat:
         with importing():
             await self._session.warm_up()
             await load_in_background(_load_renderers)
-        await self._session.take_first_snapshot()
+        await asyncio.gather(self._session.take_first_snapshot(), self._preferences.watch())
 
     def keep_draft(self) -> None:
         self._drafting.keep()
@@ -71,10 +89,11 @@ class Chat:
         stage, views = self._stage, self._views
         everywhere = {
             "app:interrupt": self._interrupt,
-            "app:exit": lambda: not self._drafting.buffer.text and self._quit_on_second("app:exit"),
+            "app:exit": lambda: not self._drafting.buffer.text and self._twice.quits("app:exit"),
             "app:suspend": stage.app.action_suspend_process,
             "app:toggleTranscript": views.transcript.toggle_folds,
             "app:toggleDiff": self._toggle_diff,
+            "app:palette": lambda: not self._picking.page and self._open(View("palette")),
         }
         scrolling = observed(scrolling_layer(views.transcript.viewport), views.transcript.redraw)
         beneath = [scrolling, Layer("Global", everywhere)]
@@ -87,17 +106,21 @@ class Chat:
                 return beneath
             if not self._reviewing.has_keys:
                 return [observed(self._reviewing.wheel_layer(), views.pane.redraw)]
-        if page := self._page_with_keys:
-            page.message = None
-            return [*(observed(layer, self._arrange) for layer in self._page_layers()), beneath[-1]]
+        if (overlay := self._overlay) and overlay.page:
+            overlay.page.message = None
+            return [*(observed(layer, self._arrange) for layer in overlay.key_layers()), beneath[-1]]
         draft_layers = [observed(layer, self._approvals.hold_back) for layer in self._drafting.key_layers()]
         if (form := self._approvals.form) and form.active:
             # Typing, or editing a draft, hands the keys back to it.
-            editing = draft_layers[-1] if self._drafting.buffer.text else draft_layers[-1]._replace(handlers={})
+            editing = draft_layers[-1]._replace(intercept=None)
+            editing = editing if self._drafting.buffer.text else editing._replace(handlers={})
             return [*self._approvals.key_layers(), editing, *beneath]
         chat = {
             "chat:cancel": self._cancel,
             "app:redo": self._redo,
+            "chat:modelPicker": lambda: self._open(View("model")),
+            "history:search": lambda: self._open(View("history")),
+            **{f"command:{name}": partial(self._run_command, name) for name in BY_NAME},
             "chat:cycleMode": lambda: self._session.set_mode(next_mode(self._session.policy.mode)),
             "chat:clearInput": lambda: stage.app.screen.refresh(layout=True),
             "app:help": lambda: not self._drafting.buffer.text and not self._approvals.form and self._open_help(),
@@ -105,23 +128,13 @@ class Chat:
         return [*draft_layers, *self._approvals.key_layers(), Layer("Chat", chat), *beneath]
 
     @property
-    def _page_with_keys(self) -> Page | None:
-        if (edit := self._approvals.edit) and edit.is_full_screen:
-            return edit.page
-        return self._rewinding.page or (self._reviewing.page if self._reviewing.has_keys else None)
-
-    def _page_layers(self) -> list[Layer]:
-        if (edit := self._approvals.edit) and edit.is_full_screen:
-            return edit.key_layers(self._open_diff_help)
-        return (
-            self._rewinding.key_layers() if self._rewinding.page else self._reviewing.key_layers(self._open_diff_help)
-        )
+    def _overlay(self) -> Overlay | None:
+        """Whichever has the keys: the first of these that is open."""
+        candidates = (self._picking, self._approvals.edit, self._rewinding, self._reviewing)
+        return next((overlay for overlay in candidates if overlay and overlay.has_keys), None)
 
     def _clicked(self, x: int, y: int, extends: bool) -> None:
-        if (edit := self._approvals.edit) and edit.is_full_screen:
-            edit.viewer.click(y, extends)
-        else:
-            (self._rewinding if self._rewinding.page else self._reviewing).click(x, y, extends)
+        (self._overlay or self._reviewing).click(x, y, extends)
         self._arrange()
 
     def _clicked_beside_pane(self) -> None:
@@ -154,20 +167,15 @@ class Chat:
 
     def _arrange(self) -> None:
         """What the user opened stays on top of the agent's question until they close it."""
-        views, has_keys = self._views, self._page_with_keys
-        page = has_keys or self._reviewing.page
+        views, overlay = self._views, self._overlay
+        self._approvals.update()
+        page, has_keys = (overlay or self._reviewing).page, overlay is not None
         docked = page is self._reviewing.page and self._reviewing.docked
         covers = page is not None and not docked
-        self._approvals.update()
         if page:
-            self._rewinding.update_hints()
-            self._reviewing.update_hints()
-            waits = (
-                has_keys and self._approvals.form and not (self._approvals.edit and page is self._approvals.edit.page)
-            )
-            page.standing_message = (
-                ("Piton is waiting for your approval. Close this to answer.", "warning") if waits else None
-            )
+            (overlay or self._reviewing).update()
+            waits = has_keys and self._approvals.form and overlay is not self._approvals.edit
+            page.standing_message = (WAITING, "warning") if waits else None
         views.pane.page, views.pane.docked, views.pane.display = page, docked, page is not None
         views.transcript.display = views.working.display = views.prompt.display = not covers
         form = self._help or (None if has_keys else self._approvals.form)
@@ -178,25 +186,67 @@ class Chat:
 
     def _sent(self, view: View | None) -> None:
         self._views.transcript.viewport.to_end()
-        if view == "help":
-            self._open_help()
-        elif view == "exit":
-            self._stage.app.exit()
-        elif view == "diff":
-            self._reviewing.open()
-        elif view:
-            self._rewinding.open(redo=view == "redo")
+        if view:
+            self._open(view)
         self._arrange()
+
+    def _run_command(self, name: str) -> None:
+        self._sent(dispatch(self._session, f"/{name}"))
+
+    def _open(self, view: View) -> None:
+        preferences, pick = self._preferences, self._picking.open
+        openers = {
+            "help": self._open_help,
+            "exit": self._stage.app.exit,
+            "diff": self._reviewing.open,
+            "rewind": self._rewinding.open,
+            "redo": lambda: self._rewinding.open(redo=True),
+            "vim": self._toggle_vim,
+            "model": lambda: pick(model_picker(self._session)),
+            "history": lambda: pick(history_search(self._session, self._drafting.put)),
+            "palette": lambda: pick(preferences.keys.palette()),
+            "keybindings": lambda: pick(preferences.keys.picker(self._picking)),
+            "theme": lambda: (
+                preferences.theme.choose(view.argument)
+                if view.argument
+                else pick(preferences.theme.picker(self._edit_file))
+            ),
+        }
+        try:
+            openers[view.name]()
+        except PitonError as error:
+            self._warn(str(error))
+        self._arrange()
+
+    def _warn(self, problem: str) -> None:
+        self._session.notify(Notice(problem, "warning"))
+
+    def _edit_file(self, path: Path) -> None:
+        self._stage.run(self._stage.edit(path, 1, self._session.config.env), self._warn)
+
+    def _toggle_vim(self) -> None:
+        self._stage.vim_is_on = is_on = not self._stage.vim_is_on
+        self._drafting.fit_vim()
+        self._session.notify(Notice(f"Vim keys are {'on' if is_on else 'off'}."))
+        save_setting(self._session.config.paths, "editorMode", "vim" if is_on else "normal")
+
+    def _show_chord(self, pending: Chord, continuations: list[tuple[Chord, str]]) -> None:
+        ways = " · ".join(f"{label(rest)} {action.partition(':')[2]}" for rest, action in continuations)
+        text = f"{label(pending)}: {ways}" if pending else ""
+        self._views.working.flash(text, CHORD_SECONDS)
+        if self._overlay and (page := self._overlay.page) and text:
+            page.message = (text, "warning")
+        self._views.pane.redraw()
 
     def _redo(self) -> None:
         if self._drafting.buffer.text == self._rewinding.returned_prompt:
             self._drafting.clear()
-        self._sent("redo")
+        self._sent(View("redo"))
 
     def _toggle_diff(self) -> None:
         if self._reviewing.has_keys:
-            self._reviewing.leave()
-        elif not self._page_with_keys:
+            self._reviewing.close()
+        elif not self._overlay:
             self._reviewing.open()
         self._arrange()
 
@@ -221,7 +271,7 @@ class Chat:
 
     def _close_help(self) -> None:
         self._help = None
-        if not self._page_with_keys:
+        if not self._overlay:
             self._approvals.hold_back()
         self._arrange()
 
@@ -233,40 +283,22 @@ class Chat:
         if self._session.busy:
             self._session.interrupt()
         elif not self._drafting.buffer.text:
-            if self._is_second("chat:cancel", "rewind"):
-                self._sent("rewind")
-        elif self._is_second("chat:cancel", "clear the draft"):
+            if self._twice.confirms("chat:cancel", "rewind"):
+                self._sent(View("rewind"))
+        elif not self._stage.vim_is_on and self._twice.confirms("chat:cancel", "clear the draft"):
             self._drafting.clear()
 
     def _interrupt(self) -> None:
         if self._help:
             self._close_help()
-        elif (edit := self._approvals.edit) and edit.is_full_screen:
-            edit.leave()
-        elif self._rewinding.page:
-            self._rewinding.close()
-        elif self._reviewing.has_keys:
-            self._reviewing.leave()
+        elif overlay := self._overlay:
+            overlay.close()
         elif self._session.busy:
             self._session.interrupt()
         else:
             self._drafting.clear()
-            self._quit_on_second("app:interrupt")
+            self._twice.quits("app:interrupt")
         self._arrange()
-
-    def _quit_on_second(self, action: str) -> None:
-        if self._is_second(action, "quit"):
-            self._stage.app.exit()
-
-    def _is_second(self, action: str, purpose: str) -> bool:
-        now = time.monotonic()
-        if self._stage.router.last_action == action and now - self._first_press < SECOND_PRESS_SECONDS:
-            self._first_press = 0.0
-            self._views.working.flash("")
-            return True
-        self._first_press = now
-        self._views.working.flash(self._stage.keymap.hint(action, f"again to {purpose}"))
-        return False
 
 
 def _load_renderers() -> None:

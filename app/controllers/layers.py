@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 
 from ...keybindings.router import Handler, Layer
 from ...widgets.dialogs.dialog import Form
-from ...widgets.prompt.buffer import Buffer
+from ...widgets.prompt.field import Field
 from ...widgets.viewport import Viewport
 
 WHEEL_ROWS = 3
@@ -24,10 +24,12 @@ def observed(layer: Layer, after: Callable[[], None]) -> Layer:
         return handle
 
     handlers = {action: observe(handler) for action, handler in layer.handlers.items()}
-    return Layer(layer.context, handlers, layer.type_text and observe(layer.type_text))
+    typing, intercept = (handler and observe(handler) for handler in (layer.type_text, layer.intercept))
+    return layer._replace(handlers=handlers, type_text=typing, intercept=intercept)
 
 
-def editing_layer(buffer: Buffer) -> Layer:
+def editing_layer(field: Field) -> Layer:
+    buffer = field.buffer
     handlers = {
         "edit:left": lambda: buffer.move(buffer.left()),
         "edit:right": lambda: buffer.move(buffer.right()),
@@ -45,13 +47,13 @@ def editing_layer(buffer: Buffer) -> Layer:
         "edit:killToLineEnd": lambda: buffer.cut(max(buffer.line_end(), buffer.right())),
         "edit:yank": buffer.yank,
     }
-    return Layer("TextField", handlers, buffer.insert)
+    return Layer("TextField", handlers, field.insert, field.vim.press if field.vim else None)
 
 
-def field_layers(buffer: Buffer, *, multiline: bool) -> list[Layer]:
+def field_layers(field: Field, *, multiline: bool) -> list[Layer]:
     """For a field other than the prompt."""
-    newline = {"chat:newline": lambda: buffer.insert("\n")} if multiline else {}
-    return [Layer("Chat", {"chat:undo": buffer.undo, **newline}), editing_layer(buffer)]
+    newline = {"chat:newline": lambda: field.insert("\n")} if multiline else {}
+    return [Layer("Chat", {"chat:undo": field.buffer.undo, **newline}, keeps_text=True), editing_layer(field)]
 
 
 def scrolling_layer(viewport: Viewport) -> Layer:
@@ -80,7 +82,7 @@ def form_layers(form: Form, handlers: Mapping[str, Handler]) -> list[Layer]:
     moves = {"confirm:previous": lambda: select(-1), "confirm:next": lambda: select(1)}
     layers = [Layer("Confirmation", {**moves, **handlers})]
     if form.field:
-        layers += field_layers(form.field.buffer, multiline=bool(form.choices))
+        layers += field_layers(form.field, multiline=bool(form.choices))
     if form.body.more_above or form.body.more_below:
         layers.append(scrolling_layer(form.body))
     return layers

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import tempfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
@@ -18,7 +17,7 @@ from ...widgets.diff.viewer import DiffViewer, Options
 from ...widgets.subjects import short_path
 from .layers import scrolling_layer
 from .stage import Stage
-from .viewing import DIFF_CONTEXTS, Asking, ShowHelp, search_for, viewing_handlers
+from .viewing import DIFF_CONTEXTS, Asking, search_for, viewing_handlers
 
 
 class ProposedEdit:
@@ -30,7 +29,7 @@ class ProposedEdit:
         self._asking = Asking(stage)
         self.viewer = DiffViewer(question.diff, _lines(question.proposed[1]) if question.proposed else (), Options())
         self.page = FilePage([("Proposed  ", "bold claude"), (short_path(self._path, cwd), "")], self.viewer)
-        self.is_full_screen = False
+        self.has_keys = False
 
     @property
     def revisable(self) -> bool:
@@ -59,11 +58,11 @@ class ProposedEdit:
     def edit(self, failed: Callable[[str], None]) -> None:
         self._stage.run(self._edit(), failed)
 
-    def key_layers(self, show_help: ShowHelp) -> list[Layer]:
+    def key_layers(self) -> list[Layer]:
         viewer, page = self.viewer, self.page
         handlers = viewing_handlers(page) | {
-            "diff:dismiss": self.leave,
-            "select:accept": self.leave,
+            "diff:dismiss": self.close,
+            "select:accept": self.close,
             "diff:previousHunk": lambda: viewer.step_hunk(-1),
             "diff:nextHunk": lambda: viewer.step_hunk(1),
             "diff:revertHunk": self._toggle_hunk,
@@ -73,19 +72,22 @@ class ProposedEdit:
             "diff:nextMatch": lambda: viewer.find(1) or viewer.find(1, from_edge=True),
             "diff:previousMatch": lambda: viewer.find(-1) or viewer.find(-1, from_edge=True),
         }
-        handlers["diff:help"] = lambda: show_help(handlers.keys() - {"select:accept"})
+        handlers["diff:help"] = lambda: self._stage.show_diff_keys(handlers.keys() - {"select:accept"})
         return self._asking.key_layers() or [Layer("DiffDialog", handlers), scrolling_layer(viewer)]
 
-    def update_hints(self) -> None:
+    def update(self) -> None:
         revising = [("diff:revertHunk", "refuse or keep"), ("diff:edit", "edit")] * self.revisable
         pairs = [("diff:nextHunk", "next hunk"), *revising, ("diff:toggleSplit", "split"), ("select:accept", "done")]
         hints = self._stage.keymap.hints(*pairs, ("diff:help", "keys"), contexts=DIFF_CONTEXTS)
         self.page.hints = self._asking.hints if self._asking.is_open else hints
         self.page.position = f"{len(self.viewer.refused)} refused" if self.viewer.refused else ""
 
-    def leave(self) -> None:
+    def click(self, x: int, y: int, extends: bool) -> None:
+        self.viewer.click(y, extends)
+
+    def close(self) -> None:
         self._asking.close()
-        self.is_full_screen = self.viewer.has_cursor = False
+        self.has_keys = self.viewer.has_cursor = False
 
     def _say(self, text: str) -> None:
         self.page.message = (text, "warning")
@@ -112,14 +114,8 @@ class ProposedEdit:
             raise PitonError("A notebook cell is accepted or declined whole.")
         base, proposed = self._proposed
         shown = proposed if (own := self.content()) is None else own
-        try:
-            with tempfile.TemporaryDirectory(prefix="piton-proposal-") as folder:
-                path = Path(folder, Path(self._path).name)
-                path.write_bytes(shown)
-                await self._stage.edit(path, row.new if (row := self.viewer.row) else 1, self._env)
-                content = path.read_bytes()
-        except OSError as error:
-            raise PitonError(f"The proposal could not be edited: {error.strerror}.") from error
+        line = row.new if (row := self.viewer.row) else 1
+        content = await self._stage.edit_bytes(shown, Path(self._path).name, line, self._env)
         if content != shown:
             diff = await asyncio.to_thread(bytes_diff, self._path, None if self.viewer.diff.created else base, content)
             self.edited = content

@@ -24,7 +24,7 @@ from ...widgets.subjects import short_path
 from .commenting import Comments
 from .layers import scrolling_layer
 from .stage import Stage
-from .viewing import DIFF_CONTEXTS, Asking, ShowHelp, search_for, viewing_handlers
+from .viewing import DIFF_CONTEXTS, Asking, search_for, viewing_handlers
 
 DOCKS_FROM_COLUMNS = 120
 # The agent's changes arrive as events. This is for the user's own, made in another window.
@@ -65,7 +65,7 @@ class Reviewing:
         self._poll = self._poll or self._stage.app.set_interval(POLL_SECONDS, self._poll_files)
         self._run(self._load())
 
-    def leave(self) -> None:
+    def close(self) -> None:
         self._asking.close()
         self.has_keys, self._detail = False, None
         if self._poll and not self._wants_dock:
@@ -79,7 +79,7 @@ class Reviewing:
         if self.page:
             self._stage.run(self._load(), self._say, holds_keys=False)
 
-    def update_hints(self) -> None:
+    def update(self) -> None:
         sending = (
             [("diff:sendComments", f"send {counted(len(unsent), 'comment')}")]
             if (unsent := self._comments.all())
@@ -105,7 +105,7 @@ class Reviewing:
         (self._detail or self._list).hints = self._asking.hints if self._asking.is_open else hints
         self._list.active = self.has_keys
 
-    def key_layers(self, show_help: ShowHelp) -> list[Layer]:
+    def key_layers(self) -> list[Layer]:
         if layers := self._asking.key_layers():
             return [*layers, Layer("DiffDialog", {"diff:sendComments": self._send_comments})]
         shared: dict[str, Handler] = {
@@ -120,7 +120,7 @@ class Reviewing:
             "diff:nextHunk": lambda: self._step_hunk(1),
             "diff:previousHunk": lambda: self._step_hunk(-1),
             "diff:toggleDock": self._toggle_dock,
-            "diff:help": lambda: show_help(None),
+            "diff:help": lambda: self._stage.show_diff_keys(None),
         }
         if detail := self._detail:
             own = {
@@ -256,7 +256,7 @@ class Reviewing:
         elif self._detail:
             self._detail = None
         else:
-            self.leave()
+            self.close()
 
     def _toggle_dock(self) -> None:
         if self._stage.app.size.width < DOCKS_FROM_COLUMNS:
@@ -264,7 +264,7 @@ class Reviewing:
             return
         self._wants_dock = not self._wants_dock
         if self._wants_dock:
-            self.leave()
+            self.close()
 
     def _toggle_split(self) -> None:
         self._options.split = not self._options.split
@@ -360,4 +360,4 @@ class Reviewing:
         self._comments.clear()
         if self._list.preview:
             self._list.preview.restyle()
-        self.leave()
+        self.close()

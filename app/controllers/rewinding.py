@@ -14,7 +14,8 @@ from ...engine.session import Session
 from ...keybindings.router import Layer
 from ...widgets import rewind as drawing
 from ...widgets.dialogs.dialog import paragraph
-from ...widgets.rewind import RewindPage
+from ...widgets.diff.files import tally_line
+from ...widgets.list_page import ListPage
 from ...widgets.viewport import Viewport
 from .layers import scrolling_layer
 from .stage import Stage
@@ -37,7 +38,6 @@ ACTIONS = (
 )
 CONFLICT_CHOICES = ("Keep what is there now", "Take the checkpoint's version", "Leave this whole file alone")
 UNFINISHED_CHOICES = ("Finish the restore", "Undo it")
-CONTEXTS = ("MessageSelector", "Select")
 PAGE_ENTRIES = 8
 
 
@@ -48,7 +48,7 @@ class Rewinding:
         """`left` is called on closing, and told whether anything was restored."""
         self._stage, self._session, self._put_in_draft, self._left = stage, session, put_in_draft, left
         self._cwd = str(session.config.project.cwd)
-        self.page: RewindPage | None = None
+        self.page: ListPage | None = None
         self._mode: Mode = "targets"
         self._targets: list[Target] = []
         self._expanded: set[int] = set()
@@ -61,6 +61,10 @@ class Rewinding:
         self._redone: Target | None = None
         self._previewing = self._restoring = False
 
+    @property
+    def has_keys(self) -> bool:
+        return self.page is not None
+
     def open(self, *, redo: bool = False) -> None:
         rewinder = self._session.rewinder
         undone, is_fresh = (rewinder.redo_target() if redo else None) or (None, False)
@@ -70,7 +74,7 @@ class Rewinding:
                 Notice("There is no rewind to take back." if redo else "There is nothing to rewind yet.")
             )
             return
-        self.page = RewindPage()
+        self.page = ListPage("Rewind")
         self._choose_target(undone or self._targets[-1])
         self._show("targets")
         self._run(self._redo(is_fresh) if undone else self._check_unfinished())
@@ -90,7 +94,6 @@ class Rewinding:
         scrolling = scrolling_layer(page.preview)
         handlers = {
             **{action: partial(self._select, page.selected + step) for action, step in steps.items()},
-            **scrolling.handlers,
             "select:accept": lambda: self._run(self._accept()),
             "select:cancel": self._back,
             "rewind:expand": lambda: self._expand(True),
@@ -99,7 +102,7 @@ class Rewinding:
             "rewind:toggleFile": self._toggle_file,
             "rewind:toggleAll": self._toggle_all,
         }
-        return [*(Layer(context, handlers) for context in CONTEXTS), scrolling]
+        return [Layer("MessageSelector", handlers), Layer("Select", {}), scrolling]
 
     def click(self, x: int, y: int, extends: bool) -> None:
         if (page := self.page) and not self._restoring and (index := page.entry_at(x, y)) is not None:
@@ -110,7 +113,7 @@ class Rewinding:
             elif again:
                 self._run(self._accept())
 
-    def update_hints(self) -> None:
+    def update(self) -> None:
         toggling = [("rewind:toggleFile", "toggle"), ("rewind:toggleAll", "all or none")]
         own = {
             "targets": [("select:accept", "choose"), ("rewind:expand", "steps")],
@@ -146,7 +149,7 @@ class Rewinding:
         self._mode, preview = mode, self._preview or Preview()
         page.selected = page.selected if selected is None else selected
         page.title, files = drawing.target_title(target, self._cwd), preview.files
-        page.tally = Tally.of([file for file in files if file.change.path not in self._left_out])
+        page.summary = tally_line(Tally.of([file for file in files if file.change.path not in self._left_out]))
         if mode == "targets":
             page.entries = [drawing.target_entry(t, t.time in self._expanded, self._cwd) for t in self._listed]
             page.selected = next((i for i, t in enumerate(self._listed) if t.time == target.time), 0)
@@ -313,7 +316,7 @@ class Rewinding:
 
     async def _check_unfinished(self) -> None:
         if (count := await self._session.rewinder.unfinished()) and (page := self.page):
-            self._mode, page.title, page.selected, page.tally = "unfinished", "A restore was interrupted", 0, None
+            self._mode, page.title, page.selected, page.summary = "unfinished", "A restore was interrupted", 0, []
             page.entries = [([(label, "")], []) for label in UNFINISHED_CHOICES]
             told = (
                 f"Piton ended while it was restoring {counted(count, 'file')}, so some may be restored and others not."

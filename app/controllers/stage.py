@@ -5,20 +5,43 @@ from __future__ import annotations
 import asyncio
 import os
 import shlex
-from collections.abc import Awaitable, Callable, Mapping
+import tempfile
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from pathlib import Path
+from typing import Protocol
 
 from textual.app import App
 from textual.geometry import Offset
 
 from ...engine.data import PitonError
-from ...keybindings.router import Router
+from ...keybindings.router import Layer, Router
+from ...widgets.pane import Page
+from ...widgets.prompt.field import Field
 from .views import Views
 
 # Keys wait this long for what they were meant for. After that the user must be able to leave.
 LONGEST_HOLD_SECONDS = 3
 GOTO_EDITORS = ("code", "code-insiders", "codium", "cursor", "windsurf")
 COLON_EDITORS = ("subl", "zed", "hx", "helix")
+
+
+class Overlay(Protocol):
+    """A controller whose page can take the keys from the prompt."""
+
+    @property
+    def page(self) -> Page | None: ...
+
+    @property
+    def has_keys(self) -> bool: ...
+
+    def key_layers(self) -> list[Layer]: ...
+
+    def click(self, x: int, y: int, extends: bool) -> None: ...
+
+    def update(self) -> None:
+        """Bring the page up to date before it is drawn."""
+
+    def close(self) -> None: ...
 
 
 class Stage:
@@ -28,6 +51,10 @@ class Stage:
         self.arrange: Callable[[], None] = self.redraw
         """Decides what is on screen. Controllers call it when they open, close or change."""
         self.clicked_beside_pane: Callable[[], None] = lambda: None
+        self.ask_for_background: Callable[[], None] = lambda: None
+        self.show_diff_keys: Callable[[Collection[str] | None], None] = lambda actions: None
+        self.vim_is_on = False
+        self.vim_escapes: list[str] = []
         self.editing = False
         self.wheel_at: Offset | None = None
         """Where the pointer is, while a turn of the wheel is being routed."""
@@ -35,6 +62,14 @@ class Stage:
     def redraw(self) -> None:
         for view in self.views:
             view.redraw()
+
+    def fit_vim(self, field: Field) -> None:
+        """Give a multi-line field vim, or take it away, as the editor mode says."""
+        field.vim = None
+        if self.vim_is_on:
+            from ...widgets.prompt.vim_input import VimInput  # a large import, which most starts can skip
+
+            field.vim = VimInput(field.buffer, self.vim_escapes, self.app.copy_to_clipboard)
 
     def run(self, work: Awaitable[None], failed: Callable[[str], None], *, holds_keys: bool = True) -> None:
         """Do something that waits. Keys pressed meanwhile are handled afterwards, in order."""
@@ -51,6 +86,17 @@ class Stage:
             release()
 
         self.app.run_worker(run())
+
+    async def edit_bytes(self, content: bytes, name: str, line: int, env: Mapping[str, str]) -> bytes:
+        """Edit something that is not in a file. `name` tells the editor its kind."""
+        try:
+            with tempfile.TemporaryDirectory(prefix="piton-edit-") as folder:
+                path = Path(folder, name)
+                path.write_bytes(content)
+                await self.edit(path, line, env)
+                return path.read_bytes()
+        except OSError as error:
+            raise PitonError(f"{name} could not be edited: {error.strerror}.") from error
 
     async def edit(self, path: Path, line: int, env: Mapping[str, str]) -> None:
         """Hand the terminal to the user's editor. The agent works on meanwhile."""

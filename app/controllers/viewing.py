@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 
 from ...keybindings.router import Handler, Layer
 from ...widgets.diff.pages import FilePage
@@ -14,9 +14,6 @@ from .layers import field_layers, scrolling_layer
 from .stage import Stage
 
 DIFF_CONTEXTS = ("DiffDialog", "DiffFiles")
-
-ShowHelp = Callable[[Collection[str] | None], None]
-"""Lists the keys of these actions, or of all."""
 
 
 class Asking:
@@ -29,6 +26,8 @@ class Asking:
 
     def ask(self, page: Page, label: str, text: str, then: Callable[[str], None]) -> None:
         page.field, page.field_label = Field(self._abandoned.pop(label, text)), label
+        if label != "/":
+            self._stage.fit_vim(page.field)
         self._open = (page, page.field, then)
 
     @property
@@ -58,7 +57,7 @@ class Asking:
         rows = {"confirm:previous": lambda: field.move_row(-1), "confirm:next": lambda: field.move_row(1)}
         return [
             Layer("Confirmation", ends | rows),
-            *field_layers(field.buffer, multiline=True),
+            *field_layers(field, multiline=True),
             Layer("Global", {"app:interrupt": self.close}),
         ]
 

@@ -69,4 +69,10 @@ def demo_launch(own: Config) -> Iterator[Launch]:
         config = load_config(project, env, own.flags._replace(model="scripted-model", settings=None, trust=True))
         python = "python3" if shutil.which("python3", path=env.get("PATH")) else sys.executable
         model = ScriptedModel(project, python)
-        yield Launch(replace(config, theme=own.theme), draft=PROMPT, notice=NOTICE, tour=TOUR, demo_model=model)
+        yield Launch(
+            replace(config, theme="dark" if own.theme.startswith("custom:") else own.theme),
+            draft=PROMPT,
+            notice=NOTICE,
+            tour=TOUR,
+            demo_model=model,
+        )

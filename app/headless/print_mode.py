@@ -48,11 +48,11 @@ async def _run(session: Session, prompt: str, signals: list[int]) -> TurnEnded:
             await session.warm_up()
 
     on_signals(stop)
-    view = dispatch(session, prompt)
+    view = asked.name if (asked := dispatch(session, prompt)) else None
     if view not in (None, "help", "exit"):
         raise PitonError(f"/{view} needs the full screen. Run `piton --continue`.")
     if not session.busy:
-        listing = [f"{command.usage:16}{command.description}" for command in COMMANDS] if view == "help" else []
+        listing = [f"{command.usage:18}{command.description}" for command in COMMANDS] if view == "help" else []
         said = [event.text for event in session.pending_events() if isinstance(event, Notice)]
         return TurnEnded("completed", "\n".join([*listing, *said]), usage=Usage()._asdict())
     loading = asyncio.create_task(warm_up())

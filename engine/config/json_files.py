@@ -64,3 +64,13 @@ def update_object(path: Path, change: Callable[[Json], None], paths: Paths) -> N
                 write_user_file(path, content, paths.backups)
     except OSError as error:
         raise PitonError(f"{path} could not be saved: {error.strerror or error}.") from error
+
+
+def save_setting(paths: Paths, key: str, value: str | None) -> None:
+    """In Piton's own settings, so that a choice made here never affects Claude Code. None removes it."""
+
+    def change(settings: Json) -> None:
+        settings.pop(key, None)
+        settings |= {} if value is None else {key: value}
+
+    update_object(paths.settings, change, paths)

@@ -36,6 +36,7 @@ class Config:
     """The process's variables, with those of the settings on top."""
     endpoint: Endpoint | None
     theme: str
+    editor_mode: str
 
     @property
     def working_folders(self) -> list[Path]:
@@ -57,4 +58,5 @@ def load_config(cwd: Path, env: Mapping[str, str], flags: Flags) -> Config:
         settings.add({"permissions": {kind: list(rules)}}, Source(flag, project.cwd))
     env = {**env, **dict(variable for variable, _ in settings.pooled("env"))}
     theme = settings.get("theme") or str(claude_state.get("theme") or "dark")
-    return Config(flags, paths, project, trusted, settings, env, find_endpoint(env, paths), theme)
+    editor_mode = settings.get("editorMode") or str(claude_state.get("editorMode") or "normal")
+    return Config(flags, paths, project, trusted, settings, env, find_endpoint(env, paths), theme, editor_mode)

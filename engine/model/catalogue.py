@@ -40,8 +40,10 @@ def _catalogue() -> Json:
     return json.loads(Path(__file__).with_name("models.json").read_bytes())
 
 
-def aliases() -> list[str]:
-    return list(_catalogue()["aliases"])
+def listed_models() -> list[str]:
+    """The ids of those that the aliases name, then the rest."""
+    models = _catalogue()["models"]
+    return list(dict.fromkeys([*(name for name in _catalogue()["aliases"].values() if name in models), *models]))
 
 
 def find_model(name: str, env: Mapping[str, str]) -> Model:

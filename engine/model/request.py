@@ -22,10 +22,10 @@ class Conversation(NamedTuple):
     messages: list[Json]
 
 
-def build_request(conversation: Conversation, model: Model, config: Config) -> Json:
+def build_request(conversation: Conversation, model: Model, config: Config, chosen_effort: str | None) -> Json:
     max_tokens = min(number(config.env, "CLAUDE_CODE_MAX_OUTPUT_TOKENS") or OUTPUT_TOKENS, model.max_output)
     request: Json = {"model": model.id, "max_tokens": max_tokens, "stream": True}
-    effort = effort_for(model, config)
+    effort = effort_for(model, config, chosen_effort)
     if thinking := _thinking(model, config, max_tokens, effort):
         request["thinking"] = thinking
     if effort:
@@ -37,10 +37,10 @@ def build_request(conversation: Conversation, model: Model, config: Config) -> J
     return request | {"system": conversation.system, "messages": conversation.messages}
 
 
-def effort_for(model: Model, config: Config) -> str | None:
+def effort_for(model: Model, config: Config, chosen: str | None) -> str | None:
     """The level asked for or, where the model lacks it, the nearest one below."""
     variable = config.env.get("CLAUDE_CODE_EFFORT_LEVEL", "").strip().lower()
-    wanted = variable or config.flags.effort or config.settings.get("effortLevel")
+    wanted = variable or chosen or config.flags.effort or config.settings.get("effortLevel")
     if wanted not in EFFORT_LEVELS:
         return model.default_effort
     at_most = EFFORT_LEVELS[: EFFORT_LEVELS.index(wanted) + 1]

@@ -104,7 +104,12 @@ def test_signals(space, api, number, prints_result):
     api.scripts["a"] = [[tool("Bash", command="touch started; sleep 60")]]
     arguments = [PITON, "-p", "case-a", "--output-format", "json", "--allowedTools", "Bash"]
     with subprocess.Popen(
-        arguments, env=space.env(api.url), cwd=space.project, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE
+        arguments,
+        env=space.env(api.url),
+        cwd=space.project,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),
     ) as process:
         while not (space.project / "started").exists() and process.poll() is None:
             time.sleep(0.02)

@@ -30,13 +30,13 @@ async def test_keys_in_a_burst_keep_their_order_and_make_several_lines(configure
 
 async def test_history_comes_back_the_next_day_and_keeps_the_draft(configure):
     async with using(configure()) as user:
-        await user.send("/model")
+        await user.send("/model opus")
         await user.send("second")
     async with using(configure()) as user:
         await user.press(*"draft", "up")
         assert user.draft == "second"
         await user.press("up", "up")
-        assert user.draft == "/model"
+        assert user.draft == "/model opus"
         await user.press("down", "down")
         assert user.draft == "draft"
 
@@ -56,7 +56,7 @@ async def test_slash_commands_complete_and_run(configure, api, space):
         await user.sees("Did you mean /help")
         assert user.draft == "/hlep"
         await user.press("ctrl+u", *"/help", "enter")
-        await user.sees(r"(?s)/rewind +Restore.*enter +Send")
+        await user.sees(r"(?s)Commands.*/rewind +Restore.*more below")
     assert api.requests[0].body["model"] == "claude-sonnet-5-6"
     assert json.loads((space.home / ".piton/settings.json").read_text()) == {"model": "sonnet"}
 

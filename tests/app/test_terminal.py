@@ -11,7 +11,7 @@ import pytest
 
 from tests.drivers import PITON
 from tests.rig.scripted_api import text, tool
-from tests.rig.terminal import BACKSPACE, ENTER, ESC, Terminal
+from tests.rig.terminal import ANSWERS, BACKSPACE, ENTER, ESC, Terminal
 
 LEAVES_SCREEN = b"\x1b[?1049l"
 ARMED = "enter confirms"
@@ -136,6 +136,30 @@ def test_the_editor_opens_at_the_line_and_can_change_a_proposal(launch, api, spa
         terminal.wait_screen(r"- 20 +│ 20 \+ score")
     assert (space.home / "lines").read_text() == "+20\n+21\n"
     assert "-twenty\n+score" in api.requests[-1].tool_results()[0]["content"]
+
+
+def test_in_vim_esc_and_a_key_in_one_read_are_two_keys(launch):
+    with launch("--settings", '{"editorMode": "vim"}') as terminal:
+        terminal.wait_screen("INSERT")
+        terminal.send("one two\x1bbcwthree\x1bOxero\x1b[27;5;91~0rz\x1bj$x")
+        terminal.wait_screen(r"› zero\n +one thre\n.*NORMAL")
+
+
+def test_the_auto_theme_asks_the_terminal(launch, monkeypatch):
+    monkeypatch.setitem(ANSWERS, b"\x1b]11;?", b"\x1b]11;rgb:ffff/ffff/f0f0\x1b\\")
+    with launch("--settings", '{"theme": "auto"}') as terminal:
+        terminal.wait_screen("Ask a question")
+        terminal.type("typed")
+        terminal.wait_screen("› typed\n")
+        assert "fbfaf7" in terminal.colours()
+
+
+def test_the_draft_can_be_written_in_an_editor(launch, space):
+    space.write(space.home / ".claude/settings.json", """{"env": {"EDITOR": "f() { echo ' and more' >> $2; }; f"}}""")
+    with launch() as terminal:
+        terminal.wait_screen("Ask a question")
+        terminal.send("begun\x07")
+        terminal.wait_screen("› begun and more\n ─")
 
 
 @pytest.mark.parametrize("ending", ["escape", "ctrl+c", "SIGTERM", "closed terminal"])

@@ -5,6 +5,7 @@ from piton.keybindings.actions import ACTIONS
 from piton.keybindings.keymap import Keymap
 from piton.keybindings.keystroke import parse_keystroke
 from piton.keybindings.router import Layer, Router
+from piton.keybindings.user_file import apply_file
 
 
 @pytest.mark.parametrize(
@@ -64,3 +65,38 @@ def test_a_key_that_breaks_a_chord_is_not_lost(routed, monkeypatch):
     router.press("ctrl+x")
     router.press("b", "b")
     assert done == ["chord", "c", "b"]
+
+
+def applied(bindings, context="Chat"):
+    keymap = Keymap.default()
+    return keymap, apply_file(keymap, {"bindings": [{"context": context, "bindings": bindings}]}, ["diff"])
+
+
+@pytest.mark.parametrize(
+    ("context", "keys", "action", "outcome", "why"),
+    [
+        ("chat", "Meta+K", "Chat:Undo", "applied", ""),
+        ("Chat", "f5", "command:diff", "applied", ""),
+        ("MessageSelector", "shift+k", "messageSelector:top", "applied", ""),
+        ("Global", "ctrl+c", "app:interrupt", "applied", ""),
+        ("Chat", "ctl+k", "chat:undo", "refused", "the nearest is ctrl"),
+        ("Chat", "ctrl+entr", "chat:undo", "refused", "the nearest is enter"),
+        ("Chat", "f5", "chat:sumbit", "refused", "the nearest is chat:submit"),
+        ("Caht", "f5", "chat:undo", "refused", "the nearest is Chat"),
+        ("Chat", "f5", 7, "refused", "text, or null"),
+        ("Global", "ctrl+c", None, "refused", "reserved"),
+        ("Chat", "space", "voice:pushToTalk", "ignored", "voice:pushToTalk"),
+        ("Chat", "f5", "command:compact", "ignored", "/compact"),
+        ("Plugin", "j", "select:next", "ignored", "context Plugin"),
+    ],
+)
+def test_each_entry_of_a_users_file_is_applied_ignored_or_refused_with_the_reason(context, keys, action, outcome, why):
+    keymap, (entry,) = applied({keys: action}, context)
+    assert (entry.outcome, why in entry.why) == (outcome, True)
+    assert outcome == "applied" or keymap.contexts == Keymap.default().contexts
+
+
+def test_restating_a_default_is_not_the_users_own_and_clashes_are_found():
+    keymap, _ = applied({"enter": "chat:submit", "ctrl+k": "chat:undo", "ctrl+q": "chat:undo"})
+    assert keymap.own == {("Chat", ("ctrl+k",)), ("Chat", ("ctrl+q",))}
+    assert [other for _, _, other in keymap.clashes()] == ["ctrl+k is edit:killToLineEnd in TextField"]

@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from piton.engine.history.diffs import file_diff
-from piton.themes.theme import load_theme
+from piton.themes.palettes import built_in
+from piton.themes.theme import Theme
 from piton.widgets.diff.unified import diff_rows, draw_rows
 from piton.widgets.lines import fit, width_of, wrap
 from piton.widgets.prompt.buffer import Buffer
@@ -66,7 +67,7 @@ def test_controls_and_reordering_marks_are_shown_as_text():
 def test_an_answer_looks_the_same_however_it_was_streamed(source, chunk):
     rows = drawn(source, chunk=chunk)
     assert rows == drawn(source)
-    assert all(load_theme("dark").style(style) for row in rows for _, style in row)
+    assert all(Theme(built_in("dark")).style(style) for row in rows for _, style in row)
 
 
 def test_markdown():

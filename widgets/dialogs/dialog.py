@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from dataclasses import field as default
 
-from ..lines import Line, Span, fill, fit, indent, width_of, wrap
+from ..lines import Line, Span, fill, fit, indent, joined, width_of, wrap
 from ..panel import Panel
 from ..prompt.field import Field
 from ..viewport import Block, Drawn, Viewport
@@ -55,7 +55,12 @@ class Dialog(Panel):
         return [
             _edge("╭╮", form.title, width, border),
             *([("│ ", border), *fill(row, inner), (" │", border)] for row in rows),
-            _edge("╰╯", [(form.hints, "inactive")], width, border),
+            _edge(
+                "╰╯",
+                joined([(form.field.mode_label if form.field else "", "claude"), (form.hints, "inactive")]),
+                width,
+                border,
+            ),
         ]
 
     def _scroll_hint(self, body: Viewport, width: int) -> Line:

@@ -5,12 +5,16 @@ from __future__ import annotations
 from bisect import bisect_right
 from functools import lru_cache
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 from rich.cells import cell_len, split_graphemes
 
 from ..lines import Line, restyle, row_starts
 from ..safe_text import visible
 from .buffer import Buffer
+
+if TYPE_CHECKING:
+    from .vim_input import VimInput
 
 Row = tuple[int, int]
 
@@ -21,25 +25,38 @@ class Field:
         self.placeholder = placeholder
         self.cursor_cell = (0, 0)
         """Column and row in what was last drawn."""
+        self.vim: VimInput | None = None
         self._secret = secret
         self._top = 0
         self._width = 80
 
     def draw(self, width: int, most_rows: int, *, active: bool = True) -> list[Line]:
-        buffer = self.buffer
+        buffer, selection = self.buffer, self.vim.selection if self.vim else []
         self._width = max(width - 1, 1)  # a cell is kept for the cursor
         rows, current = self._rows_around_cursor(most_rows)
         first = max(0, bisect_right(rows, (self._top, len(buffer.text))) - 1)
         first = max(0, min(first, current, len(rows) - most_rows), current - most_rows + 1)
         self._top = rows[first][0]
         lines: list[Line] = [[(self._shown(*row), "")] for row in rows[first : first + most_rows]]
+        for index, (start, end) in enumerate(rows[first : first + most_rows]):
+            for a, b in (part for part in selection if part[0] < end and part[1] > start):
+                lines[index] = restyle(lines[index], max(a - start, 0), b - start, "on selectionBg")
         start = rows[current][0]
         self.cursor_cell = (cell_len(self._shown(start, buffer.cursor)), current - first)
         lines[current - first].append((" ", "") if buffer.text else (self.placeholder[:width] or " ", "inactive"))
         if active:
             end = max(buffer.right(), buffer.cursor + 1)
-            lines[current - first] = restyle(lines[current - first], buffer.cursor - start, end - start, "text reverse")
+            # In vim a block stands on a character, and a bar under it marks where typing goes.
+            shape = "claude underline" if self.vim and self.vim.state.mode == "insert" else "text reverse"
+            lines[current - first] = restyle(lines[current - first], buffer.cursor - start, end - start, shape)
         return lines
+
+    def insert(self, text: str) -> None:
+        (self.vim or self.buffer).insert(text)
+
+    @property
+    def mode_label(self) -> str:
+        return self.vim.label if self.vim else ""
 
     def move_row(self, step: int) -> bool:
         """Go up or down one drawn row, and return whether there was one."""

@@ -7,7 +7,7 @@ from textual.geometry import Offset
 from ...engine.data import counted
 from ...keybindings.keymap import Keymap
 from ...themes.theme import Theme
-from ..lines import Line, fit, indent
+from ..lines import Line, fit, indent, width_of
 from ..panel import MARGIN, Panel
 from .field import Field
 
@@ -38,7 +38,11 @@ class Prompt(Panel):
             # Input methods open their window at the terminal's own cursor.
             column, row = self.field.cursor_cell
             self.app.cursor_position = Offset(MARGIN + 2 + column, self.app.size.height - 2 - len(draft) + row)
-        return [*above, *indent(draft, [("› ", "bold claude" if self.has_keys else "subtle")]), rule]
+        return [*above, *indent(draft, [("› ", "bold claude" if self.has_keys else "subtle")]), self._lower_rule(width)]
+
+    def _lower_rule(self, width: int) -> Line:
+        label = fit([(f" {self.field.mode_label} ", "claude")], width - 2) if self.field.mode_label else []
+        return [("─", "promptBorder"), *label, ("─" * (width - 1 - width_of(label)), "promptBorder")]
 
     def _queue(self, width: int) -> list[Line]:
         texts = list(self.queued)

@@ -1,0 +1,61 @@
+"""The list of models, with the effort for the selected one."""
+
+from __future__ import annotations
+
+from ...engine.model.catalogue import Model, find_model, listed_models
+from ...engine.session import Session
+from ...widgets.numbers import short_count
+from ..commands.model import use_model
+from .picking import STAY, Option, Picker
+
+
+def model_picker(session: Session) -> Picker:
+    models = {model.id: model for model in [find_model(name, {}) for name in listed_models()]}
+    models = {session.model.id: session.model} | models if session.model.id not in models else models
+    selected, effort = session.model, session.status().effort
+
+    def moved(model_id: str) -> None:
+        nonlocal selected
+        selected = models[model_id]
+
+    def shown_effort() -> str | None:
+        return effort if effort in selected.efforts else None
+
+    def change_effort(step: int) -> object:
+        nonlocal effort
+        levels = [None, *selected.efforts]
+        effort = levels[max(0, min(levels.index(shown_effort()) + step, len(levels) - 1))]
+        return STAY
+
+    def use(model_id: str, save: bool) -> None:
+        use_model(session, model_id, save=save, effort=shown_effort() or "auto")
+
+    actions = {
+        "select:accept": lambda model_id: use(model_id, save=True),
+        "modelPicker:thisSessionOnly": lambda model_id: use(model_id, save=False),
+        "modelPicker:decreaseEffort": lambda _: change_effort(-1),
+        "modelPicker:increaseEffort": lambda _: change_effort(1),
+    }
+    hints = [
+        ("select:accept", "make default"),
+        ("modelPicker:thisSessionOnly", "this session"),
+        ("modelPicker:increaseEffort", "effort"),
+    ]
+    options = [_option(model, model.id == session.model.id) for model in models.values()]
+
+    def title() -> str:
+        return f"effort ‹ {shown_effort() or 'auto'} ›" if selected.efforts else "no effort levels"
+
+    return Picker("Model", lambda: options, actions, hints, "ModelPicker", title, selected=selected.id, moved=moved)
+
+
+def _option(model: Model, is_current: bool) -> Option:
+    price = "price unknown"
+    if model.prices:
+        listed = model.prices[0][1]
+        price = f"{'~' * model.price_estimated}${listed['input']:.2f} in, ${listed['output']:.2f} out".replace(
+            ".00", ""
+        )
+    context = f"{short_count(model.context).replace('.0', '')} context" if model.context else ""
+    label = [(model.name.ljust(12) + " ", "bold" if is_current else ""), (model.id if model.listed else "", "inactive")]
+    return Option(label, [(f"{context:>12}  {price:>21}", "inactive")], model.id)

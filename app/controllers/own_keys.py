@@ -1,0 +1,135 @@
+"""The user's keybindings files, /keybindings and the command palette."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+
+from ...engine.config.json_files import read_object, update_object
+from ...engine.config.load import Config
+from ...engine.data import Json, PitonError
+from ...keybindings.actions import ACTIONS
+from ...keybindings.keymap import Keymap
+from ...keybindings.keystroke import label
+from ...keybindings.user_file import RESERVED, Entry, apply_file
+from ..commands.table import BY_NAME, COMMANDS
+from .picking import STAY, Option, Picker, Picking
+from .stage import Stage
+
+KEYS_COLUMN = 22
+
+
+class OwnKeys:
+    def __init__(self, stage: Stage, config: Config, warn: Callable[[str], None]) -> None:
+        self._stage, self._paths, self._warn = stage, config.paths, warn
+        self.files = [folder / "keybindings.json" for folder in (config.paths.claude_dir, config.paths.piton_home)]
+        self._last_good: dict[Path, Json] = {}
+        self._entries: list[Entry] = []
+        self._problems: list[str] = []
+
+    def load(self) -> None:
+        contents, problems = dict(self._last_good), []
+        for file in self.files:
+            try:
+                contents[file] = read_object(file)
+            except PitonError as error:
+                problems.append(
+                    f"{error} {'Its last good bindings stay.' if contents.get(file) else 'It is left out.'}"
+                )
+        if any(contents.values()) or any(self._last_good.values()):
+            keymap, self._entries = Keymap.default(), []
+            for file in self.files:
+                self._entries += (entries := apply_file(keymap, contents.get(file, {}), BY_NAME))
+                name = self._paths.abbreviate(file)
+                problems += [f"{name}, {entry.text}: {entry.why}." for entry in entries if entry.outcome == "refused"]
+            self._stage.keymap.contexts, self._stage.keymap.own = keymap.contexts, keymap.own
+        for problem in problems:
+            if problem not in self._problems:
+                self._warn(problem)
+        self._last_good, self._problems = contents, problems
+
+    def palette(self) -> Picker:
+        """Every command, and every action that the screen beneath can take."""
+        router = self._stage.router
+        active = {action for layer in router.layers() for action in layer.handlers} - {"app:palette"}
+        named = [(f"command:{c.name}", f"/{c.name}  {c.description}") for c in COMMANDS] + list(ACTIONS.items())
+        options = [Option([(what, "")], self._keys_of(action), action) for action, what in named if action in active]
+
+        def run(action: str | None) -> None:
+            if action:
+                router.run(action, router.layers())
+
+        return Picker("Palette", lambda: options, {"select:accept": run}, [("select:accept", "run")], searchable=True)
+
+    def picker(self, picking: Picking) -> Picker:
+        def on_next_key(prompt: str, then: Callable[[str], str]) -> object:
+            def captured(keystroke: str) -> None:
+                try:
+                    picking.say(then(keystroke), "success")
+                except PitonError as error:
+                    picking.say(str(error))
+                self._stage.arrange()
+
+            self._stage.router.capture = captured
+            self._stage.app.call_later(
+                lambda: self._stage.router.capture and (picking.say(prompt), self._stage.arrange())
+            )
+            return STAY
+
+        def rebind(place: tuple[str, str] | None) -> object:
+            if not place:
+                raise PitonError("Only Piton's own actions can be bound here.")
+            return on_next_key(
+                f"Press the key for {place[1]}, or Esc to keep it as it is.", lambda key: self._bind(*place, key)
+            )
+
+        actions = {"select:accept": rebind, "keys:identify": lambda _: on_next_key("Press any key.", self._explain)}
+        hints = [("select:accept", "bind a key"), ("keys:identify", "what does a key do?")]
+        return Picker("Keys", self._options, actions, hints, "KeyList", searchable=True)
+
+    def _options(self) -> list[Option]:
+        keymap, defaults = self._stage.keymap, _default_places()
+        options = [Option([("✗ ", "error"), (problem, "")], [], None) for problem in self._problems]
+        for context, chord, other in keymap.clashes():
+            options.append(Option([("! ", "warning"), (f"{label(chord)} in {context} clashes: {other}", "")], [], None))
+        bound = [(context, action) for context, bindings in keymap.contexts.items() for action in bindings.values()]
+        for context, action in dict.fromkeys(defaults + bound):
+            if action:
+                keys = ", ".join(keymap.keys(action, context)[:2]) or "–"
+                what = [(keys.ljust(KEYS_COLUMN - 1) + " ", "suggestion"), (ACTIONS.get(action, action), "")]
+                options.append(Option(what, [(f"{context} {action}", "inactive")], (context, action)))
+        ignored = [entry for entry in self._entries if entry.outcome == "ignored"]
+        return options + [Option([(f"Not used: {entry.text}", "inactive")], [], None) for entry in ignored]
+
+    def _keys_of(self, action: str) -> list[tuple[str, str]]:
+        return [(", ".join(self._stage.keymap.keys(action)[:2]), "suggestion")]
+
+    def _explain(self, keystroke: str) -> str:
+        keymap, chord = self._stage.keymap, (keystroke,)
+        uses = [f"{action} in {context}" for context in keymap.contexts if (action := keymap.action(context, chord))]
+        uses += [
+            f"the start of a chord in {context}" for context in keymap.contexts if keymap.continuations(context, chord)
+        ]
+        return f"{label(chord)} is {', '.join(uses) or 'not bound'}."
+
+    def _bind(self, context: str, action: str, keystroke: str) -> str:
+        if keystroke == "escape":
+            return "Nothing was changed."
+        if keystroke in RESERVED:
+            raise PitonError(f"{keystroke} is reserved.")
+
+        def add(content: Json) -> None:
+            blocks = content.setdefault("bindings", [])
+            if not isinstance(blocks, list):
+                raise PitonError(f'{self.files[-1]} needs a list named "bindings".')
+            blocks.append({"context": context, "bindings": {keystroke: action}})
+
+        update_object(self.files[-1], add, self._paths)
+        self.load()
+        return f"{label((keystroke,))} is now {action}, saved in {self._paths.abbreviate(self.files[-1])}."
+
+
+def _default_places() -> list[tuple[str, str | None]]:
+    return [
+        (context, action) for context, bindings in Keymap.default().contexts.items() for action in bindings.values()
+    ]

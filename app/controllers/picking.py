@@ -1,0 +1,146 @@
+"""One list to pick from, for whatever needs it: themes, models, keys, the palette, earlier prompts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, NamedTuple
+
+from ...engine.data import PitonError
+from ...keybindings.router import Layer
+from ...widgets.lines import Line
+from ...widgets.list_page import ListPage
+from ...widgets.prompt.field import Field
+from ...widgets.viewport import Block, Viewport
+from .layers import field_layers
+from .stage import Stage
+
+PAGE_OPTIONS = 10
+SEARCHED_CHARACTERS = 2000
+
+
+class Option(NamedTuple):
+    label: Line
+    detail: Line
+    value: Any
+
+
+@dataclass
+class Picker:
+    name: str
+    options: Callable[[], Sequence[Option]]
+    actions: Mapping[str, Callable[[Any], object]]
+    """Each gets the selected value. The list closes after one that does not return STAY."""
+    hints: Sequence[tuple[str, str]]
+    context: str = ""
+    title: Callable[[], str] = str
+    searchable: bool = False
+    selected: Any = None
+    moved: Callable[[Any], None] = lambda value: None
+    cancelled: Callable[[], None] = lambda: None
+    preview: list[Block] = field(default_factory=list)
+
+
+STAY = object()
+
+
+class Picking:
+    def __init__(self, stage: Stage, left: Callable[[], None]) -> None:
+        self._stage, self._left = stage, left
+        self._picker: Picker | None = None
+        self._options: Sequence[Option] = ()
+        self._query = ""
+        self.page: ListPage | None = None
+
+    @property
+    def has_keys(self) -> bool:
+        return self.page is not None
+
+    def open(self, picker: Picker) -> None:
+        self._picker, self.page, self._query = picker, ListPage(picker.name), ""
+        self.page.preview = Viewport(picker.preview)
+        if picker.searchable:
+            self.page.field, self.page.field_label = Field(placeholder="Search"), "›"
+        self.update()
+        self.page.selected = next((i for i, option in enumerate(self._options) if option.value == picker.selected), 0)
+
+    def close(self) -> None:
+        if picker := self._picker:
+            self._picker = self.page = None
+            picker.cancelled()
+            self._left()
+
+    def say(self, text: str, style: str = "warning") -> None:
+        if self.page:
+            self.page.message = (text, style)
+
+    def update(self) -> None:
+        if not (page := self.page) or not (picker := self._picker):
+            return
+        query = page.field.buffer.text if page.field else ""
+        if query != self._query:
+            self._query, page.selected = query, 0
+        words = query.lower().split()
+        self._options = [option for option in picker.options() if _has(option, words)]
+        page.entries, page.title = [option[:2] for option in self._options], picker.title()
+        page.selected = max(0, min(page.selected, len(self._options) - 1))
+        page.hints = self._stage.keymap.hints(
+            *picker.hints, ("select:cancel", "close"), contexts=(picker.context, "Select")
+        )
+
+    def key_layers(self) -> list[Layer]:
+        if not (page := self.page) or not (picker := self._picker):
+            return []
+        steps = {
+            "select:previous": -1,
+            "select:next": 1,
+            "scroll:lineUp": -1,
+            "scroll:lineDown": 1,
+            "historySearch:next": 1,
+        }
+        steps |= {
+            "select:pageUp": -PAGE_OPTIONS,
+            "select:pageDown": PAGE_OPTIONS,
+            "select:first": -(10**9),
+            "select:last": 10**9,
+        }
+        handlers = {
+            **{action: partial(self._select, page.selected + step) for action, step in steps.items()},
+            **{action: partial(self._act, act) for action, act in picker.actions.items()},
+            "select:cancel": self.close,
+        }
+        typing = field_layers(page.field, multiline=False) if page.field else []
+        return [Layer(picker.context, handlers), Layer("Select", {}), *typing, Layer("Scroll", {})]
+
+    def click(self, x: int, y: int, extends: bool) -> None:
+        if (page := self.page) and (picker := self._picker) and (index := page.entry_at(x, y)) is not None:
+            if index == page.selected:
+                self._act(next(iter(picker.actions.values())))
+            else:
+                self._select(index)
+
+    def _select(self, index: int) -> None:
+        if self.page and self._picker and self._options:
+            self.page.selected = max(0, min(index, len(self._options) - 1))
+            self._picker.moved(self._options[self.page.selected].value)
+
+    def _act(self, act: Callable[[Any], object]) -> None:
+        picker, page = self._picker, self.page
+        if not picker or not page:
+            return
+        # Closed first, so that what is picked acts on the screen beneath.
+        self._picker = self.page = None
+        try:
+            stays = act(self._options[page.selected].value if self._options else None) is STAY
+        except PitonError as error:
+            stays, page.message = True, (str(error), "warning")
+        if stays:
+            self._picker, self.page = picker, page
+        else:
+            self._left()
+
+
+def _has(option: Option, words: list[str]) -> bool:
+    text = " ".join(part[:SEARCHED_CHARACTERS] for part, _ in (*option.label, *option.detail)).lower() if words else ""
+    return all(word in text for word in words)

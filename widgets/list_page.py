@@ -1,0 +1,51 @@
+"""A page with a list to choose from and, beside or below it, a preview."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from .lines import Line, fill, fit, spread, width_of
+from .pane import Page, list_row, window
+from .viewport import Viewport
+
+SIDE_BY_SIDE_FROM = 110
+
+Entry = tuple[Line, Line]
+"""The left and the right end of a row."""
+
+
+class ListPage(Page):
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self._name = name
+        self.title = ""
+        self.summary: Line = []
+        self.entries: Sequence[Entry] = ()
+        self.selected = 0
+        self.preview = Viewport()
+        self._window = range(0)
+        self._list_width = 0
+
+    def entry_at(self, x: int, y: int) -> int | None:
+        return self._window[y] if 0 <= y < len(self._window) and x < self._list_width else None
+
+    def heading(self, width: int) -> Line:
+        title = fit([(f"{self._name}  ", "bold claude"), (self.title, "")], width - width_of(self.summary) - 2)
+        return spread(title, self.summary, width)
+
+    def body(self, width: int, height: int) -> list[Line]:
+        has_preview = bool(self.preview.blocks)
+        beside = has_preview and width >= SIDE_BY_SIDE_FROM
+        self._list_width = min(width * 2 // 5, 70) if beside else width
+        most = max(height * 2 // 5, min(height, 4)) if has_preview and not beside else height
+        self._window = window(len(self.entries), self.selected, most, self._window.start)
+        rows = [list_row(*self.entries[at], self._list_width, at == self.selected) for at in self._window]
+        if not has_preview:
+            return rows or [[("  Nothing matches.", "inactive")]]
+        if not beside:
+            rows.append([("┄" * width, "subtle")])
+            return rows + [row for _, row in self.preview.show(width, height - len(rows))]
+        right = [row for _, row in self.preview.show(width - self._list_width - 3, height)]
+        rows += [[]] * (height - len(rows))
+        right += [[]] * (height - len(right))
+        return [[*fill(a, self._list_width), (" │ ", "subtle"), *b] for a, b in zip(rows, right, strict=True)]
