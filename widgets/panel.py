@@ -13,10 +13,11 @@ from textual.widget import Widget
 
 from ..keybindings.keymap import Keymap
 from ..themes.theme import Theme
-from .lines import Line
+from .lines import Line, Span
 from .safe_text import visible
 
 MARGIN = 1
+REMEMBERED_ROWS = 400
 
 
 class Panel(Widget):
@@ -30,6 +31,8 @@ class Panel(Widget):
         self.keymap = keymap
         self.styles.width, self.styles.height = "1fr", "1fr" if self.FILLS else 0
         self._rows: list[Line] = []
+        self._strips: dict[tuple[Span, ...], Strip] = {}
+        self._look: object = None
         self._scheduled: asyncio.Handle | None = None
         self._delayed = False
         self._layout_seconds = 0.0
@@ -66,10 +69,16 @@ class Panel(Widget):
         return strips
 
     def render_line(self, y: int) -> Strip:
-        style, base = self.theme.style, self.theme.style("")
-        row = self._rows[y] if y < len(self._rows) else []
-        segments = [Segment(" " * MARGIN, base), *(Segment(visible(text), style(own)) for text, own in row if text)]
-        return Strip(segments).adjust_cell_length(self.size.width, base)
+        # Scrolling, and following the output, mostly show the same rows in other places.
+        look = (self.theme.palette, self.size.width)
+        if look != self._look or len(self._strips) > REMEMBERED_ROWS:
+            self._look, self._strips = look, {}
+        row = tuple(self._rows[y]) if y < len(self._rows) else ()
+        if row not in self._strips:
+            style, base = self.theme.style, self.theme.style("")
+            spans = (Segment(visible(text), style(own)) for text, own in row if text)
+            self._strips[row] = Strip([Segment(" " * MARGIN, base), *spans]).adjust_cell_length(look[1], base)
+        return self._strips[row]
 
     def _lay_out(self) -> None:
         self._scheduled = None

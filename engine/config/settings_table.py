@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 EFFORT_LEVELS = ("low", "medium", "high", "xhigh", "max")
 
@@ -12,8 +12,6 @@ class Setting(NamedTuple):
     default: Any
     description: str
     choices: tuple[str, ...] = ()
-    merge: Literal["replace", "pool"] = "replace"
-    """Whether the highest layer wins, or the entries of all layers count."""
     untrusted: bool = False
     """Whether a folder that is not trusted may supply it. True only for what restricts."""
 
@@ -29,15 +27,15 @@ SETTINGS = {
     "theme": Setting(str, None, "A [theme](themes.md). Unset, the choice in `~/.claude.json`, else `dark`."),
     "editorMode": Setting(str, None, "`vim` or `normal`. Unset, the choice in `~/.claude.json`.", ("normal", "vim")),
     "vimInsertModeRemaps": Setting(dict, {}, 'Pairs of characters that leave insert mode: `{"jj": "<Esc>"}`.'),
-    "env": Setting(dict, {}, "Environment variables for Piton and its commands.", merge="pool"),
+    "env": Setting(dict, {}, "Environment variables for Piton and its commands."),
     "bashOutputMaxChars": Setting(int, None, "Characters of command output that the model gets inline."),
     "fileCheckpointingEnabled": Setting(bool, True, "`false` takes no snapshots, so code cannot be rewound."),
     "cleanupPeriodDays": Setting(int, 30, "Days until an unused session's checkpoints are deleted. At least 1."),
-    "permissions.allow": Setting(list, [], "Rules for calls that run unasked.", merge="pool"),
-    "permissions.ask": Setting(list, [], "Rules for calls that always ask.", merge="pool", untrusted=True),
-    "permissions.deny": Setting(list, [], "Rules for calls that are refused.", merge="pool", untrusted=True),
+    "permissions.allow": Setting(list, [], "Rules for calls that run unasked."),
+    "permissions.ask": Setting(list, [], "Rules for calls that always ask.", untrusted=True),
+    "permissions.deny": Setting(list, [], "Rules for calls that are refused.", untrusted=True),
     "permissions.defaultMode": Setting(str, "default", "The permission mode at the start."),
-    "permissions.additionalDirectories": Setting(list, [], "More working directories.", merge="pool"),
+    "permissions.additionalDirectories": Setting(list, [], "More working directories."),
 }
 
 # Other keys that Piton lacks are passed over in silence. Someone who sets one of these may be relying on it.

@@ -17,7 +17,7 @@ from ..viewport import Block, Viewport
 from .answer import Answer
 from .blocks import Foldable, Thinking, ToolCall, notice_block, prompt_block
 
-FRAME_SECONDS = 1 / 30
+FRAME_SECONDS = 1 / 20
 STREAMED = (events.TextStreamed, events.ThinkingStreamed, events.ToolOutput)
 # A run of these reads as one list, without blank rows.
 ONE_ROW_TOOLS = ("Read", "Grep", "Glob")
