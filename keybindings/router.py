@@ -41,6 +41,8 @@ class Router:
         self._held: deque[Callable[[], None]] = deque()
         self.last_action: str | None = None
         """What the key before this one did, for actions that need two presses in a row."""
+        self.text: str | None = None
+        """What the key being handled would type."""
         self.capture: Callable[[str], None] | None = None
         """Takes the next keystroke, in place of all else."""
         self.on_chord: Callable[[Chord, list[tuple[Chord, str]]], None] = lambda pending, continuations: None
@@ -52,12 +54,14 @@ class Router:
             self._held.append(lambda: self.press(keystroke, text))
             return
         if (capture := self.capture) and keystroke:
-            self.capture = None
-            capture(keystroke)
+            if not keystroke.startswith("wheel"):
+                self.capture = None
+                capture(keystroke)
             return
         layers, pending = self.layers(), self._end_chord()
-        # A key that does not continue the chord counts on its own.
-        if keystroke and pending and self._dispatch((*pending, keystroke), layers):
+        self.text = text
+        # Text that breaks a chord is still typed. Any other key only ends it, as it was not meant on its own.
+        if keystroke and pending and (self._dispatch((*pending, keystroke), layers) or not text):
             return
         is_typing = bool(text) and any(layer.keeps_text for layer in layers)
         is_own = not is_typing and any(self._keymap.starts_own(layer.context, keystroke or "") for layer in layers)

@@ -7,6 +7,7 @@ is a draft the user must come to the dialog; without one it waits until the keys
 from __future__ import annotations
 
 import asyncio
+from collections.abc import Callable
 
 from ...engine.events import Answer, Event, PermissionAsked, QuestionClosed
 from ...engine.session import Session
@@ -19,6 +20,7 @@ from .proposal import ProposedEdit
 from .stage import Stage
 
 STILL_SECONDS = 0.35
+LETTER_SECONDS = 0.6
 
 
 class Approvals:
@@ -44,8 +46,7 @@ class Approvals:
         if self._timer:
             self._timer.cancel()
         if self.form:
-            if not self._has_draft:
-                self._timer = asyncio.get_running_loop().call_later(STILL_SECONDS, self._set_active, True)
+            self._timer = asyncio.get_running_loop().call_later(STILL_SECONDS, self._take_keys)
             self._set_active(False)
 
     def key_layers(self) -> list[Layer]:
@@ -53,9 +54,9 @@ class Approvals:
         if not (form := self.form):
             return []
         if not form.active:
-            return [Layer("Confirmation", {"confirm:nextField": lambda: self._set_active(True)})]
+            return [Layer("Confirmation", {"confirm:nextField": self._come_from_draft})]
         handlers = {
-            "confirm:yes": self._choose,
+            "confirm:yes": lambda: self._unless_a_word_follows(self._choose),
             "confirm:no": self._escape,
             "confirm:nextField": self._toggle_comment,
             "confirm:cycleMode": self._accept_all_edits,
@@ -100,6 +101,32 @@ class Approvals:
         self.hold_back()
         self._stage.arrange()
 
+    def _come_from_draft(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        self._set_active(True)
+
+    def _take_keys(self) -> None:
+        if not self._has_draft:
+            self._set_active(True)
+
+    def _unless_a_word_follows(self, approve: Callable[[], None]) -> None:
+        """A letter that the user has bound to "yes" may as well begin a message. It is typed until that is clear."""
+        if not (letter := self._stage.router.text):
+            approve()
+            return
+        form, buffer = self.form, self._stage.views.prompt.field.buffer
+        before = buffer.text
+        buffer.insert(letter)
+        self.hold_back()
+
+        def decide() -> None:
+            if self.form is form and not before and buffer.text == letter:
+                buffer.set_text("")
+                approve()
+
+        self._timer = asyncio.get_running_loop().call_later(LETTER_SECONDS, decide)
+
     def _set_active(self, active: bool) -> None:
         if self.form:
             self.form.active = active
@@ -125,7 +152,8 @@ class Approvals:
     def _escape(self) -> None:
         assert self.form
         if self.form.field:
-            self.form.selected = 0
+            if not (self.form.field.vim and self.form.typed):  # vim users press Esc twice by habit, and then Enter
+                self.form.selected = 0
         else:
             self._answer(Answer(False, content=self.edit.edited if self.edit else None))
 

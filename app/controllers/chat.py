@@ -53,6 +53,7 @@ class Chat:
         self._tour = dict(launch.tour)
         self._twice = SecondPress(stage)
         stage.arrange, stage.show_diff_keys = self._arrange, self._open_diff_help
+        stage.editor_closed = self._approvals.hold_back
         stage.clicked_beside_pane = self._clicked_beside_pane
         stage.views.pane.clicked = self._clicked
         stage.views.working.cwd = str(session.config.project.cwd)
@@ -112,7 +113,8 @@ class Chat:
         draft_layers = [observed(layer, self._approvals.hold_back) for layer in self._drafting.key_layers()]
         if (form := self._approvals.form) and form.active:
             # Typing, or editing a draft, hands the keys back to it.
-            editing = draft_layers[-1]._replace(intercept=None)
+            vim = draft_layers[-1].intercept
+            editing = draft_layers[-1]._replace(intercept=vim and (lambda key: len(key) == 1 and vim(key)))
             editing = editing if self._drafting.buffer.text else editing._replace(handlers={})
             return [*self._approvals.key_layers(), editing, *beneath]
         chat = {

@@ -17,6 +17,7 @@ from .picking import STAY, Option, Picker, Picking
 from .stage import Stage
 
 KEYS_COLUMN = 22
+TYPING_CONTEXTS = ("Chat", "Global", "TextField", "Scroll", "Autocomplete")
 
 
 class OwnKeys:
@@ -117,6 +118,12 @@ class OwnKeys:
             return "Nothing was changed."
         if keystroke in RESERVED:
             raise PitonError(f"{keystroke} is reserved.")
+        # One slip here could take away the very keys that are needed to put it right.
+        in_way = self._stage.keymap.action(context, (keystroke,))
+        types = len(keystroke.removeprefix("shift+")) == 1 or keystroke == "space"
+        if in_way or (types and context in TYPING_CONTEXTS):
+            used = f"is {in_way}" if in_way else "types text"
+            raise PitonError(f"{label((keystroke,))} {used} in {context}. To take it anyway, edit keybindings.json.")
 
         def add(content: Json) -> None:
             blocks = content.setdefault("bindings", [])

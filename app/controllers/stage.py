@@ -53,6 +53,7 @@ class Stage:
         self.clicked_beside_pane: Callable[[], None] = lambda: None
         self.ask_for_background: Callable[[], None] = lambda: None
         self.show_diff_keys: Callable[[Collection[str] | None], None] = lambda actions: None
+        self.editor_closed: Callable[[], None] = lambda: None
         self.vim_is_on = False
         self.vim_escapes: list[str] = []
         self.editing = False
@@ -114,6 +115,7 @@ class Stage:
             except OSError:  # Textual would not take the terminal back after an exception
                 status = 127
         self.editing = False
+        self.editor_closed()
         self.app.screen.refresh(layout=True)
         if status:
             advice = " Set VISUAL or EDITOR to your editor." if status in (126, 127) else ""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import os
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import aclosing
@@ -11,10 +12,10 @@ STEP_MS = 150
 
 
 async def changes(files: Callable[[], Sequence[Path]]) -> AsyncIterator[None]:
-    """Yields once the watch is set, and then whenever one of the files differs. It ends if nothing can be watched."""
+    """Yields once the watch is set, and then whenever one of the files differs."""
     from watchfiles import awatch
 
-    seen = None
+    seen, pause = None, 0.25
     while True:
         folders = _folders(files())
         # The first time-out shows that the watch is in place, so nothing can fall between a look and it.
@@ -32,10 +33,9 @@ async def changes(files: Callable[[], Sequence[Path]]) -> AsyncIterator[None]:
                             yield
                         if _folders(paths) != folders:
                             break
-        except FileNotFoundError:
-            continue
-        except OSError:
-            return
+        except Exception:  # such as a neighbour whose name is not UTF-8, or no watches left; it may come in a group
+            await asyncio.sleep(pause)
+            pause *= 2
 
 
 def _folders(files: Sequence[Path]) -> set[Path]:

@@ -1,4 +1,5 @@
 import json
+from contextlib import suppress
 
 import pytest
 
@@ -46,6 +47,8 @@ async def test_keys_reload_when_first_created_and_through_a_link_and_survive_a_b
         await user.waits_for(lambda: user.app.keymap.action("Chat", ("f2",)))
         target.write_text(keys_file(Chat={"f3": "chat:newline"}))
         await user.waits_for(lambda: user.app.keymap.action("Chat", ("f3",)))
+        with suppress(OSError):  # not every file system takes such a name
+            (space.home / ".claude/caf\udce9").touch()
         target.write_text("{oops")
         await user.sees(r"last\s+good\s+bindings\s+stay")
         await user.press("f2", "f3")
@@ -63,7 +66,9 @@ async def test_keybindings_searches_explains_and_rebinds(configure, space):
         await user.sees(r"ctrl\+w is edit:killToSpace in TextField")
         await user.type("voice")
         await user.sees("Not used: Chat: f9")
-        await user.press("ctrl+u", *"jk", "ctrl+u", *"chat:stash", "enter", "f4")
+        await user.press("ctrl+u", *"jk", "ctrl+u", *"chat:stash", "enter", "enter")
+        await user.sees("enter is chat:submit in Chat")
+        await user.press("enter", "f4")
         await user.sees("f4 is now chat:stash")
     async with using(configure()) as user:
         await user.press(*"aside", "left", "f4")
@@ -171,7 +176,23 @@ async def test_vim_works_in_a_comment_where_esc_loses_nothing(configure, api, sp
     async with using(configure()) as user:
         await user.press(*"/vim", "enter", *"case-a", "enter")
         await user.sees("enter confirms")
-        await user.press("tab", *"do not do it", "escape", *"0dw", "escape", "tab", "enter")
+        await user.press("tab", *"do not do it", "escape", *"0dw", "escape", "enter")
         await user.sees("Finished.")
     assert api.requests[-1].tool_results()[0]["content"].endswith("\nnot do it")
     assert saved_settings(space) == {"editorMode": "vim"}
+
+
+async def test_a_letter_bound_to_yes_answers_alone_but_not_as_the_start_of_a_word(configure, api, space, quick_dialogs):
+    space.write(space.home / ".claude/keybindings.json", keys_file(Confirmation={"y": "confirm:yes"}))
+    api.scripts["a"] = [[tool("Bash", command="touch made")]]
+    async with using(configure()) as user:
+        await user.send("case-a")
+        await user.sees("confirms")
+        await user.press("ctrl+x", "enter", *"you")
+        await user.pilot.pause(0.8)
+        assert (user.draft, (space.project / "made").exists()) == ("you", False)
+        await user.press("ctrl+u")
+        await user.sees("confirms")
+        await user.press("y")
+        await user.waits_for((space.project / "made").exists)
+        assert user.draft == ""

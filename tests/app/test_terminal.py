@@ -1,5 +1,6 @@
 """The installed command in a real pseudo-terminal."""
 
+import json
 import os
 import re
 import signal
@@ -126,7 +127,7 @@ def test_the_editor_opens_at_the_line_and_can_change_a_proposal(launch, api, spa
     with launch("case-a") as terminal:
         terminal.wait_screen(ARMED)
         terminal.send("\x07")
-        terminal.wait_screen(r"(?s)\+ score.*Yes, as I edited it")
+        terminal.wait_screen(r"(?s)\+ score.*Yes, as I edited it.*enter confirms")
         terminal.send(ENTER)
         terminal.wait_screen("Noted.")
         terminal.send(f"/diff{ENTER}{ENTER}jje")
@@ -160,6 +161,21 @@ def test_the_draft_can_be_written_in_an_editor(launch, space):
         terminal.wait_screen("Ask a question")
         terminal.send("begun\x07")
         terminal.wait_screen("› begun and more\n ─")
+
+
+def test_a_question_that_came_while_the_editor_was_open_does_not_take_the_drafts_enter(launch, api, space):
+    editor = "f() { touch editing; sleep 2; echo wait > $2; }; f"
+    space.write(space.home / ".claude/settings.json", json.dumps({"env": {"EDITOR": editor}}))
+    space.write(space.project / "gate", "echo waiting; until [ -e editing ]; do sleep 0.05; done")
+    api.scripts["a"] = [[tool("Bash", command="sh gate"), tool("Bash", command="touch made")]]
+    with launch("case-a", "--allowedTools", "Bash(sh gate)") as terminal:
+        terminal.wait_screen("│ waiting")
+        terminal.send("\x07")
+        terminal.wait_screen("(?s)tab to answer.*› wait")
+        terminal.pump(0.5)
+        terminal.send(ENTER)
+        terminal.wait_screen("queued  wait")
+    assert not (space.project / "made").exists()
 
 
 @pytest.mark.parametrize("ending", ["escape", "ctrl+c", "SIGTERM", "closed terminal"])
