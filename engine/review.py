@@ -10,6 +10,7 @@ from .agent import Agent
 from .change_data import ABSENT, Change, Comment, Comparison, Source
 from .changes.git_sources import GitSources
 from .changes.undo import plan_undo, runs_by_path
+from .changes.versions import write_changes
 from .data import Hunk, PitonError
 from .events import FilesChanged
 from .history.hunks import unified_text, without_hunks
@@ -122,7 +123,9 @@ class Reviewer:
         if not plan.undoings or any(undoing.conflicts for undoing in plan.undoings):
             raise PitonError("Nothing was changed: these lines have changed again since.")
         made = [undoing.restoring for undoing in plan.undoings]
-        failures = recorder.restore(made, self._agent.log.scratch)
+        started = recorder.open_restore(made)
+        failures = write_changes(made, recorder.store, self._agent.log.scratch)
+        recorder.close_restore(started, made, failures)
         if len(failures) == len(made):
             raise PitonError(f"Nothing was changed: {next(iter(failures.values())).lower()}.")
         return [change for change in made if change.path not in failures]

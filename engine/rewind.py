@@ -38,6 +38,14 @@ class Choice(NamedTuple):
     """The files were chosen one by one, which is the way to restore the rest when some snapshots are gone."""
 
 
+class Restore(NamedTuple):
+    """One that is decided and written down."""
+
+    started: int
+    changes: Sequence[Change]
+    move: Json | None
+
+
 class Rewinder:
     def __init__(self, agent: Agent, paused: Callable[[bool], AbstractAsyncContextManager[None]]) -> None:
         """`paused` stops the turn, and with True the background commands, and holds new turns back."""
@@ -83,10 +91,10 @@ class Rewinder:
         async with self._paused(choice.code):
             if choice.conversation:
                 agent.log_of(target.session_id).path_to(target.row)  # fails before any file is touched
-            outcome = await agent.recorder.use(lambda: self._restore_code(target, choice))
+            outcome = await agent.recorder.use(lambda: self._decide(target, choice))
             if isinstance(outcome, Preview):
                 return outcome
-            self._conclude(*outcome)
+            await self._carry_out(outcome)
         return None
 
     async def unfinished(self) -> int:
@@ -95,26 +103,35 @@ class Rewinder:
         return await recorder.use(lambda: len(entry["changes"]) if (entry := self._unfinished()) else 0)
 
     async def settle_unfinished(self, finish: bool) -> None:
-        agent, recorder = self._agent, self._agent.recorder
+        recorder = self._agent.recorder
 
-        def work() -> tuple[Json | None, dict[str, str]]:
-            if not (entry := self._unfinished()):
-                return None, {}
-            changes: list[Change] = entry["changes"]
-            if finish:
-                return entry.get("move"), recorder.finish_restore(entry["time"], changes, agent.log.scratch)
-            untouched = {c.path for c in changes if current_version(c.path, recorder.store) == c.before}
-            back = [c._replace(before=c.after, after=c.before) for c in changes if c.path not in untouched]
-            failures = write_changes(back, recorder.store, agent.log.scratch)
-            recorder.close_restore(entry["time"], changes, [c.path for c in changes if c.path not in failures])
-            return None, failures
+        def undo(started: int, changes: Sequence[Change]) -> dict[str, str]:
+            made = [change for change in changes if current_version(change.path, recorder.store) != change.before]
+            back = [change._replace(before=change.after, after=change.before) for change in made]
+            failures = write_changes(back, recorder.store, self._agent.log.scratch)
+            recorder.close_restore(started, changes, [c.path for c in changes if c.path not in failures])
+            return failures
 
         async with self._paused(True):
-            move, failures = await recorder.use(work)
-            if move:
-                return self._conclude(move, failures)
-            self._report(f"The interrupted restore was {'finished' if finish else 'undone'}.", failures)
-        return None
+            if not (entry := await recorder.use(self._unfinished)):
+                return
+            if finish:
+                await self._carry_out(Restore(entry["time"], entry["changes"], entry.get("move")))
+            else:
+                failures = await recorder.use(lambda: undo(entry["time"], entry["changes"]))
+                self._report("The interrupted restore was undone.", failures)
+
+    async def _carry_out(self, restore: Restore) -> None:
+        """It counts as unfinished until the conversation has moved too, or there would be nothing to redo."""
+        agent, recorder, (started, changes, move) = self._agent, self._agent.recorder, restore
+        failures = await recorder.use(lambda: write_changes(changes, recorder.store, agent.log.scratch))
+        if move:
+            agent.move(move["cause"], move["to"], move["mark"])
+            if move["note"]:
+                agent.tell(move["note"])
+        if changes:
+            await recorder.use(lambda: recorder.close_restore(started, changes, failures))
+        self._report(_summary(move, failures), failures)
 
     def _unfinished(self) -> Json | None:
         journal = self._agent.recorder.journal
@@ -181,7 +198,7 @@ class Rewinder:
         files = agent.comparer.files(changes, recorder.store)
         return Preview(files, conflicts, notes, self._errors(target, plan.missing), head_moved, frozenset(changes))
 
-    def _restore_code(self, target: Target, choice: Choice) -> Preview | tuple[Json, dict[str, str]]:
+    def _decide(self, target: Target, choice: Choice) -> Preview | Restore:
         agent, recorder, plan = self._agent, self._agent.recorder, self._plan(target)
         changes: list[Change] = []
         if choice.code:
@@ -208,7 +225,7 @@ class Rewinder:
             "note": self._note(changes, stay, choice),
             "files": [file.change.path for file in agent.comparer.files(changes, recorder.store)],
         }
-        return move, recorder.restore(changes, agent.log.scratch, move) if changes else {}
+        return Restore(recorder.open_restore(changes, move) if changes else 0, changes, move)
 
     def _require(self, change: Change) -> None:
         try:
@@ -233,14 +250,6 @@ class Rewinder:
             f"{lead}: {', '.join(names[:MOST_PATHS_TOLD] + more)}. Read them before relying on them." if names else ""
         )
 
-    def _conclude(self, move: Json, failures: dict[str, str]) -> None:
-        self._agent.move(move["cause"], move["to"], move["mark"])
-        if move["note"]:
-            self._agent.tell(move["note"])
-        files = sum(path not in failures for path in move["files"])
-        what = " and ".join([counted(files, "file")] * bool(files) + ["the conversation"] * bool(move["to"]))
-        self._report(f"{'Brought back' if move['cause'] == 'redo' else 'Restored'} {what or 'nothing'}.", failures)
-
     def _report(self, message: str, failures: dict[str, str]) -> None:
         self._agent.emit(Notice(message))
         for names in self._by_reason({path: reason.lower() for path, reason in failures.items()}):
@@ -260,6 +269,14 @@ class Rewinder:
 
     def _short(self, path: str) -> str:
         return path.removeprefix(f"{self._agent.config.project.cwd}/")
+
+
+def _summary(move: Json | None, failures: Collection[str]) -> str:
+    if not move:
+        return "The interrupted revert was finished."
+    files = sum(path not in failures for path in move["files"])
+    what = " and ".join([counted(files, "file")] * bool(files) + ["the conversation"] * bool(move["to"]))
+    return f"{'Brought back' if move['cause'] == 'redo' else 'Restored'} {what or 'nothing'}."
 
 
 def _without_idle_folders(changes: list[Change], left_out: Collection[str]) -> list[Change]:

@@ -29,7 +29,6 @@ from .peers import Peers
 from .recovery import unfinished_changes
 from .store import Store
 from .tree import Entry, Stopped, Tree
-from .versions import write_changes
 
 T = TypeVar("T")
 
@@ -125,18 +124,13 @@ class Recorder:
                 self._emit(Notice(f"{self.problem}, so later changes cannot be rewound.", "warning"))
             self._emit(FilesChanged())
 
-    def restore(self, changes: Sequence[Change], rescue_folder: Path, move: Json | None = None) -> dict[str, str]:
-        """Make these changes, having first written down all of them. Call it within `use`."""
-        started = self.now()
-        if self.journal:
-            self._note_outside_changes(self.tree.scan_named(change.path for change in changes))
-            self.journal.add("restore", started := self.now(), changes=changes, move=move)
-        return self.finish_restore(started, changes, rescue_folder)
-
-    def finish_restore(self, started: int, changes: Sequence[Change], rescue_folder: Path) -> dict[str, str]:
-        failures = write_changes(changes, self.store, rescue_folder)
-        self.close_restore(started, changes, failures)
-        return failures
+    def open_restore(self, changes: Sequence[Change], move: Json | None = None) -> int:
+        """Write down all that a restore will do, before it does any. Call this and `close_restore` within `use`."""
+        if not self.journal:
+            return 0
+        self._note_outside_changes(self.tree.scan_named(change.path for change in changes))
+        self.journal.add("restore", started := self.now(), changes=changes, move=move)
+        return started
 
     def close_restore(self, started: int, changes: Sequence[Change], left: Iterable[str]) -> None:
         if self.journal:

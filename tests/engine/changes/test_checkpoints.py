@@ -2,6 +2,7 @@ import asyncio
 import os
 import shutil
 import subprocess
+import sys
 import time
 
 import pytest
@@ -430,3 +431,16 @@ async def test_a_scan_in_the_middle_of_a_file_tools_step_does_not_take_its_chang
     assert [(change.path, change.uncertain) for change in own.journal.changes(step.time)] == [
         (str(project / "a.txt"), False)
     ]
+
+
+async def test_a_restore_that_ends_before_the_conversation_has_moved_is_still_unfinished(work, project, monkeypatch):
+    worker = work()
+    target = await worker.does("touch made")
+    monkeypatch.setattr(worker.session._agent, "move", lambda *arguments: sys.exit())
+    with pytest.raises(SystemExit):
+        await worker.restores(target)
+    resumed = work(resume=True)
+    await resumed.rewinder.settle_unfinished(finish=True)
+    assert resumed.prompts == []
+    await resumed.redoes()
+    assert (project / "made").exists()
