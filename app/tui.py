@@ -64,6 +64,7 @@ class PitonApp(App[None], inherit_bindings=False):
         if isinstance(driver := self._driver, TerminalDriver):
             driver.splits_escape = self._splits_escape
             self._stage.ask_for_background = lambda: driver.write(BACKGROUND_QUERY)
+        self.app_resume_signal.subscribe(self, lambda _: self.screen.refresh(layout=True))  # it comes back blank
         self._preferences.load()
         self._onboarding.advance()
 

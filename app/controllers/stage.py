@@ -116,7 +116,6 @@ class Stage:
                 status = 127
         self.editing = False
         self.editor_closed()
-        self.app.screen.refresh(layout=True)
         if status:
             advice = " Set VISUAL or EDITOR to your editor." if status in (126, 127) else ""
             raise PitonError(f"{editor} ended with status {status}.{advice}")

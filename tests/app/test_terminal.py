@@ -178,6 +178,16 @@ def test_a_question_that_came_while_the_editor_was_open_does_not_take_the_drafts
     assert not (space.project / "made").exists()
 
 
+def test_the_screen_is_drawn_again_after_a_suspend(launch):
+    with launch() as terminal:
+        terminal.wait_screen("Ask a question")
+        terminal.send("\x1a")
+        os.waitpid(terminal.process.pid, os.WUNTRACED)
+        terminal.pump(0.1)
+        terminal.process.send_signal(signal.SIGCONT)
+        assert terminal.wait_output("for commands", 20)
+
+
 @pytest.mark.parametrize("ending", ["escape", "ctrl+c", "SIGTERM", "closed terminal"])
 def test_a_running_command_never_outlives_its_turn(launch, api, ending):
     api.scripts["a"] = [[tool("Bash", command="sleep 60 & echo pid $!; wait")]]
