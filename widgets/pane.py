@@ -96,7 +96,7 @@ class Pane(Panel):
         """Called with a place in the page's body, and whether Shift or Ctrl was held."""
 
     def lines(self, width: int) -> list[Line]:
-        if not self.page:
+        if not self.page or not self.size.height:  # laid out before it has a size, a list would scroll for nothing
             return []
         border: Line = [("│ ", "promptBorder")] if self.docked else []
         return indent(self.page.lines(max(width - 2 * self.docked, 1), self.size.height), border, border)
