@@ -35,6 +35,11 @@ class Change(NamedTuple):
     uncertain: bool = False
     """It may be the user's."""
 
+    @property
+    def kinds(self) -> set[str]:
+        """What stood at the path, before and after."""
+        return {self.before.kind, self.after.kind}
+
     @classmethod
     def from_json(cls, change: list) -> Change:
         return cls(change[0], Version(*change[1]), Version(*change[2]), *change[3:])
@@ -111,6 +116,11 @@ class Source(NamedTuple):
     label: str
     since: int = 0
     until: int | None = None
+
+    @property
+    def key(self) -> tuple[str, int]:
+        """Names the source across reloads, in which its label and its end may move."""
+        return self.kind, self.since
 
 
 class Comment(NamedTuple):

@@ -144,7 +144,7 @@ class Rewinder:
             return None
         runs = runs_by_path(recorder.journal.changes(since, until, restores=False)).values()
         changes = [own[0]._replace(after=own[-1].after) for own in runs]
-        covered = [change for change in changes if "uncovered" not in (change.before.kind, change.after.kind)]
+        covered = [change for change in changes if "uncovered" not in change.kinds]
         return Tally.of(self._agent.comparer.files(covered, recorder.store))
 
     def _plan(self, target: Target) -> Plan:
@@ -240,11 +240,7 @@ class Rewinder:
         else:
             changes, lead = restored, "The user restored these files to an earlier state, undoing the changes since"
         verbs = {} if choice.conversation else {"absent": " (removed)"}
-        names = [
-            self._short(c.path) + verbs.get(c.after.kind, "")
-            for c in changes
-            if "folder" not in (c.before.kind, c.after.kind)
-        ]
+        names = [self._short(c.path) + verbs.get(c.after.kind, "") for c in changes if "folder" not in c.kinds]
         more = [f"and {len(names) - MOST_PATHS_TOLD} more"] if len(names) > MOST_PATHS_TOLD else []
         return (
             f"{lead}: {', '.join(names[:MOST_PATHS_TOLD] + more)}. Read them before relying on them." if names else ""
@@ -281,11 +277,11 @@ def _summary(move: Json | None, failures: Collection[str]) -> str:
 
 def _without_idle_folders(changes: list[Change], left_out: Collection[str]) -> list[Change]:
     """A folder is neither made nor removed for the sake of files that are left out."""
-    files = [change.path for change in changes if "folder" not in (change.before.kind, change.after.kind)]
+    files = [change.path for change in changes if "folder" not in change.kinds]
 
     def is_idle(change: Change) -> bool:
         inside = change.path + "/"
-        if {change.before.kind, change.after.kind} != {"folder", "absent"}:
+        if change.kinds != {"folder", "absent"}:
             return False
         is_needed = change.after.kind == "folder" and any(path.startswith(inside) for path in files)
         return any(path.startswith(inside) for path in left_out) and not is_needed

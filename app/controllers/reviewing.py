@@ -181,10 +181,10 @@ class Reviewing:
     async def _load(self, expected: bool = False) -> None:
         """`expected` says that the user made the change, and will not be surprised by it."""
         page, reviewer = self._list, self._session.reviewer
-        shown = page.sources[page.source][:3:2] if page.sources else None
+        shown = page.sources[page.source].key if page.sources else None
         page.sources = reviewer.sources()
-        page.source = next((index for index, source in enumerate(page.sources) if source[:3:2] == shown), 0)
-        shown_source = page.sources[page.source][:3:2]
+        page.source = next((index for index, source in enumerate(page.sources) if source.key == shown), 0)
+        shown_source = page.sources[page.source].key
         self._loads = load = self._loads + 1
         self._loading += 1
         try:
@@ -192,7 +192,7 @@ class Reviewing:
         except PitonError as error:
             files, against, problem = [], "", str(error)
         self._loading -= 1
-        if load < self._shown_load or shown_source != page.sources[page.source][:3:2]:
+        if load < self._shown_load or shown_source != page.sources[page.source].key:
             return
         self._shown_load, target = load, self._revert_target()
         known, path = {file.change for file in page.files or ()}, self._file and self._file.change.path
@@ -229,7 +229,7 @@ class Reviewing:
             page.preview = DiffViewer(file.diff, file.lines, self._options)
         elif old.change != file.change:
             page.preview.reload(file.diff, file.lines)
-        page.preview.comments = self._comments.of(page.sources[page.source][:3:2], file.change.path)
+        page.preview.comments = self._comments.of(page.sources[page.source].key, file.change.path)
         if self._detail:
             self._show_detail()
 

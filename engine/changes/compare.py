@@ -24,7 +24,7 @@ class Comparer:
     def files(self, changes: Sequence[Change], store: Store) -> list[Comparison]:
         """In path order. A folder is listed only if nothing in it is."""
         holding = {folder for change in changes for folder in _folders_above(change.path)}
-        listed = [c for c in changes if c.path not in holding or {c.before.kind, c.after.kind} != {"folder", "absent"}]
+        listed = [c for c in changes if c.path not in holding or c.kinds != {"folder", "absent"}]
         renames = _renames(listed, store)
         sources = {source.path for source in renames.values()}
         files, size = [], 0

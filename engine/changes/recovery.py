@@ -30,7 +30,7 @@ def unfinished_changes(journal: Journal, entry: Json, tree: Tree, store: Store) 
         differing = [path for path in before.keys() | now.keys() if before.get(path) != now.get(path)]
         changes = [Change(path, _version_in(before, path), _version_in(now, path)) for path in sorted(differing)]
     latest = entry["time"] / 1e6 + LONGEST_STEP_SECONDS
-    changes = [c for c in changes if c.before != c.after and "uncovered" not in (c.before.kind, c.after.kind)]
+    changes = [c for c in changes if c.before != c.after and "uncovered" not in c.kinds]
     late = {change.path for change in changes if _changed_at(change.path) > latest}
     return [change._replace(uncertain=True) for change in changes if change.path not in late], sorted(late)
 

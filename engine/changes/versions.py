@@ -88,7 +88,7 @@ def write_changes(changes: Iterable[Change], store: Store, rescue_folder: Path) 
         current = current_version(change.path, store)
         if current == change.after or current.kind == change.after.kind == "folder":
             return
-        cleared = current == ABSENT and "folder" in (change.before.kind, change.after.kind)
+        cleared = current == ABSENT and "folder" in change.kinds
         if current != change.before and not cleared:
             raise PitonError("it has just changed again")
         _put(change, store, rescue_folder)
