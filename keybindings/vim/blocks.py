@@ -44,7 +44,7 @@ def span(line: str, area: Range) -> tuple[int, int]:
 
 def content(text: str, area: Range) -> Register:
     every = lines(text, area)
-    width = (max(map(tx.line_width, every)) if area.right >= tx.LINE_END else area.right) - area.left
+    width = (max(1, *map(tx.line_width, every)) if area.right >= tx.LINE_END else area.right) - area.left
     check_size(width * len(every))
     short = " " * (width + (area.right >= tx.LINE_END))
     rows = (short if tx.line_width(line) < area.left else split(line, area)[1] for line in every)
@@ -72,3 +72,5 @@ def put(ed: Editor, offset: int, column: int, block: Register, count: int) -> No
 
     start = edit_lines(ed, Range(offset, tx.line_below(ed.text, offset, len(rows) - 1)), edit)
     ed.move(tx.at_column(ed.text, start, column))
+    last = tx.line_below(ed.text, start, len(rows) - 1)
+    ed.mark_span(ed.cursor, tx.at_column(ed.text, last, column + block.width * count))

@@ -43,7 +43,8 @@ def execute(ed: Editor, command: Command) -> None:
 
 def _target(ed: Editor, command: Command) -> Target:
     if command.name in ("i", "a"):
-        ed.column = None
+        if tx.at(ed.text, ed.cursor) != "\t" or ed.column == tx.LINE_END:  # a tab's column outlasts a failed object
+            ed.column = None
         return OBJECTS[command.argument].find(ed, command)
     motion = MOTIONS[command.name]
     target = motion.find(ed, command)
@@ -94,7 +95,8 @@ def _operate_on_selection(ed: Editor, command: Command) -> None:
     area = visual.selected(ed, line_break=command.name not in WITHOUT_LINE_BREAK)
     if command.name != "y":
         # After a put over a selection, Vim repeats only the delete.
-        ed.change = Change(Command("d") if command.name in "pP" else command, visual.extent(ed))
+        delete = Command("d", register="_" * (command.name == "P"))
+        ed.change = Change(delete if command.name in "pP" else command, visual.extent(ed))
     ed.visual = None
     _apply(ed, area, command)
 
@@ -167,7 +169,7 @@ IN_BOTH: dict[str, Action] = {
     "m": Action(set_mark, "Set a mark", takes_character=True),
     "q": Action(record, "Record a macro, or stop", takes_character=True),
     "@": Action(play, "Play a macro; `@@` plays it again", takes_character=True),
-    ":": Action(ex.run, "`:s`, or go to a line"),
+    ":": Action(ex.run, "`:s`, `:d`, `:y`, or go to a line"),
 }
 
 ACTIONS: dict[str, Action] = {
@@ -178,11 +180,12 @@ ACTIONS: dict[str, Action] = {
     "R": _begin_insert("Type over the text"),
     "r": Action(edits.replace_characters, "Replace a character", repeatable=True, takes_character=True),
     "~": Action(edits.swap_case, "Swap a character's case", repeatable=True),
-    **dict.fromkeys(("J", "gJ"), Action(edits.join, "Join lines, with or without a space", repeatable=True)),
+    **dict.fromkeys(("J", "gJ"), Action(edits.join, "Join lines, with or without a space")),
     **dict.fromkeys("pP", Action(edits.put, "Put after or before", repeatable=True)),
+    **dict.fromkeys(("gp", "gP"), Action(edits.put, "Put, and go past the new text", repeatable=True)),
     **dict.fromkeys((ctrl("a"), ctrl("x")), Action(edits.add, "Add to a number, or subtract", repeatable=True)),
     ".": Action(repeat, "Repeat the last change"),
-    "&": Action(ex.repeat_substitution, "Repeat the last `:s`"),
+    **dict.fromkeys(("&", "g&"), Action(ex.repeat_substitution, "Repeat the last `:s` on this line, or on all")),
     "u": Action(undo.undo, "Undo"),
     ctrl("r"): Action(undo.redo, "Redo"),
     **IN_BOTH,
@@ -202,6 +205,7 @@ ON_SELECTION: dict[str, tuple[Operate, str]] = {
     **dict.fromkeys("pP", (edits.put_over, "Put over it; `P` keeps the register")),
     **dict.fromkeys("IA", (operators.insert_beside, "Insert before or after; in a block, on every line")),
     **dict.fromkeys((ctrl("a"), ctrl("x")), (edits.add_to_selected, "Add to each line's number, or subtract")),
+    **{f"g{ctrl(key)}": (edits.add_to_selected, "The same, by one count more on each line") for key in "ax"},
 }
 ON_SELECTED_LINES = {"D": "d", "X": "d", "Y": "y", "C": "c", "S": "c", "R": "c"}
 WITHOUT_LINE_BREAK = ("<", ">", "J", "gJ", "A")

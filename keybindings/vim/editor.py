@@ -52,11 +52,11 @@ class Editor:
     effects: tuple[Effect, ...] = ()
 
     def place(self, offset: int) -> Place:
-        return tx.line_number(self.text, offset), offset - tx.line_start(self.text, offset)
+        return tx.line_number(self.text, offset), tx.size(self.text[tx.line_start(self.text, offset) : offset])
 
     def offset(self, place: Place) -> int:
         start = tx.line_below(self.text, 0, place[0])
-        return tx.snap(self.text, min(start + place[1], tx.line_end(self.text, start)))
+        return tx.snap(self.text, min(tx.bytes_on(self.text, start, place[1]), tx.line_end(self.text, start)))
 
     def move(self, offset: int, column: int | None = None) -> None:
         self.cursor, self.column = offset, column
@@ -70,6 +70,10 @@ class Editor:
 
     def set_mark(self, name: str, offset: int) -> None:
         self.marks = {**self.marks, name: self.place(offset)}
+
+    def mark_span(self, start: int, end: int) -> None:
+        self.set_mark("[", start)
+        self.set_mark("]", max(start, tx.left(self.text, end)))
 
     def save(self, offset: int | None = None) -> None:
         """Note that the text is about to change here. Changes join one undo step until it is closed."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from dataclasses import replace
 
@@ -17,19 +18,27 @@ WORD_SIZE = 1 << 64
 def put(ed: Editor, command: Command) -> None:
     ed.save()
     ed.change = Change(command)  # even if it fails
-    _put(ed, registers.read(ed, command.register), command.count, after=command.name == "p")
+    content = registers.read(ed, command.register)
+    _put(ed, content, command.count, after=command.name.endswith("p"))
+    if command.name.startswith("g"):
+        end = ed.offset(ed.marks["]"])
+        past = end if content.text.endswith("\n") else tx.right(ed.text, end)
+        ed.move(tx.line_below(ed.text, end, 1) if content.shape == "line" else past)
 
 
 def _put(ed: Editor, content: Register, count: int, *, after: bool) -> None:
     check_size(len(content.as_typed) * count)
+    ed.mark_span(ed.cursor, ed.cursor)
     offset = tx.right(ed.text, ed.cursor) if after else ed.cursor
     if content.shape == "line":
-        start = ed.insert_lines(ed.cursor, (content.as_typed * count)[:-1], below=after)
+        start = ed.insert_lines(ed.cursor, new := (content.as_typed * count)[:-1], below=after)
+        ed.mark_span(start, start + len(new))
         ed.move(tx.first_nonblank(ed.text, start))
     elif content.shape == "block":
         blocks.put(ed, offset, tx.columns(ed.text, offset)[0], content, count)
     elif new := content.text * count:
         ed.replace(offset, offset, new)
+        ed.mark_span(offset, offset + len(new))
         ed.move(offset if "\n" in new else tx.before(ed.text, offset + len(new)))
 
 
@@ -62,30 +71,35 @@ def put_over(ed: Editor, area: Range, command: Command) -> None:
 
 
 def join(ed: Editor, command: Command) -> None:
-    if command.count <= 2 and tx.line_end(ed.text, ed.cursor) == len(ed.text):
+    area = Range(ed.cursor, tx.line_below(ed.text, ed.cursor, max(1, command.count - 1)))
+    lines = ed.text.count("\n", area.start, area.end) + 1
+    if lines == 1 and command.count <= 2:
         raise Failed
-    _join(ed, Range(ed.cursor, tx.line_below(ed.text, ed.cursor, max(1, command.count - 1))), command)
+    _join(ed, area, command)
+    ed.change = Change(replace(command, given=lines))  # `.` joins as many lines as there were
 
 
 def join_selected(ed: Editor, area: Range, command: Command) -> None:
-    join(ed, replace(command, given=ed.text.count("\n", area.start, area.end) + 1))
+    if tx.line_end(ed.text, area.start) == len(ed.text):
+        raise Failed
+    _join(ed, area._replace(end=max(area.end, tx.line_below(ed.text, area.start, 1))), command)
 
 
 def _join(ed: Editor, area: Range, command: Command) -> None:
     previous, *rest = blocks.lines(ed.text, area)
     start, line = tx.line_start(ed.text, area.start), tx.line_number(ed.text, area.start)
-    pieces, size, seam, moved = [previous], len(previous), 0, {}
+    pieces, size, seam, moved = [previous], tx.size(previous), 0, {}
     for number, whole in enumerate(rest, line + 1):
         piece, gap = whole.lstrip(" \t") if command.name == "J" else whole, ""
         if command.name == "J" and piece and size and piece[0] != ")" and not previous.endswith("\t"):
             gap = " " * ((not previous.endswith(" ")) + previous.removesuffix(" ").endswith((".", "?", "!")))
         pieces += gap, piece
-        seam, size, previous = size, size + len(gap) + len(piece), piece
-        moved[number] = size - len(whole)
+        seam, size, previous = size, size + len(gap) + tx.size(piece), piece
+        moved[number] = size - tx.size(whole)
     marks = {name: (line, max(0, column + moved[row])) for name, (row, column) in ed.marks.items() if row in moved}
     ed.replace(start, tx.line_end(ed.text, area.end), "".join(pieces))
     ed.marks = {**ed.marks, **marks}
-    ed.move(start + seam)
+    ed.move(tx.bytes_on(ed.text, start, seam))
 
 
 def replace_characters(ed: Editor, command: Command) -> None:
@@ -107,8 +121,8 @@ def swap_case(ed: Editor, command: Command) -> None:
     ed.move(end)
 
 
-def _added(written: str, command: Command) -> str:
-    amount = command.count if command.name == keys.ctrl("a") else -command.count
+def _added(written: str, command: Command, times: int = 1) -> str:
+    amount = command.count * times * (1 if command.name.endswith(keys.ctrl("a")) else -1)
     prefix = written[:2].lower()
     if prefix in ("0x", "0b"):
         prefix, base = written[:2], 16 if prefix == "0x" else 2
@@ -133,4 +147,9 @@ def add(ed: Editor, command: Command) -> None:
 
 
 def add_to_selected(ed: Editor, area: Range, command: Command) -> None:
-    operators.transform(ed, area, lambda text: NUMBER.sub(lambda found: _added(found[0], command), text, count=1))
+    times = itertools.count(1, command.name.startswith("g"))
+
+    def added(found: re.Match[str]) -> str:
+        return _added(found[0], command, next(times))
+
+    operators.transform(ed, area, lambda text: NUMBER.sub(added, text, count=1))

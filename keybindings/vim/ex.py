@@ -1,4 +1,4 @@
-"""The `:` line: ranges, `:s`, and going to a line."""
+"""The `:` line: ranges, `:s`, `:d`, `:y`, and going to a line."""
 
 from __future__ import annotations
 
@@ -7,11 +7,13 @@ import re
 from . import patterns, registers
 from . import text as tx
 from .editor import Editor, check_size
-from .model import Command, Failed, Register, Search
+from .model import Command, Failed, Range, Register, Search
+from .operators import OPERATORS
 from .search import last_search
 
 ADDRESS = r"(?:\d{1,9}|[.$]|'.)?(?:[+-]\d{0,9})*"
 LINE = re.compile(rf"[: ]*(?:(%)|({ADDRESS})(?:([,;])({ADDRESS}))?) *([a-z]*)(.*)", re.DOTALL)
+REGISTER = r" *[a-zA-Z_+*]? *"
 ESCAPES = {"r": "\n", "n": "\n", "t": "\t"}
 
 
@@ -27,17 +29,28 @@ def run(ed: Editor, command: Command) -> None:
     if not name and not rest:
         ed.move(tx.first_nonblank(ed.text, ed.offset((max(0, last), 0))))
     elif (name and "substitute".startswith(name)) or (not name and rest.startswith("&")):
-        if min(first, last) < -1 or max(first, last) > bottom:
-            raise Failed("Invalid range")
-        first, last = sorted((max(0, first), max(0, last)))
-        _substitute(ed, first, last, rest if name else rest[1:])
+        _substitute(ed, *_in_order(first, last, bottom), rest if name else rest[1:])
+    elif name and ("delete".startswith(name) or "yank".startswith(name)) and re.fullmatch(REGISTER, rest):
+        start, end = (ed.offset((line, 0)) for line in _in_order(first, last, bottom))
+        if name[0] == "d":
+            ed.move(tx.first_nonblank(ed.text, start))
+        OPERATORS[name[0]][0](ed, Range(start, end, "line"), Command(":", register=rest.strip()))
     elif len(name) < 3 or not "nohlsearch".startswith(name):
         raise Failed(f"Not a command here: {name}{rest}")
 
 
-def repeat_substitution(ed: Editor, _: Command) -> None:
+def repeat_substitution(ed: Editor, command: Command) -> None:
     here = tx.line_number(ed.text, ed.cursor)
-    _substitute(ed, here, here, "")
+    if command.name == "&":
+        _substitute(ed, here, here, "")
+    else:
+        _substitute(ed, 0, ed.text.count("\n"), "//~/&")
+
+
+def _in_order(first: int, last: int, bottom: int) -> tuple[int, int]:
+    if min(first, last) < -1 or max(first, last) > bottom:
+        raise Failed("Invalid range")
+    return max(0, min(first, last)), max(0, first, last)
 
 
 def _line(ed: Editor, address: str, here: int) -> int:
@@ -73,14 +86,12 @@ def _parse(ed: Editor, rest: str) -> tuple[str, str, str]:
 def _substitute(ed: Editor, first: int, last: int, rest: str) -> None:
     pattern, replacement, flags = ed.substitution = _parse(ed, rest)
     ed.search = Search(pattern, ed.search.forward if ed.search else True)
-    compiled, text = patterns.compile_pattern(pattern, "i" in flags), ed.text
+    text = ed.text
     offset, limit = ed.offset((first, 0)), tx.line_end(text, ed.offset((last, 0)))
     edits: list[tuple[int, int, str]] = []
     size, done, line_end = len(text), -1, -1
-    for found in compiled.finditer(text, offset):
-        start, end = patterns.span(found)
-        if found.start() > limit:
-            break
+    for found in patterns.matches(pattern, text, offset, limit, "i" in flags):
+        start, end = patterns.span(found, text)
         if start <= line_end and ("g" not in flags or (start == end and start in (done, line_end))):
             continue
         edits.append((start, end, _expand(replacement, found)))
@@ -98,12 +109,18 @@ def _apply(ed: Editor, edits: list[tuple[int, int, str]]) -> None:
     result = "".join(text[done:start] + new for done, (start, _, new) in zip(ends, edits, strict=False))
     ed.set_mark("'", ed.cursor)
     ed.move(tx.line_start(text, first))
-    (ed.rewrite if result.count("\n") == text.count("\n", first, last) else ed.replace)(first, last, result)
+    ed.rewrite(first, last, result)
+    line = tx.line_number(text, first)
+    for done, (start, end, new) in zip(ends, edits, strict=False):
+        removed, added = text.count("\n", start, end), new.count("\n")
+        line += text.count("\n", done, start) + added
+        if removed != added:
+            ed.shift_marks(line - added + 1, removed, added)
     ed.move(tx.first_nonblank(ed.text, first + len(result)))
 
 
 def _expand(replacement: str, found: re.Match[str]) -> str:
-    groups = [found.string[slice(*patterns.span(found))]]
+    groups = [found.string[slice(*patterns.span(found, found.string))]]
     groups += [group for number, group in enumerate(found.groups(""), 1) if number != found.re.groupindex.get("zs")]
     result, once, lasting = "", "", ""
     for token in re.findall(r"\\.|[^\\&]+|.", replacement, re.DOTALL):

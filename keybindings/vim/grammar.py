@@ -17,6 +17,9 @@ PREFIX = re.compile(r'([1-9][0-9]*)|"(.)', re.DOTALL)
 AFTER_OPERATOR = re.compile(r"([1-9][0-9]*)|([vV])")
 NORMAL_NAMES = {*MOTIONS, *OPERATORS, *ACTIONS, *SHORTHANDS}
 VISUAL_NAMES = {*MOTIONS, *IN_VISUAL, *ON_SELECTION, *ON_SELECTED_LINES, "i", "a"}
+LACKING_OPERATORS = ("=", "!", "gq", "gw", "g?", "zf")
+"""Read with their motion and then refused, or `=ip` would start an insert."""
+FIRST_OF_TWO = tuple("gzZ[]")
 
 
 def names(ed: Editor) -> set[str]:
@@ -34,7 +37,7 @@ def parse(ed: Editor, typed: str) -> Command | None:
         return None
     name, rest = _name(typed)
     operator = force = ""
-    if name in OPERATORS and not ed.visual:
+    if (name in OPERATORS or name in LACKING_OPERATORS) and not ed.visual:
         operator, (given, force, rest) = name, _prefixes(AFTER_OPERATOR, rest, given)
         name, rest = _name(rest)
         name = "_" if name in (operator, operator[-1]) else name
@@ -49,6 +52,8 @@ def parse(ed: Editor, typed: str) -> Command | None:
             return None
         if rest not in OBJECTS if is_object else not keys.is_text(rest) and rest != keys.ENTER:
             raise Failed
+    if operator in LACKING_OPERATORS:
+        raise Failed(f"Not an operator here: {operator}")
     return Command(name, rest, given, register, operator, force)
 
 
@@ -62,5 +67,5 @@ def _prefixes(pattern: re.Pattern[str], typed: str, count: int) -> tuple[int, st
 
 
 def _name(typed: str) -> tuple[str, str]:
-    size = 2 if typed.startswith("g") else 1
+    size = 2 if typed.startswith(FIRST_OF_TWO) else 1
     return (typed[:size], typed[size:]) if len(typed) >= size else ("", "")

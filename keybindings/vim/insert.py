@@ -56,7 +56,8 @@ def paste(ed: Editor, insertion: Insertion, text: str) -> None:
 
 def replay(ed: Editor, insertion: Insertion, typed: str) -> None:
     if insertion.resumed:
-        insertion, ed.change = insertion._replace(resumed=False), Change(Command("R" if insertion.replacing else "i"))
+        insertion = insertion._replace(resumed=False, start=insertion.start if typed in ERASERS else ed.cursor)
+        ed.change = Change(Command("R" if insertion.replacing else "i"))
     ed.insertion = insertion
     for plain, quoted, key in PIECES.findall(typed):
         edited = _erase(ed, insertion, key) if key else _type(ed, insertion, plain or quoted)
@@ -81,6 +82,7 @@ def _type(ed: Editor, insertion: Insertion, new: str) -> Insertion:
 def _erase(ed: Editor, insertion: Insertion, key: str) -> Insertion | None:
     text, end = ed.text, ed.cursor
     if key == keys.DELETE:
+        ed.save()
         if end < len(text):
             ed.replace(end, tx.after(text, end), "")
         return insertion
@@ -91,8 +93,10 @@ def _erase(ed: Editor, insertion: Insertion, key: str) -> Insertion | None:
         reach = tx.line_start(text, end)
         if key == ctrl("w"):
             reach = words.run_start(text, tx.left(text, reach + len(text[reach:end].rstrip())))
-        start = began if reach < (began := insertion.start + insertion.erased) < end else reach
+        began = tx.snap(text, tx.bytes_on(text, insertion.start, insertion.erased))
+        start = began if reach < began < end and tx.size(text[insertion.start : began]) == insertion.erased else reach
     if insertion.replacing:
+        ed.save()
         kept = max(0, len(insertion.overwritten) - len(list(tx.characters(text[start:end]))))
         if insertion.overwritten:
             ed.replace(max(start, insertion.start), end, "".join(insertion.overwritten[kept:]))
@@ -102,7 +106,7 @@ def _erase(ed: Editor, insertion: Insertion, key: str) -> Insertion | None:
     ed.move(start)
     if start >= insertion.start:
         return insertion
-    erased = 0 if text[start] == "\n" else insertion.erased + insertion.start - start
+    erased = 0 if text[start] == "\n" else insertion.erased + tx.size(text[start : insertion.start])
     return insertion._replace(start=start, erased=erased)
 
 
@@ -125,6 +129,8 @@ def finish(ed: Editor, insertion: Insertion) -> None:
     finally:
         ed.insertion, end = None, ed.cursor
         ed.set_mark("^", end)
+        ed.set_mark("[", min(insertion.start, end))
+        ed.set_mark("]", end)
         ed.move(tx.left(ed.text, end))
     if insertion.block:
         _copy_down(ed, insertion, insertion.block, end)
@@ -149,16 +155,17 @@ def _copy_down(ed: Editor, insertion: Insertion, block: Range, end: int) -> None
 def _suspend(ed: Editor, insertion: Insertion) -> None:
     remember(ed, insertion)
     ed.set_mark("^", ed.cursor)
-    at_end = tx.at(ed.text, ed.cursor) == "\n"
+    at_end, column = tx.at(ed.text, ed.cursor) == "\n", ed.wanted_column()
     ed.insertion, ed.suspended = None, insertion
     ed.suspended_at_end_of = tx.line_number(ed.text, ed.cursor) if at_end else None
-    ed.move(tx.on_character(ed.text, ed.cursor), tx.columns(ed.text, ed.cursor)[0])
+    ed.move(tx.on_character(ed.text, ed.cursor), column)
 
 
 def resume(ed: Editor, suspended: Insertion) -> None:
-    offset = ed.cursor
+    offset, column = ed.cursor, ed.column
     was_at_end = ed.suspended_at_end_of == tx.line_number(ed.text, offset)
-    wants_more = ed.column is not None and ed.column > tx.columns(ed.text, offset)[0]
+    wants_more = column is not None and column > tx.columns(ed.text, offset)[0]
+    start(ed, Insertion(offset, replacing=suspended.replacing, resumed=True))
     if (was_at_end or wants_more) and tx.at(ed.text, tx.right(ed.text, offset)) == "\n":
         offset = tx.right(ed.text, offset)
-    start(ed, Insertion(offset, replacing=suspended.replacing, resumed=True))
+    ed.move(offset, column)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from . import commands, grammar, insert, keys, registers, visual
+from . import commands, grammar, insert, keys, registers, search, visual
 from . import text as tx
 from .editor import Editor
 from .keys import ctrl
@@ -95,7 +95,9 @@ def _read_command(ed: Editor, key: str) -> None:
 
 def _edit_line(ed: Editor, command: Command, key: str) -> None:
     line, wants_register, ed.pending = command.argument, ed.pending, ""
-    if wants_register:
+    if wants_register and key == ctrl("w"):
+        line += search.word_at_cursor(ed)[1]
+    elif wants_register:
         line += registers.read(ed, key).text.replace("\n", " ") if key in registers.NAMES else ""
     elif key in (keys.ESCAPE, keys.ENTER, "\n") or (key == keys.BACKSPACE and not line):
         ed.asking = None
@@ -119,7 +121,7 @@ def wants(ed: Editor, key: str) -> bool:
     if ed.asking and not ed.pending:
         return key in LINE_KEYS or (keys.is_text(key) and key != "\n")
     if ed.pending:
-        return keys.is_text(key) or key in (keys.ESCAPE, keys.ENTER, keys.DELETE) or key in grammar.names(ed)
+        return keys.is_text(key) or key in (*LINE_KEYS, keys.DELETE) or key in grammar.names(ed)
     if not ed.text and key in (ctrl("o"), ctrl("r"), ctrl("x")):
         return key == ctrl("r") and not ed.insertion and bool(ed.redo)
     if ed.insertion:

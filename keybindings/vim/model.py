@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 Shape = Literal["char", "line", "block"]
 Place = tuple[int, int]
-"""A line, and an offset in it. Unlike a plain offset, it stays put when its line is edited."""
+"""A line, and a count of bytes into it. Unlike a plain offset, it stays put when its line is edited."""
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ class Insertion(NamedTuple):
     start: int
     typed: str = ""
     erased: int = 0
-    """How far `start` has moved back. Ctrl+W and Ctrl+U stop once where it first was."""
+    """How many bytes `start` has moved back. Ctrl+W and Ctrl+U stop once where it first was."""
     repeats: int = 0
     opens_lines: bool = False
     replacing: bool = False

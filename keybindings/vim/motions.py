@@ -77,7 +77,7 @@ def line_first(ed: Editor, command: Command, step: int, extra: int = 0) -> Targe
 
 def line_start(ed: Editor, command: Command) -> Target:
     ed.suspended_at_end_of = None
-    return Target((tx.first_nonblank if command.name == "^" else tx.line_start)(ed.text, ed.cursor))
+    return Target((tx.first_nonblank if "^" in command.name else tx.line_start)(ed.text, ed.cursor))
 
 
 def line_end(ed: Editor, command: Command) -> Target:
@@ -190,9 +190,9 @@ MOTIONS: dict[str, Motion] = {
     **dict.fromkeys(("+", keys.ENTER), Motion(partial(line_first, step=1), "First non-blank of the next line")),
     "-": Motion(partial(line_first, step=-1), "First non-blank of the line before"),
     "_": Motion(partial(line_first, step=1, extra=-1), "This line"),
-    **dict.fromkeys(("0", keys.HOME), Motion(line_start, "Line start")),
-    "^": Motion(line_start, "First non-blank"),
-    **dict.fromkeys(("$", keys.END), Motion(line_end, "Line end")),
+    **dict.fromkeys(("0", "g0", keys.HOME), Motion(line_start, "Line start")),
+    **dict.fromkeys(("^", "g^"), Motion(line_start, "First non-blank")),
+    **dict.fromkeys(("$", "g$", keys.END), Motion(line_end, "Line end")),
     "g_": Motion(last_nonblank, "Last non-blank"),
     "|": Motion(column, "Column"),
     **dict.fromkeys(("gg", "G"), Motion(numbered_line, "First, last or numbered line", jumps=True)),
@@ -209,6 +209,7 @@ MOTIONS: dict[str, Motion] = {
     **dict.fromkeys("/?", Motion(search.typed, "Search forward or back", jumps=True)),
     **dict.fromkeys("nN", Motion(search.again, "Next or previous match", jumps=True)),
     **dict.fromkeys(("*", "#", "g*", "g#"), Motion(search.word_under_cursor, "Search for this word", jumps=True)),
+    **dict.fromkeys(("gn", "gN"), Motion(search.whole_match, "All of the next or previous match")),
 }
 
 OBJECTS: dict[str, Motion] = {

@@ -50,6 +50,10 @@ def _check_writable(command: Command) -> None:
 def yank(ed: Editor, area: Range, command: Command) -> None:
     _check_writable(command)
     registers.yanked(ed, command.register, content(ed.text, area))
+    if area.shape == "line":
+        ed.mark_span(tx.line_start(ed.text, area.start), tx.line_end(ed.text, area.end))
+    else:
+        ed.mark_span(area.start, tx.after(ed.text, area.end) if area.shape == "block" else area.end)
 
 
 def _keep(ed: Editor, area: Range, command: Command) -> None:
@@ -69,8 +73,9 @@ def delete(ed: Editor, area: Range, command: Command) -> None:
     elif area.shape == "block":
         start = blocks.edit_lines(ed, area, lambda line: "".join(blocks.split(line, area)[::2]))
         ed.move(tx.at_column(ed.text, start, area.left))
-    else:
+    elif area.start < area.end or command.name != "$":  # `D` on an empty line is no undo step
         ed.replace(area.start, area.end, "")
+    ed.mark_span(ed.cursor, ed.cursor)
 
 
 def change(ed: Editor, area: Range, command: Command) -> None:
@@ -79,13 +84,16 @@ def change(ed: Editor, area: Range, command: Command) -> None:
         _keep(ed, area, command)
         start, end = tx.line_start(ed.text, area.start), tx.line_end(ed.text, area.start)
         if end < area.end:
-            ed.move(ed.offset((ed.place(start)[0] + 1, area.start - start)))  # where Vim's undo puts it
+            line, column = ed.place(area.start)
+            ed.move(ed.offset((line + 1, column)))  # where Vim's undo puts it
             ed.save(start)
             ed.delete_lines(end + 1, area.end)
         ed.replace(start, end, "")
         ed.move(start)
     elif area.start < area.end or block:
         delete(ed, area, command)
+    elif command.name == "$" and ed.text:  # `C` on an empty line empties the register
+        registers.deleted(ed, command.register, Register(""), numbered=False)
     insert.start(ed, Insertion(ed.cursor, block=block))
 
 
@@ -101,6 +109,7 @@ def insert_beside(ed: Editor, area: Range, command: Command) -> None:
         if appends:
             missing = area.right - tx.columns(ed.text, end := tx.line_end(ed.text, offset))[0]
             if missing > 0 and area.right < tx.LINE_END:
+                ed.move(end)
                 ed.replace(end, end, " " * missing)
             offset = tx.right(ed.text, tx.at_column(ed.text, offset, area.right - 1))
     elif appends:
@@ -150,6 +159,9 @@ def swap_case(text: str) -> str:
 
 
 def recase(ed: Editor, area: Range, _: Command, convert: Callable[[str], str]) -> None:
+    if area.shape == "char" and area.start == area.end and tx.starts_line(ed.text, area.start):
+        # Vim reads an empty range in the first column as the whole line or, in the first line, as one character.
+        area = area._replace(end=(tx.line_end if area.start else tx.right)(ed.text, area.start))
     transform(ed, area, convert)
 
 
@@ -165,8 +177,9 @@ def fill(ed: Editor, area: Range, command: Command) -> None:
     if area.shape == "block":
         blocks.edit_lines(ed, area, edit)
     else:
+        start = tx.line_start(ed.text, area.start) if area.shape == "line" else area.start
         transform(ed, area, lambda text: new * len(list(tx.characters(text))))
-        ed.move(tx.line_start(ed.text, area.start) if area.shape == "line" else area.start)
+        ed.move(start)
 
 
 OPERATORS: dict[str, tuple[Operate, str]] = {

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
+from itertools import takewhile
 
+from .effort import Outline, branches_of, check_effort
 from .model import Failed
 from .words import KEYWORD_SETS
 
+MAX_PATTERN = 1000
 MARK = r"[\u0300-\u036f\ufe0f]"
 TOKEN = re.compile(r"\\%\(|\\z[se]|\\.|.", re.DOTALL)
 COLLECTION = re.compile(r"(\^?)(\]?(?:\[:\w+:\]|\\.|[^\]\\])*)\]")
@@ -40,9 +44,10 @@ def split_at(delimiter: str, line: str) -> tuple[str, str]:
     return line[:end], line[end + 1 :]
 
 
-def span(found: re.Match[str]) -> tuple[int, int]:
-    r"""Where a match lies, allowing for `\zs`."""
-    return max(found.start(), found.start("zs") if "zs" in found.re.groupindex else 0), found.end()
+def span(found: re.Match[str], text: str) -> tuple[int, int]:
+    r"""Where a match lies, allowing for `\zs` and for the line break that Vim sees after the last line."""
+    start = max(found.start(), found.start("zs") if "zs" in found.re.groupindex else 0)
+    return min(start, len(text)), min(found.end(), len(text))
 
 
 def _collection(negated: str, members: str) -> str:
@@ -53,9 +58,27 @@ def _collection(negated: str, members: str) -> str:
     return rf"[^{members}\n]{MARK}*+" if negated else f"[{members}]{MARK}*+"
 
 
+def matches(pattern: str, text: str, start: int, end: int, ignore_case: bool = False) -> Iterator[re.Match[str]]:
+    """Those that begin between two offsets, which are the edges of lines."""
+    if len(pattern) > MAX_PATTERN:
+        raise Failed(f"A pattern can have {MAX_PATTERN:,} characters at most")
+    compiled, outline = _compile(pattern, ignore_case)
+    spans_lines = r"\n" in pattern or "\n" in pattern
+    check_effort(outline, [text[start:]] if spans_lines else text[start:end].split("\n"), compiled.flags)
+    found = compiled.finditer(text + "\n", start) if spans_lines else compiled.finditer(text, start, end)
+    return takewhile(lambda match: match.start() <= end, found)
+
+
+def _overlap(branches: list[list[str]]) -> bool:
+    """Whether alternatives might match at one place and end at different ones."""
+    letters = {branch[0].lower() for branch in branches if branch and re.fullmatch(r"\\\W|\w", branch[0])}
+    return len(branches) > max(1, len(letters)) and any(len(branch) != 1 for branch in branches)
+
+
 @lru_cache(maxsize=32)
-def compile_pattern(pattern: str, ignore_case: bool = False) -> re.Pattern[str]:
+def _compile(pattern: str, ignore_case: bool) -> tuple[re.Pattern[str], Outline]:
     groups: list[list[str]] = [[]]
+    outline = Outline(groups[0], {}, {})
     ambiguous: set[str] = set()  # atoms that repeat: repeating them again can take exponential time
     offset, magic, looks_ahead = 0, "m", False
     while token := TOKEN.match(pattern, offset):
@@ -74,9 +97,8 @@ def compile_pattern(pattern: str, ignore_case: bool = False) -> re.Pattern[str]:
             groups.append(["(" if name == "(" else "(?:"])
         elif name == ")" and len(groups) > 1:
             group = "".join(groups.pop()) + ")"
-            branches = [atoms[index + 1 : index + 2] for index, atom in enumerate(atoms) if index == 0 or atom == "|"]
-            overlapping = len({"".join(branch) for branch in branches}) < len(branches)
-            if overlapping or ambiguous.intersection(atoms):
+            outline.groups[group] = atoms[1:]
+            if _overlap(branches_of(atoms[1:])) or ambiguous.intersection(atoms):
                 ambiguous.add(group)
             groups[-1].append(group)
         elif (name in REPEATS or name == "{") and not at_start:
@@ -86,7 +108,10 @@ def compile_pattern(pattern: str, ignore_case: bool = False) -> re.Pattern[str]:
                 repeat, offset = f"{{{least or 0},{most if comma else least}}}{'?' * len(lazy)}", bounds.end()
             if not repeat or (atoms[-1] in ambiguous and repeat != "?"):
                 raise Failed(f"A repeat is unfinished, or lies inside another: {pattern}")
-            atoms[-1] = f"(?:{atoms[-1]}){repeat}"
+            # Once one alternative of a repeated group has matched, trying the others could only waste time.
+            atom, commits = atoms[-1], atoms[-1] in outline.groups and repeat != "?"
+            atoms[-1] = f"(?{'>' if commits else ':'}{atom}){repeat}"
+            outline.repeats[atoms[-1]] = atom, repeat
             ambiguous.add(atoms[-1])
         elif name == "[" and (collection := COLLECTION.match(pattern, offset)):
             atoms.append(_collection(*collection.groups()))
@@ -106,6 +131,6 @@ def compile_pattern(pattern: str, ignore_case: bool = False) -> re.Pattern[str]:
         groups[0].insert(0, f"(?={letter})")  # far cheaper to test at every offset than a word's start
     try:
         source = "".join(atom for group in groups for atom in group) + ")" * looks_ahead
-        return re.compile(f"(?:{source})(?!{MARK})", re.MULTILINE | (re.IGNORECASE if ignore_case else 0))
+        return re.compile(f"(?:{source})(?!{MARK})", re.MULTILINE | (re.IGNORECASE if ignore_case else 0)), outline
     except (re.error, RecursionError):
         raise Failed(f"Invalid pattern: {pattern}") from None

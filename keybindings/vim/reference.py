@@ -9,7 +9,8 @@ from .operators import OPERATORS
 
 
 def _code(key: str) -> str:
-    return "`` ` ``" if key == "`" else "`{}`".format(keys.NAMES.get(key, key).replace("|", "\\|"))
+    name = keys.NAMES.get(key) or "".join(f" {keys.NAMES[char]}" if char < " " else char for char in key)
+    return "`` ` ``" if key == "`" else "`{}`".format(name.replace("|", "\\|"))
 
 
 def _table(heading: str, rows: dict[str, str]) -> str:

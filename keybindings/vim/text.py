@@ -62,6 +62,16 @@ def characters(text: str) -> Iterator[str]:
         yield text[start:offset]
 
 
+def size(text: str) -> int:
+    """In bytes, which is how Vim keeps a place in a line."""
+    return len(text.encode(errors="replace"))
+
+
+def bytes_on(text: str, offset: int, count: int) -> int:
+    """The code point that lies so many bytes further."""
+    return offset + len(text[offset : offset + count].encode(errors="replace")[:count].decode(errors="ignore"))
+
+
 def starts_line(text: str, offset: int) -> bool:
     return offset == 0 or text[offset - 1] == "\n"
 

@@ -82,9 +82,11 @@ def select_again(ed: Editor, size: Extent, *, line_break: bool) -> Range:
     text, start = ed.text, ed.cursor
     line, first = tx.line_below(text, start, size.lines), tx.columns(text, start)[0]
     if size.shape == "block":
-        return Range(start, max(start, line), "block", first, min(tx.LINE_END, first + size.columns + 1), True)
+        right = tx.LINE_END if tx.LINE_END in (ed.column, size.columns) else first + size.columns + 1
+        return Range(start, max(start, line), "block", first, right, True)
     if size.shape == "line":
         return Range(start, max(start, line), "line", visual=True)
+    ed.column = None
     end = tx.at_column(text, line, size.columns + (0 if size.lines else ed.wanted_column()))
     start, end = sorted((start, end))
     return Range(start, (tx.after if line_break else tx.right)(text, end), visual=True)

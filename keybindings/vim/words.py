@@ -19,6 +19,8 @@ SCRIPTS = (
 )
 KEYWORD_SETS = (*(f"[{script}]" for script in SCRIPTS), rf"[^\W{''.join(SCRIPTS)}]")
 BLANK, PUNCTUATION = 0, 1
+CHIP = 0x10F000
+"""Characters from here on stand for paste chips. Each is a word of its own, so its class adds its offset."""
 GAP = re.compile(r"(?:[^\S\n]|(?<=[^\n])\n)*")
 """Blanks and line ends, up to an empty line."""
 GAP_IN_LINE = re.compile(r"[^\S\n]*")
@@ -30,12 +32,14 @@ Walk = tuple[int, bool]
 def _class_of(char: str) -> int:
     if char.isspace():
         return BLANK
+    if ord(char) >= CHIP:
+        return CHIP
     return next((kind for kind, chars in enumerate(KEYWORD_SETS, 2) if re.match(chars, char)), PUNCTUATION)
 
 
 def kind(text: str, offset: int, big: bool = False) -> int:
     found = _class_of(tx.at(text, offset))
-    return min(found, PUNCTUATION) if big else found
+    return min(found, PUNCTUATION) if big else found + offset * (found == CHIP)
 
 
 def run_end(text: str, offset: int, big: bool = False) -> int:
@@ -128,6 +132,7 @@ def word_object(ed: Editor, command: Command, big: bool) -> Target:
             end = arrive(ed, next_end(text, start, 1, big, stay=True, empty_lines=True))
         else:
             end, wants_blanks = tx.step_back(text, next_start(text, start, 1, big, within_line=True)[0]), around
+        ed.anchor = start  # a selection keeps this even if the count then fails
     for left in reversed(range(count)):
         end, inclusive = arrive(ed, (tx.step_forward(text, end), not tx.is_last(text, end))), True
         if (kind(text, end) == BLANK) == around:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import subprocess
 from itertools import accumulate
 
@@ -95,7 +94,6 @@ def meets_a_vim_bug(text, cursor, keys, vims_text):
     steps = list(zip(accumulate(keys, press, initial=start(text, cursor)), keys, strict=False))
     return (
         "\ufffd" in vims_text
-        or bool(re.search(r"g[~uU]\d?[0^h|]", keys))
         or any(key == "{" and "\n" not in state.text for state, key in steps)
         or any(key in "IAcsC" and cuts_a_character(state) for state, key in steps)
     )

@@ -16,7 +16,8 @@ from piton.keybindings.vim import (
     sync,
     with_clipboard,
 )
-from tests.keybindings.vim.oracle import press
+from tests.keybindings.vim.examples import EXAMPLES, marked
+from tests.keybindings.vim.oracle import in_piton, press
 
 
 def normal(text, cursor=0):
@@ -37,6 +38,30 @@ def test_e_moves_on_from_a_word_end():
 
 def test_dot_repeats_dd():
     assert press(normal("one\ntwo\nthree"), "dd.").text == "three"
+
+
+@pytest.mark.parametrize(("before", "keys", "after"), EXAMPLES)
+def test_an_example_ends_with_the_right_text_and_cursor(before, keys, after):
+    assert marked(*in_piton(before.replace("‸", ""), before.index("‸"), keys)) == after
+
+
+def test_dot_after_a_selection_to_the_line_end_also_reaches_the_line_end():
+    assert press(normal("abcdef\nabcdefgh", 3), "v$r-j.").text == "abc---\nabc-----"
+
+
+@pytest.mark.parametrize("keys", ["ZZ", "ZQ", "zz", "zo", "]s", "[(", "=ip", "gqap", "g??", "!!", "==", "d]]"])
+def test_a_command_that_is_lacking_is_read_whole_and_does_nothing(keys):
+    state = press(normal("(one two)\nthree", 5), keys)
+    assert (state.text, state.cursor, state.mode, state.pending) == ("(one two)\nthree", 5, "normal", "")
+
+
+def test_a_paste_chip_is_a_word_of_one_cell():
+    chip, last = "\U0010f000", "\U0010fffd"
+    state = normal(f"a{chip}{chip}{last}.b\n012345")
+    assert [press(state, keys).cursor for keys in ("w", "2w", "3w", "4w", "2e", "$3b", "W")] == [1, 2, 3, 4, 2, 2, 7]
+    assert press(state, "3lj").cursor == 10
+    assert press(state, "ldiw").text == f"a{chip}{last}.b\n012345"
+    assert press(state, "l*").cursor == 2
 
 
 def test_a_key_leaves_the_old_state_as_it_was():
@@ -115,6 +140,7 @@ def test_only_a_plain_j_or_k_reports_the_edge(keys, effects):
         ("/\\(a*\\)*b\r", "inside another"),
         (":wq\r", "Not a command here: wq"),
         (":s/a/b/c\r", "Not supported after :s: c"),
+        ("=j", "Not an operator here: ="),
         ("`z", "Mark not set"),
         ('"zp', "Nothing in register z"),
         ("yy999999999p", "more than 4,000,000 characters"),
