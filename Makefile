@@ -32,6 +32,7 @@ race: .venv/installed-dev
 bench: .venv/installed-dev
 	"$(BIN)/python" -m compileall -q app engine keybindings themes widgets
 	"$(BIN)/python" -m benchmarks.changes
+	"$(BIN)/python" -m benchmarks.prompt
 
 check-samples: .venv/installed
 	"$(BIN)/python" -m tests.check_samples "$(DIR)"

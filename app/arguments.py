@@ -29,6 +29,7 @@ def build_parser() -> argparse.ArgumentParser:
         add(*flags, dest=name, action="extend", nargs="+", default=[], metavar="RULE", help=f"calls that {purpose}")
     add("--settings", metavar="FILE_OR_JSON", help="settings that outrank the files")
     add("--trust", action="store_true", help="obey this folder's own settings, for this run")
+    add("--verbose", action="store_true", help="show calls and thinking unfolded")
     add("-v", "--version", action="version", version=f"{VERSION} (Piton)")
     return parser
 
@@ -42,6 +43,7 @@ def flags_of(arguments: argparse.Namespace) -> Flags:
         disallowed_tools=tuple(rule for value in arguments.disallowed for rule in split_rules(value)),
         settings=arguments.settings,
         trust=arguments.trust,
+        verbose=arguments.verbose,
     )
 
 

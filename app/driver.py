@@ -35,6 +35,7 @@ SPECIAL = re.compile(
     r"|\x1b(?!\[|O[A-DFHP-S])(?=(?P<key>[^\x00-\x1f\x7f]))"
 )
 SAME_KEYS = {"ctrl+[": "escape", "ctrl+m": "enter", "ctrl+i": "tab"}
+PUSH_TITLE, POP_TITLE = "\x1b[22;2t", "\x1b[23;2t"
 KITTY_FLAGS = re.compile(r"\x1b\[>\d+u")
 
 
@@ -147,9 +148,34 @@ class TerminalDriver(LinuxDriver):
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
         self._file: Any = _Output()
+        self._held: dict[str, tuple[str, str]] = {}
+        self._has_terminal = False
         self.splits_escape: Callable[[str], bool] = lambda character: False
         if "ESCDELAY" not in os.environ:
             setattr(constants, "ESCAPE_DELAY", ESCAPE_SECONDS)  # noqa: B010
+
+    def hold(self, name: str, sequence: str, undo: str) -> None:
+        """Set something, such as the title, for whenever the terminal is ours."""
+        if self._held.get(name) != (sequence, undo):
+            self._held[name] = (sequence, undo)
+            self.send(sequence)
+
+    def send(self, sequence: str) -> None:
+        """While another program has the terminal nothing takes our output, and writing would soon block."""
+        if self._has_terminal and sequence:
+            self.write(sequence)
+
+    def start_application_mode(self) -> None:
+        super().start_application_mode()
+        if not self._has_terminal and self._writer_thread and self._writer_thread.is_alive():
+            self._has_terminal = True
+            self.write(PUSH_TITLE + "".join(sequence for sequence, _ in self._held.values()))
+
+    def stop_application_mode(self) -> None:
+        if self._has_terminal:
+            self._has_terminal = False
+            self.write("".join(undo for _, undo in self._held.values()) + POP_TITLE)
+        super().stop_application_mode()
 
     def write(self, data: str) -> None:
         # Ask only for unambiguous keys: with every key reported, some terminals lose what an input method types.

@@ -8,6 +8,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+from ..engine.environment import is_on
 from ..engine.history.fold import last_answer
 from ..engine.session import Session
 from .launch import Launch, on_signals, report_crash, say
@@ -29,7 +30,7 @@ def run_full_screen(launch: Launch) -> int | None:
 async def _run(app: PitonApp) -> None:
     on_signals(app.leave_on_signal)
     try:
-        await app.run_async()
+        await app.run_async(mouse=not is_on(app.config.env, "CLAUDE_CODE_DISABLE_MOUSE"))
     finally:
         app.keep_draft()
         if app.session:

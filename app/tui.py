@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import signal
+import time
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,6 +13,7 @@ from textual.app import App, ComposeResult
 from textual.containers import Horizontal
 from textual.worker import WorkerFailed
 
+from ..engine.environment import is_on
 from ..engine.session import Session
 from ..keybindings.keymap import Keymap
 from ..keybindings.router import Layer, Router
@@ -22,10 +24,13 @@ from .controllers.onboarding import Onboarding
 from .controllers.preferences import Preferences
 from .controllers.stage import Stage
 from .controllers.views import Views
-from .driver import BACKGROUND_QUERY, BackgroundKnown, TerminalDriver, translate_key
+from .controllers.wheel import Wheel
+from .driver import BackgroundKnown, TerminalDriver, translate_key
 from .launch import Launch
 
 WHEEL = {events.MouseScrollUp: "wheelup", events.MouseScrollDown: "wheeldown"}
+CURSOR_SHAPES = {"insert": 6, "replace": 4}
+BLOCK_CURSOR, OWN_CURSOR = 2, "\x1b[0 q"
 
 
 class PitonApp(App[None], inherit_bindings=False):
@@ -38,12 +43,14 @@ class PitonApp(App[None], inherit_bindings=False):
     def __init__(self, launch: Launch, keymap: Keymap | None = None) -> None:
         super().__init__(driver_class=TerminalDriver, ansi_color=True)
         self._disable_tooltips = self._disable_notifications = True
-        self._config = launch.config
+        self.config = launch.config
+        self._wheel = Wheel()
+        self._shows_cursor = False
         self.keymap = keymap or Keymap.default()
         self.router = Router(self.keymap, self._key_layers)
         self.views = Views.create(Theme(built_in("dark")), self.keymap)
-        self._stage = Stage(self, self.views, self.router)
-        self._preferences = Preferences(self._stage, self._config)
+        self._stage = Stage(self, self.views, self.router, self.config)
+        self._preferences = Preferences(self._stage)
         self.session: Session | None = None
         self.crash: BaseException | None = None
         self._onboarding = Onboarding(launch, self.views, self._begin, self.exit)
@@ -63,9 +70,9 @@ class PitonApp(App[None], inherit_bindings=False):
         asyncio.get_running_loop().set_exception_handler(self._on_loop_error)
         if isinstance(driver := self._driver, TerminalDriver):
             driver.splits_escape = self._splits_escape
-            self._stage.ask_for_background = lambda: driver.write(BACKGROUND_QUERY)
+            self._stage.driver = driver
         self.app_resume_signal.subscribe(self, lambda _: self.screen.refresh(layout=True))  # it comes back blank
-        self._preferences.load()
+        self._preferences.apply()
         self._onboarding.advance()
 
     def on_background_known(self, message: BackgroundKnown) -> None:
@@ -80,17 +87,30 @@ class PitonApp(App[None], inherit_bindings=False):
             self._controller.keep_draft()
 
     async def on_event(self, event: events.Event) -> None:
-        if isinstance(event, events.Key):
-            self.router.press(*translate_key(event))
-        elif isinstance(event, events.Paste):
-            self.router.paste(event.text)
-        elif isinstance(event, events.MouseEvent) and type(event) in WHEEL:
-            self._stage.wheel_at = event.screen_offset
-            self.router.press(WHEEL[type(event)])
-            self._stage.wheel_at = None
-        # Nothing is styled by focus or hover, and Textual would restyle the whole screen for them.
-        elif not isinstance(event, events.AppFocus | events.AppBlur | events.MouseMove):
+        stage, chat = self._stage, self._controller if isinstance(self._controller, Chat) else None
+        if isinstance(event, events.Key | events.Paste):
+            stage.last_key, keystroke = time.monotonic(), None
+            if isinstance(event, events.Key):
+                keystroke, text = translate_key(event)
+                self.router.press(keystroke, text)
+            else:
+                self.router.paste(event.text)
+            if chat:
+                chat.after_key(keystroke)
+        elif isinstance(event, events.MouseEvent) and (notch := WHEEL.get(type(event))):
+            stage.wheel_at, stage.wheel_rows = event.screen_offset, self._wheel.rows(notch, self.config)
+            self.router.press(notch)
+            stage.wheel_at, stage.wheel_rows = None, 1
+        # Textual would restyle the whole screen for a change of focus or hover.
+        elif isinstance(event, events.AppFocus | events.AppBlur):
+            stage.has_focus = isinstance(event, events.AppFocus)
+        elif not isinstance(event, events.MouseEvent):
             await super().on_event(event)
+        elif not is_on(self.config.env, "CLAUDE_CODE_DISABLE_MOUSE_CLICKS"):
+            if chat and not event.is_forwarded:
+                chat.pointer.handle(event)
+            if not isinstance(event, events.MouseMove):
+                await super().on_event(event)
 
     def on_click(self, click: events.Click) -> None:
         if not self.views.pane.region.contains_point(click.screen_offset):
@@ -100,17 +120,36 @@ class PitonApp(App[None], inherit_bindings=False):
         self.call_later(self._stage.arrange)
 
     def on_transcript_followed(self) -> None:
-        self.views.working.scrolled_away = not self.views.transcript.viewport.following
+        self.views.working.unseen = self.views.transcript.unseen
         self.views.working.redraw()
 
     def _begin(self, launch: Launch) -> None:
         self.session = Session(launch.config, launch.log, launch.demo_model)
-        if launch.config.settings is not self._config.settings:  # the folder's own have just been trusted
-            self._preferences = Preferences(self._stage, launch.config)
-            self._preferences.load()
+        if launch.config.settings is not self.config.settings:  # the folder's own have just been trusted
+            self._stage.config = launch.config
+            self._preferences = Preferences(self._stage)
+            self._preferences.apply()
+        self.config = self._stage.config = launch.config
         self._controller = chat = Chat(self._stage, self.session, launch, self._preferences)
         self.run_worker(chat.read_events(), "session")
         self.call_after_refresh(lambda: self.run_worker(chat.warm_up(), "warm-up"))
+
+    def _begin_update(self) -> None:
+        super()._begin_update()
+        prompt = self.views.prompt
+        self._stage.write("\x1b[?25l" * self._shows_cursor)
+        if prompt.has_keys:  # input methods open their window at the terminal's own cursor
+            self.cursor_position = prompt.region.offset + prompt.cursor
+
+    def _end_update(self) -> None:
+        """The cursor is painted. Only vim's bar and underline cannot be, so there the terminal's own shows too."""
+        prompt = self.views.prompt
+        vim = prompt.field.vim if prompt.has_keys else None
+        self._shows_cursor = bool(vim and vim.state.mode in CURSOR_SHAPES)
+        if vim:
+            self._stage.hold_sequence("cursor", f"\x1b[{CURSOR_SHAPES.get(vim.state.mode, BLOCK_CURSOR)} q", OWN_CURSOR)
+        self._stage.write("\x1b[?25h" * self._shows_cursor)
+        super()._end_update()
 
     def _splits_escape(self, character: str) -> bool:
         with_alt = f"alt+{'shift+' * character.isupper()}{character.lower()}"

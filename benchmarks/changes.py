@@ -1,4 +1,4 @@
-"""What checkpoints, the diff viewer and a long draft cost, measured on the installed command in a pseudo-terminal.
+"""What checkpoints and the diff viewer cost, measured on the installed command in a pseudo-terminal.
 
 python -m benchmarks.changes
 """
@@ -13,7 +13,6 @@ from itertools import pairwise
 from pathlib import Path
 from statistics import median, quantiles
 
-from benchmarks.race import key_to_paint_ms
 from tests.rig.scripted_api import ScriptedApi, text, tool
 from tests.rig.terminal import ENTER, Terminal
 from tests.rig.workspace import Workspace
@@ -99,20 +98,11 @@ def large_diff() -> Figures:
     yield f"{DIFF_LINES:,}-line diff: a page down, 95th percentile ms", percentile(scrolling)
 
 
-def long_draft() -> Figures:
-    for mode in ("normal", "vim"):
-        with Workspace() as space, ScriptedApi({}) as api, launch(space, api, editorMode=mode) as terminal:
-            terminal.wait_ready()
-            terminal.send("\x1b[200~" + "a line of the draft, of an ordinary length\n" * 500 + "\x1b[201~")
-            terminal.pump(5)
-            yield f"key to paint in a 500-line draft, {mode} mode, ms", key_to_paint_ms(terminal)
-
-
 def percentile(values: list[float]) -> float:
     return quantiles(values, n=20, method="inclusive")[-1]
 
 
 if __name__ == "__main__":
-    for figures in (checkpoints(1_000), checkpoints(50_000), large_diff(), long_draft()):
+    for figures in (checkpoints(1_000), checkpoints(50_000), large_diff()):
         for name, value in figures:
             print(f"{name:64}{value:8.1f}", flush=True)

@@ -44,7 +44,12 @@ def tables() -> dict[str, str]:
     )
     commands = ((code([c.usage, *(f"/{alias}" for alias in c.aliases)]), c.description) for c in COMMANDS)
     settings = (
-        (code([key]), "" if s.default in (None, "", [], {}) else code([json.dumps(s.default)]), s.description)
+        (
+            code([key]),
+            "" if s.default in (None, "", [], {}) else code([json.dumps(s.default)]),
+            "yes" * s.live,
+            s.description,
+        )
         for key, s in SETTINGS.items()
     )
     flags = (
@@ -57,7 +62,7 @@ def tables() -> dict[str, str]:
         "themes": table(("Theme", "Is"), ((code([slug]), built_in(slug).name) for slug in BUILT_IN)),
         "keys": table(("Context", "Keys", "Does", "Action"), keys),
         "commands": table(("Command", "Does"), commands),
-        "settings": table(("Key", "Default", "Meaning"), settings),
+        "settings": table(("Key", "Default", "Live", "Meaning"), settings),
         "flags": table(("Flag", "Meaning"), flags),
     }
 

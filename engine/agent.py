@@ -14,14 +14,15 @@ from .config.load import Config
 from .context.briefing import Briefing
 from .context.system_prompt import note
 from .data import Json, PitonError, ToolView
-from .environment import number
-from .events import ConversationChanged, Emit, Notice, StatusChanged
+from .environment import is_on, number
+from .events import ConversationChanged, Emit, Level, Notice, StatusChanged
 from .history.fold import events_of, last_model, ledger_of, open_calls
 from .history.log import SessionLog
 from .history.store import find_log, new_log
 from .history.targets import last_prompt
 from .model.catalogue import Model, find_model, with_description
 from .model.provider import Provider
+from .model.request import Choices
 from .permissions.policy import Policy
 from .questions import Questions
 
@@ -42,8 +43,9 @@ class Agent:
         self.policy = Policy(config)
         self.questions = Questions(emit, attended)
         self.model = find_model(_first_model(config, log), config.env)
-        self.effort: str | None = None
-        """Chosen during the session."""
+        self.attended = attended
+        self.connection = "not used yet"
+        self.choices = Choices(fast=_starts_fast(config))
         self._provider = provider
         self._loading: asyncio.Future[Provider] | None = None
         self._described: set[str] = set()
@@ -67,8 +69,10 @@ class Agent:
             self._logs[session_id] = find_log(self.config, session_id)
         return self._logs[session_id]
 
-    def clear(self) -> None:
+    def clear(self, name: str) -> None:
         if self.log.all_rows:
+            if name:
+                self.log.append("custom-title", customTitle=name)
             self.move("clear", None, self.recorder.mark())
 
     def move(self, cause: str, to: Sequence[Any] | None, mark: Json) -> None:
@@ -78,6 +82,7 @@ class Agent:
         """
         old = self.log
         left = {"session": old.session_id, "row": old.rows[-1]["uuid"], "prompt": last_prompt(old.rows)}
+        left["prompt"] = old.rows[-1].get("customTitle") or left["prompt"]
         log = self.log_of(to[0]) if to else new_log(self.config) if cause == "clear" else old
         if to:
             log.rows = log.path_to(to[1])
@@ -101,6 +106,11 @@ class Agent:
         self._notes.append(news)
         if not self.in_turn:
             self.log_notes()
+
+    def announce(self, text: str, level: Level) -> None:
+        """Give the user a notice that a resumed session shows again."""
+        self.log.append("system", subtype="notice", content=text, level=level)
+        self.emit(Notice(text, level))
 
     def log_notes(self) -> None:
         self.close_open_calls()
@@ -159,6 +169,11 @@ class Agent:
         from .model.anthropic_api import AnthropicApi
 
         return AnthropicApi(self.config.endpoint, (number(self.config.env, "API_TIMEOUT_MS") or SILENCE_MS) / 1000)
+
+
+def _starts_fast(config: Config) -> bool:
+    held_back = config.settings.get("fastModePerSessionOptIn") or is_on(config.env, "CLAUDE_CODE_DISABLE_FAST_MODE")
+    return config.settings.get("fastMode") and not held_back
 
 
 def _first_model(config: Config, log: SessionLog) -> str:

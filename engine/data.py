@@ -8,6 +8,8 @@ from typing import Any, Literal, NamedTuple
 
 Json = dict[str, Any]
 AccessKind = Literal["read", "write", "run"]
+USER_SHELL = "!"
+"""Stands where a tool's name would, for a command that the user runs."""
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -21,6 +23,30 @@ class Access(NamedTuple):
 
     kind: AccessKind
     target: str
+
+
+class Paste(NamedTuple):
+    number: int
+    content: str
+    """Text, or an image in base64. Empty once it has expired."""
+    media_type: str = ""
+
+    @property
+    def label(self) -> str:
+        if not self.content:
+            return f"[Expired paste #{self.number}]"
+        if self.media_type:
+            return f"[Image #{self.number}]"
+        breaks = self.content.count("\n")
+        return f"[Pasted text #{self.number}{f' +{breaks} lines' if breaks else ''}]"
+
+
+class Submission(NamedTuple):
+    text: str
+    images: tuple[Paste, ...] = ()
+    mentions: tuple[str, ...] = ()
+    """What was typed after `@`. Pasted and piped text names no files."""
+    is_shell: bool = False
 
 
 class Hunk(NamedTuple):

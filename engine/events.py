@@ -58,6 +58,8 @@ class ToolInputStreamed(Event):
 @dataclass
 class ReplyFinished(Event):
     output_tokens: int
+    model: str = ""
+    timestamp: str = ""
 
 
 class ReplyDiscarded(Event):
@@ -138,6 +140,10 @@ class StatusChanged(Event):
     pass
 
 
+class SettingsChanged(Event):
+    pass
+
+
 class FilesChanged(Event):
     """A step or a restore may have changed files."""
 
@@ -163,6 +169,12 @@ class TurnEnded(Event):
     denials: list[Json] = field(default_factory=list)
 
 
+class PullRequest(NamedTuple):
+    number: int
+    url: str
+    review_state: Literal["approved", "changes_requested", "draft", "pending"]
+
+
 class Status(NamedTuple):
     model: str
     effort: str | None
@@ -174,3 +186,5 @@ class Status(NamedTuple):
     cost_estimated: bool
     folder: str
     branch: str
+    fast: bool = False
+    thinking_off: bool = False

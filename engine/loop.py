@@ -9,11 +9,9 @@ from typing import TYPE_CHECKING
 
 from .agent import Agent
 from .context.system_prompt import note
-from .data import Json, PitonError
+from .data import Json, PitonError, Submission
 from .environment import number
 from .events import (
-    Level,
-    Notice,
     PromptAdded,
     ReplyDiscarded,
     ReplyFinished,
@@ -23,12 +21,14 @@ from .events import (
     TurnStarted,
 )
 from .history.fold import conversation_of, text_of
+from .mentions import attach
 from .model.caller import ModelCall
 from .model.catalogue import Model
 from .model.provider import ModelError, Provider
 from .model.reply import Reply
 from .model.request import build_request
 from .model.usage import Usage, cost_of
+from .user_shell import UserCommand
 
 if TYPE_CHECKING:
     from .tools.pipeline import Pipeline
@@ -46,13 +46,15 @@ INTERRUPTED_NOTE = note("The user interrupted you here.")
 
 
 class Turn:
-    def __init__(self, agent: Agent, prompts: list[str], take_prompts: Callable[[], list[str]]) -> None:
+    def __init__(self, agent: Agent, prompts: list[Submission], take_prompts: Callable[[], list[Submission]]) -> None:
         """`take_prompts` gives what the user has sent since, which joins the turn between two requests."""
         self._agent = agent
         self._prompts = prompts
         self._take_prompts = take_prompts
         self._result = TurnEnded("completed")
         self._usage = Usage()
+        self._choices = agent.choices
+        self._mentions: list[str] = []
         self._setbacks = 0
         self._in_tools = False
         self._interrupted = False
@@ -70,22 +72,25 @@ class Turn:
         agent.in_turn = True
         agent.log_notes()
         before_prompts, row_before = agent.recorder.now(), agent.log.rows[-1]["uuid"] if agent.log.rows else None
-        self._add_prompts(self._prompts)
+        command = UserCommand(agent, self._prompts[0].text) if self._prompts[0].is_shell else None
+        self._add_prompts([] if command else self._prompts)
         try:
             if self._interrupted:
                 raise asyncio.CancelledError
             await agent.recorder.settle(before_prompts)
-            provider, pipeline = await agent.ready()
-            await agent.briefing.update(str(pipeline.shell.program), pipeline.definitions)
-            while await self._step(provider, pipeline):
-                pass
+            if command:
+                await command.run()
+            if not command or agent.config.settings.get("respondToBashCommands"):
+                await self._converse()
         except asyncio.CancelledError:
             if not self._interrupted:
                 raise
             result.reason = "aborted_tools" if self._in_tools else "aborted_streaming"
-            agent.log.add_text(INTERRUPTED_NOTE, meta=True)
-            self._tell("Interrupted.", "info")
+            if not (command and command.interrupt()):
+                agent.log.add_text(INTERRUPTED_NOTE, meta=True)
+                agent.announce("Interrupted.", "info")
         except ModelError as error:
+            agent.connection = f"the last request failed: {error.cause}"
             result.reason, result.api_status = "prompt_too_long" if error.too_long else "api_error", error.status
             if error.too_long and not result.requests:  # left in, it would make every later request too long
                 agent.move("rewind", (agent.log.session_id, row_before), agent.recorder.mark())
@@ -99,8 +104,16 @@ class Turn:
         result.seconds, result.usage = time.monotonic() - started, self._usage._asdict()
         return result
 
+    async def _converse(self) -> None:
+        provider, pipeline = await self._agent.ready()
+        await self._agent.briefing.update(str(pipeline.shell.program), pipeline.definitions)
+        while await self._step(provider, pipeline):
+            pass
+
     async def _step(self, provider: Provider, pipeline: Pipeline) -> bool:
         """One request and what follows from it. Returns whether another is needed."""
+        while self._mentions:
+            await attach(self._agent, pipeline.context, self._mentions.pop(0))
         reply, content = await self._request(provider)
         stop = self._result.stop_reason = reply.stop_reason
         calls = [block for block in content if block["type"] == "tool_use"]
@@ -122,7 +135,7 @@ class Turn:
                 )
             case "max_tokens":
                 self._count_setback("The reply keeps reaching the output limit. Ask for less at a time.")
-                self._tell("The reply reached the output limit, so the model was asked to go on.", "info")
+                self._agent.announce("The reply reached the output limit, so the model was asked to go on.", "info")
                 self._agent.log.add_text(CUT_OFF_NOTE, meta=True)
             case "schema_enforcement_failed":
                 self._count_setback("The model keeps sending replies that break the tools' schemas.")
@@ -132,7 +145,7 @@ class Turn:
                 self._setbacks = 0
             case "end_turn" | "stop_sequence" | "tool_use" | None:
                 if not content:
-                    self._tell("The model ended its turn without a reply.", "info")
+                    self._agent.announce("The model ended its turn without a reply.", "info")
                 return False
             case _:
                 raise PitonError(f"The model stopped early ({stop}). Send a message to go on.")
@@ -143,8 +156,10 @@ class Turn:
         agent = self._agent
         model = await agent.current_model(provider)
         call = ModelCall(provider, agent.emit, number(agent.config.env, "CLAUDE_CODE_MAX_RETRIES", MAX_RETRIES))
+        # Thinking cannot be switched within a turn, and a change of speed loses the cache.
+        choices = self._choices._replace(effort=agent.choices.effort)
         try:
-            reply = await call.run(build_request(conversation_of(agent.log.rows), model, agent.config, agent.effort))
+            reply = await call.run(build_request(conversation_of(agent.log.rows), model, agent.config, choices))
         except asyncio.CancelledError:
             if call.reply.started:
                 self._record(model, call.reply, call.reply.content_before_calls())
@@ -169,21 +184,24 @@ class Turn:
             "stop_reason": reply.stop_reason,
             "usage": reply.usage | usage._asdict(),
         }
-        content = agent.log.append("assistant", message=message, costUSD=cost)["message"]["content"]
+        row = agent.log.append("assistant", message=message, costUSD=cost)
+        content = row["message"]["content"]
         agent.ledger.add(model.id, usage, cost)
+        agent.connection = "the last request was answered"
         self._usage = self._usage.plus(usage)
         continues_text = self._result.stop_reason in ("max_tokens", "pause_turn")
         self._result.text = (self._result.text if continues_text else "") + text_of(content)
         self._result.requests += 1
-        agent.emit(ReplyFinished(usage.output_tokens))
+        agent.emit(ReplyFinished(usage.output_tokens, model.id, row["timestamp"]))
         agent.emit(StatusChanged())
         return content
 
-    def _add_prompts(self, prompts: list[str]) -> None:
+    def _add_prompts(self, prompts: list[Submission]) -> None:
         self._agent.log_notes()
         for prompt in prompts:
-            self._agent.log.add_text(prompt, **self._agent.recorder.mark())
-            self._agent.emit(PromptAdded(prompt))
+            self._agent.log.add_text(prompt.text, images=prompt.images, **self._agent.recorder.mark())
+            self._agent.emit(PromptAdded(prompt.text))
+            self._mentions += prompt.mentions
 
     def _count_setback(self, complaint: str) -> None:
         self._setbacks += 1
@@ -192,8 +210,4 @@ class Turn:
 
     def _fail(self, message: str) -> None:
         self._result.text = message
-        self._tell(message, "error")
-
-    def _tell(self, text: str, level: Level) -> None:
-        self._agent.log.append("system", subtype="notice", content=text, level=level)
-        self._agent.emit(Notice(text, level))
+        self._agent.announce(message, "error")

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from .agent import Agent
 from .config.load import Config
+from .data import Submission
 from .events import Answer, Event, Notice, QueueChanged, Status, StatusChanged, TurnEnded
 from .history.fold import events_of
 from .history.log import SessionLog
@@ -16,17 +17,23 @@ from .history.store import new_log
 from .loop import Turn
 from .model.catalogue import Model, find_model
 from .model.provider import Provider
-from .model.request import effort_for
+from .model.request import Choices, effort_for, is_thinking_off
 from .model.usage import Ledger
 from .permissions.modes import MODES
 from .permissions.policy import Policy
 from .review import Reviewer
 from .rewind import Rewinder
+from .suggestion import suggest_prompt
 
 
 class Queued(NamedTuple):
-    text: str
+    submission: Submission
     action: Callable[[], None] | None = None
+
+    @property
+    def is_command(self) -> bool:
+        """A command waits for the end of the turn."""
+        return self.action is not None or self.submission.is_shell
 
 
 class Session:
@@ -60,6 +67,15 @@ class Session:
         return self._agent.policy
 
     @property
+    def choices(self) -> Choices:
+        return self._agent.choices
+
+    @property
+    def connection(self) -> str:
+        """How the last request went."""
+        return self._agent.connection
+
+    @property
     def busy(self) -> bool:
         return self._running is not None
 
@@ -67,7 +83,7 @@ class Session:
         config, model, ledger = self.config, self.model, self.ledger
         return Status(
             model=model.name,
-            effort=effort_for(model, config, self._agent.effort),
+            effort=effort_for(model, config, self.choices.effort),
             mode=self.policy.mode,
             mode_label=MODES[self.policy.mode],
             context_tokens=ledger.context_tokens,
@@ -76,6 +92,8 @@ class Session:
             cost_estimated=any(find_model(used, config.env).price_estimated for used in ledger.by_model),
             folder=config.paths.abbreviate(config.project.cwd),
             branch=config.project.branch(),
+            fast=self.choices.fast and model.has_fast_mode,
+            thinking_off=is_thinking_off(model, config, self.choices),
         )
 
     def past_events(self) -> list[Event]:
@@ -113,22 +131,30 @@ class Session:
         if await self.rewinder.unfinished():
             self.notify(Notice("A restore was interrupted. /rewind can finish it or undo it.", "warning"))
 
-    def submit(self, prompt: str) -> None:
-        """Start a turn. During one, the prompt waits until the running calls have ended."""
-        if prompt.strip():
-            self._enqueue(Queued(prompt))
+    def submit(self, prompt: str | Submission) -> None:
+        """Start a turn. During one, a prompt waits until the running calls have ended."""
+        submission = Submission(prompt) if isinstance(prompt, str) else prompt
+        if submission.text.strip():
+            self._enqueue(Queued(submission))
 
     def after_turn(self, label: str, action: Callable[[], None]) -> None:
         """Do something between turns, in its place among the queued prompts."""
-        self._enqueue(Queued(label, action))
+        self._enqueue(Queued(Submission(label), action))
 
-    def take_queue(self) -> list[str]:
+    def take_queue(self, *, commands_too: bool = True) -> list[str]:
         """Withdraw the newest entries, to edit them as one text: a command, or the prompts after the last one."""
-        commands = [index for index, entry in enumerate(self._queue) if entry.action]
-        start = min(commands[-1] + 1, len(self._queue) - 1) if commands else 0
+        commands = [index for index, entry in enumerate(self._queue) if entry.is_command]
+        start = min(commands[-1] + 1, len(self._queue) - commands_too) if commands else 0
         taken, self._queue = self._queue[start:], self._queue[:start]
         self._announce_queue()
-        return [entry.text for entry in taken]
+        return [entry.submission.text for entry in taken]
+
+    def tell(self, news: str) -> None:
+        """Give the model a note, without starting a turn."""
+        self._agent.tell(news)
+
+    async def suggest_prompt(self) -> str:
+        return await suggest_prompt(self._agent)
 
     def interrupt(self) -> None:
         if self._running:
@@ -142,21 +168,25 @@ class Session:
         self._agent.emit(StatusChanged())
         return model
 
-    def set_effort(self, level: str) -> None:
-        self._agent.effort = level
+    def choose(self, choices: Choices) -> None:
+        """The effort holds from the next request, the others from the next turn."""
+        self._agent.choices = choices
         self._agent.emit(StatusChanged())
+
+    def set_effort(self, level: str) -> None:
+        self.choose(self.choices._replace(effort=level))
 
     def set_mode(self, mode: str) -> None:
         self.policy.mode = mode
         self._agent.emit(StatusChanged())
 
-    def clear(self) -> None:
-        """Begin a new conversation. The old one stays on disk. Call it between turns."""
-        self._agent.clear()
+    def clear(self, name: str = "") -> None:
+        """Begin a new conversation. The old one stays on disk, under that name. Call it between turns."""
+        self._agent.clear(name)
 
-    def notify(self, notice: Notice) -> None:
-        """Put a notice among the events. It is not logged."""
-        self._agent.emit(notice)
+    def notify(self, event: Event) -> None:
+        """Put it among the events. It is not logged."""
+        self._agent.emit(event)
 
     async def close(self) -> None:
         self._queue.clear()
@@ -191,7 +221,10 @@ class Session:
             self._announce_queue()
             action()
         if self._queue and not self.busy:
-            turn = Turn(self._agent, self._take_prompts(), self._take_prompts)
+            prompts = self._take_prompts() or [self._queue.pop(0).submission]
+            if prompts[0].is_shell:
+                self._announce_queue()
+            turn = Turn(self._agent, prompts, self._take_prompts)
             self._running = (turn, asyncio.create_task(turn.run()))
             self._running[1].add_done_callback(self._turn_ended)
 
@@ -201,13 +234,13 @@ class Session:
             self._events.put_nowait(task.exception() or task.result())
             self._advance()
 
-    def _take_prompts(self) -> list[str]:
+    def _take_prompts(self) -> list[Submission]:
         prompts = []
-        while self._queue and not self._queue[0].action:
-            prompts.append(self._queue.pop(0).text)
+        while self._queue and not self._queue[0].is_command:
+            prompts.append(self._queue.pop(0).submission)
         if prompts:
             self._announce_queue()
         return prompts
 
     def _announce_queue(self) -> None:
-        self._agent.emit(QueueChanged(tuple(entry.text for entry in self._queue)))
+        self._agent.emit(QueueChanged(tuple(entry.submission.text for entry in self._queue)))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,8 @@ class Keymap:
         """None unbinds a key, also for the contexts beneath."""
         self.own: set[tuple[str, Chord]] = set()
         """What the user has bound differently from the defaults."""
+        self.shadowed: Collection[str] = ()
+        """Keystrokes whose default may not be reached now."""
 
     @classmethod
     def default(cls) -> Keymap:
@@ -70,8 +72,13 @@ class Keymap:
 
     def keys(self, action: str, context: str | None = None) -> list[str]:
         """Labels of the keys that are bound to an action now."""
-        searched = [self.contexts.get(context, {})] if context else self.contexts.values()
-        return [label(chord) for bindings in searched for chord, bound in bindings.items() if bound == action]
+        bound = [
+            (chord[0] in self.shadowed and (name, chord) not in self.own, label(chord))
+            for name in ([context] if context else self.contexts)
+            for chord, bound_action in self.contexts.get(name, {}).items()
+            if bound_action == action
+        ]
+        return [name for _, name in sorted(bound, key=lambda pair: pair[0])]
 
     def hint(self, action: str, what: str, contexts: Iterable[str] = ()) -> str:
         """Such as "esc interrupts", or nothing when the action has no key. `contexts` are looked in first."""

@@ -100,7 +100,9 @@ class Router:
             self._held.append(lambda: self.paste(text))
             return
         self._end_chord()
-        self.last_action = None
+        self.last_action = self.text = None
+        if not text:  # what some terminals send when the clipboard holds an image
+            self.run("chat:imagePaste", self.layers())
         self._type(text.replace("\r\n", "\n").replace("\r", "\n"), self.layers())
 
     def _end_chord(self) -> Chord:

@@ -10,8 +10,9 @@ from piton.engine.config.load import Flags, load_config
 from piton.engine.history.store import latest_log
 from piton.engine.model import caller
 from piton.engine.session import Session
-from tests.drivers import SessionDriver, Worker
+from tests.drivers import PITON, SessionDriver, Worker
 from tests.rig.scripted_api import ScriptedApi
+from tests.rig.terminal import Terminal
 from tests.rig.workspace import API_KEY, Workspace
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
@@ -84,6 +85,17 @@ def work(start, api):
 @pytest.fixture
 def quick_dialogs(monkeypatch):
     monkeypatch.setattr(approvals, "STILL_SECONDS", 0.01)
+
+
+@pytest.fixture
+def launch(space, api):
+    """Start the installed command in a real pseudo-terminal."""
+
+    def run(*arguments, command=(PITON,), without=(), **variables):
+        env = {name: value for name, value in space.env(api.url).items() if name not in without}
+        return Terminal([*command, *arguments], env | variables, space.project, 100, 30)
+
+    return run
 
 
 def pytest_configure():

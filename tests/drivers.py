@@ -8,6 +8,7 @@ import sysconfig
 from contextlib import asynccontextmanager
 from pathlib import Path
 
+from rich.cells import cell_len
 from textual import events as textual_events
 
 from piton.app.launch import Launch
@@ -76,6 +77,28 @@ class User:
     async def send(self, text):
         await self.press(*text, "enter")
 
+    def place_of(self, words):
+        """The column and row where they first stand on the screen."""
+        y, row = next((y, row) for y, row in enumerate(self.screen().split("\n")) if words in row)
+        return cell_len(row[: row.index(words)]), y
+
+    async def mouse(self, *steps, **held):
+        """Each step is a kind of event and a place."""
+        for kind, (x, y) in steps:
+            event = getattr(textual_events, f"Mouse{kind}")
+            self.app.post_message(event(None, x, y, 0, 0, 1, False, False, held.get("ctrl", False), x, y))
+        await self.pilot.pause()
+
+    async def click(self, words, times=1, **held):
+        await self.sees(re.escape(words))
+        await self.mouse(*[("Down", self.place_of(words)), ("Up", self.place_of(words))] * times, **held)
+
+    async def drag(self, first, last):
+        """From the start of the first words to the end of the last."""
+        x, y = self.place_of(last)
+        end = (x + cell_len(last) - 1, y)
+        await self.mouse(("Down", self.place_of(first)), ("Move", end), ("Up", end))
+
     async def sees(self, pattern):
         await self.waits_for(lambda: re.search(pattern, self.screen()), pattern)
 
@@ -107,6 +130,13 @@ def without_cache_markers(value):
     if isinstance(value, dict):
         return {key: without_cache_markers(item) for key, item in value.items() if key != "cache_control"}
     return list(map(without_cache_markers, value)) if isinstance(value, list) else value
+
+
+def last_sent(api):
+    """The texts that the newest request holds after the last reply."""
+    messages = api.requests[-1].body["messages"]
+    start = max((at + 1 for at, message in enumerate(messages) if message["role"] == "assistant"), default=0)
+    return [block["text"] for message in messages[start:] for block in message["content"] if "text" in block]
 
 
 def files_in(folder):

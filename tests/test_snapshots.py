@@ -1,5 +1,6 @@
 """Pictures of each screen. `make snapshots` renews them; look at what changed before committing."""
 
+import json
 import shutil
 
 import pytest
@@ -8,6 +9,7 @@ from piton.app.launch import Launch
 from piton.app.tui import PitonApp
 from piton.themes.palettes import BUILT_IN
 from piton.widgets import rewind
+from piton.widgets.transcript import blocks
 from tests.drivers import User
 from tests.rig.scripted_api import text, thinking, tool
 
@@ -170,10 +172,45 @@ def test_theme_picker(picture, theme):
     assert picture(lambda user: user.send("/theme"), theme)
 
 
-@pytest.mark.parametrize("command", ["model", "keybindings"])
+@pytest.mark.parametrize("command", ["model", "keybindings", "effort", "config"])
 def test_picker(picture, command):
     assert picture(lambda user: user.send(f"/{command}"))
 
 
 def test_vim_selection(picture):
     assert picture(lambda user: user.press(*"one two", "escape", *"0ve2f"), settings='{"editorMode": "vim"}')
+
+
+def test_chips_and_file_completion(picture):
+    async def act(user):
+        await user.paste("a log\n" * 40)
+        await user.type(" is from @car")
+        await user.sees("▸ cart.py")
+        user.app.views.working.flash("")
+
+    assert picture(act)
+
+
+def test_shell_mode_and_a_status_command(picture):
+    async def act(user):
+        await user.send("!ls")
+        await user.sees("(?s)│ cart.py.*ok.*green")
+        await user.waits_for_the_turn()
+        await user.type("!git status")
+
+    assert picture(act, settings=json.dumps({"statusLine": {"command": r"printf '\e[32mgreen\e[0m and plain'"}}))
+
+
+@pytest.mark.parametrize("view", ["search", "selection", "focus", "copy"])
+def test_transcript(picture, view, monkeypatch):
+    monkeypatch.setattr(blocks, "clock_time", lambda timestamp: "09:41")
+    keys = {"search": ["ctrl+o", *"/quantity"], "selection": []}.get(view, [*f"/{view}", "enter"])
+
+    async def act(user):
+        await user.send("the sum is wrong, fix it (case-fix)")
+        await user.sees("No other caller")
+        await user.waits_for_the_turn()
+        await (user.press(*keys) if keys else user.drag("each quantity", "price * quantity  #"))
+        user.app.views.working.flash("")
+
+    assert picture(act, allowed_tools=("Edit", "Bash"), settings='{"copyOnSelect": false}')

@@ -12,8 +12,12 @@ TOKENS = {
     "error": "Failures and removed lines",
     "warning": "Warnings and retries",
     "autoAccept": "The accept-edits mode",
+    "fastMode": "The fast mode's mark",
+    "bashBorder": "The prompt and the mark of a `!` command",
     "promptBorder": "The rules around the prompt",
     "userMessageBackground": "Behind the user's messages",
+    "userMessageBackgroundHover": "Behind the row under the pointer, where a click would act",
+    "bashMessageBackgroundColor": "Behind a `!` command",
     "selectionBg": "Behind the selected row of a list, and selected text",
     "diffAdded": "Behind added lines",
     "diffRemoved": "Behind removed lines",
@@ -30,3 +34,4 @@ TOKENS = {
     "codeFunction": "Functions and tags",
     "codeType": "Types and built-ins",
 }
+SYNTAX_TOKENS = ("codeKeyword", "codeString", "codeNumber", "codeComment", "codeFunction", "codeType")

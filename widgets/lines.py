@@ -18,6 +18,10 @@ Span = tuple[str, str]
 Line = list[Span]
 
 TAB_SIZE = 4
+# Style words with no look. They let a selection or a search get back to the text.
+GUTTER = "~gutter"
+WRAPPED = "~wrapped"
+"""On an empty span, where a row goes on with the line of the row before."""
 
 
 def width_of(line: Line) -> int:
@@ -61,7 +65,8 @@ def wrap(spans: Iterable[Span], width: int, *, words: bool = True) -> list[Line]
     rows: list[Line] = []
     for line in split_lines(spans):
         starts = row_starts("".join(text for text, _ in line), width, words=words)
-        rows.extend(cut(line, starts[1:]) if len(starts) > 1 else [line])
+        first, *others = cut(line, starts[1:]) if len(starts) > 1 else [line]
+        rows += [first, *([("", WRAPPED), *row] for row in others)]
     return rows
 
 
@@ -103,7 +108,7 @@ def fit(spans: Iterable[Span], width: int) -> Line:
 
 def fill(line: Line, width: int, style: str = "") -> Line:
     """Pad to the width, with `style` beneath the spans' own."""
-    return [*((text, f"{style} {own}") for text, own in line), (" " * (width - width_of(line)), style)]
+    return [*((text, f"{style} {own}") for text, own in line), (" " * (width - width_of(line)), f"{style} {GUTTER}")]
 
 
 def spread(left: Line, right: Line, width: int) -> Line:
@@ -116,6 +121,7 @@ def spread(left: Line, right: Line, width: int) -> Line:
 def indent(rows: Iterable[Line], first: Line, rest: Line | None = None) -> list[Line]:
     """Put `first` before the first row and `rest`, or as much space, before the others."""
     rest = [(" " * width_of(first), "")] if rest is None else rest
+    first, rest = ([(text, f"{style} {GUTTER}") for text, style in side] for side in (first, rest))
     return [[*(rest if index else first), *row] for index, row in enumerate(rows)]
 
 

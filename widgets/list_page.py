@@ -9,6 +9,7 @@ from .pane import Page, list_row, window
 from .viewport import Viewport
 
 SIDE_BY_SIDE_FROM = 110
+SHORT_PREVIEW_ROWS = 7
 
 Entry = tuple[Line, Line]
 """The left and the right end of a row."""
@@ -23,6 +24,8 @@ class ListPage(Page):
         self.entries: Sequence[Entry] = ()
         self.selected = 0
         self.preview = Viewport()
+        self.is_preview_short = False
+        """Then it stays below, and the list gets most of the room."""
         self._window = range(0)
         self._list_width = 0
 
@@ -35,12 +38,13 @@ class ListPage(Page):
 
     def body(self, width: int, height: int) -> list[Line]:
         has_preview = bool(self.preview.blocks)
-        beside = has_preview and width >= SIDE_BY_SIDE_FROM
+        beside = has_preview and width >= SIDE_BY_SIDE_FROM and not self.is_preview_short
         self._list_width = min(width * 2 // 5, 70) if beside else width
         most = max(height * 2 // 5, min(height, 4)) if has_preview and not beside else height
+        most = max(most, height - SHORT_PREVIEW_ROWS) if self.is_preview_short else most
         self._window = window(len(self.entries), self.selected, most, self._window.start)
         rows = [list_row(*self.entries[at], self._list_width, at == self.selected) for at in self._window]
-        if not has_preview:
+        if not has_preview or not rows:
             return rows or [[("  Nothing matches.", "inactive")]]
         if not beside:
             rows.append([("┄" * width, "subtle")])

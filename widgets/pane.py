@@ -34,14 +34,18 @@ class Page:
     def body(self, width: int, height: int) -> list[Line]:
         raise NotImplementedError
 
+    def entry_at(self, x: int, y: int) -> int | None:
+        """Which entry of a list is at that place of the body."""
+        return None
+
     def lines(self, width: int, height: int) -> list[Line]:
         rule: Line = [("─" * width, "promptBorder")]
-        foot = self._foot(width)
+        foot = self.foot(width)
         room = max(height - self.HEAD_ROWS - 1 - len(foot), 1)
         body = self.body(width, room)[:room]
         return [self.heading(width), rule, *body, *([] for _ in range(room - len(body))), rule, *foot]
 
-    def _foot(self, width: int) -> list[Line]:
+    def foot(self, width: int) -> list[Line]:
         hints = self.hints.split(" · ")
         while len(hints) > 2 and len(" · ".join(hints)) > width:
             del hints[-2]  # the last one says how to leave, or where the rest are
@@ -54,7 +58,7 @@ class Page:
         return [
             *rows,
             fit(
-                joined([(self.field.mode_label if self.field else "", "claude"), (" · ".join(hints), "inactive")]),
+                joined([(self.field.mode_label() if self.field else "", "claude"), (" · ".join(hints), "inactive")]),
                 width,
             ),
         ]
@@ -100,6 +104,9 @@ class Pane(Panel):
             return []
         border: Line = [("│ ", "promptBorder")] if self.docked else []
         return indent(self.page.lines(max(width - 2 * self.docked, 1), self.size.height), border, border)
+
+    def is_clickable(self, y: int) -> bool:
+        return self.page is not None and self.page.entry_at(0, y - Page.HEAD_ROWS) is not None
 
     def on_click(self, click: events.Click) -> None:
         if click.chain == 1:  # the first click of two has already acted, and may have changed the page

@@ -13,7 +13,7 @@ from textual.widget import Widget
 
 from ..keybindings.keymap import Keymap
 from ..themes.theme import Theme
-from .lines import Line, Span
+from .lines import Line, Span, fill, width_of
 from .safe_text import visible
 
 MARGIN = 1
@@ -32,6 +32,7 @@ class Panel(Widget):
         self.styles.width, self.styles.height = "1fr", "1fr" if self.FILLS else 0
         self._rows: list[Line] = []
         self._strips: dict[tuple[Span, ...], Strip] = {}
+        self._hovered: int | None = None
         self._look: object = None
         self._scheduled: asyncio.Handle | None = None
         self._delayed = False
@@ -39,6 +40,22 @@ class Panel(Widget):
 
     def lines(self, width: int) -> list[Line]:
         raise NotImplementedError
+
+    def is_clickable(self, y: int) -> bool:
+        return False
+
+    def hover(self, y: int | None) -> None:
+        y = y if y is not None and self.is_clickable(y) else None
+        if y != self._hovered:
+            self.refresh(*(Region(0, row, self.size.width, 1) for row in (y, self._hovered) if row is not None))
+            self._hovered = y
+
+    def style_at(self, x: int, y: int) -> str:
+        x -= MARGIN
+        for span in self._rows[y] if 0 <= y < len(self._rows) else ():
+            if (x := x - width_of([span])) < 0:
+                return span[1]
+        return ""
 
     @property
     def inner_width(self) -> int:
@@ -70,10 +87,13 @@ class Panel(Widget):
 
     def render_line(self, y: int) -> Strip:
         # Scrolling, and following the output, mostly show the same rows in other places.
-        look = (self.theme.palette, self.size.width)
+        look = (self.theme.colours, self.size.width)
         if look != self._look or len(self._strips) > REMEMBERED_ROWS:
             self._look, self._strips = look, {}
         row = tuple(self._rows[y]) if y < len(self._rows) else ()
+        if y == self._hovered:
+            own = [(text, style.replace("on userMessageBackground", "")) for text, style in row]
+            row = tuple(fill(own, self.inner_width, "on userMessageBackgroundHover"))
         if row not in self._strips:
             style, base = self.theme.style, self.theme.style("")
             spans = (Segment(visible(text), style(own)) for text, own in row if text)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from datetime import date, datetime
 from functools import partial
 
 from ..engine.change_data import Comparison, Conflict, Preview, Target
@@ -12,6 +11,7 @@ from .diff.files import UNCERTAIN, file_facts, file_label, tally_line
 from .diff.unified import diff_blocks
 from .lines import Line, fit, spread, width_of
 from .list_page import Entry
+from .numbers import clock_time
 from .pane import fit_label
 from .subjects import short_path, subject_of
 from .viewport import Block, Drawn
@@ -77,8 +77,4 @@ def _file_heading(file: Comparison, flag: tuple[str, str], cwd: str, width: int)
 
 
 def _when(timestamp: str) -> str:
-    try:
-        moment = datetime.fromisoformat(timestamp).astimezone()
-    except ValueError:
-        return " " * 7
-    return moment.strftime("%H:%M  " if moment.date() == date.today() else "%d %b %H:%M  ")
+    return f"{clock_time(timestamp):5}  "

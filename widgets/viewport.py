@@ -14,6 +14,8 @@ Position = tuple[int, int]
 class Block:
     gap = False
     """Whether a blank row goes before it."""
+    source = ""
+    """The text that it draws, for search and selection."""
     _cached: tuple[int, list[Line]] | None = None
 
     def lay_out(self, width: int) -> list[Line]:
@@ -43,14 +45,14 @@ class Drawn(Block):
 class Viewport:
     def __init__(self, blocks: list[Block] | None = None, *, follows: bool = False) -> None:
         self.blocks = blocks or []
-        self._follows = follows
+        self.follows = follows
         self._top: Position | None = None if follows else (0, 0)
         """None while it follows the end."""
         self._width, self._height = 80, 24
 
     @property
-    def following(self) -> bool:
-        return self._top is None
+    def top(self) -> Position:
+        return self._start()
 
     @property
     def more_above(self) -> bool:
@@ -61,16 +63,31 @@ class Viewport:
         return self._top is not None and len(list(islice(self._rows_from(self._top), self._height + 1))) > self._height
 
     def show(self, width: int, height: int) -> list[tuple[Block, Line]]:
+        return [(self.blocks[index], row) for (index, _), row in self.placed(width, height)]
+
+    def placed(self, width: int, height: int) -> list[tuple[Position, Line]]:
         self._width, self._height = width, max(height, 1)
         self._settle()
-        return [(self.blocks[index], row) for (index, _), row in islice(self._rows_from(self._start()), self._height)]
+        return list(islice(self._rows_from(self._start()), self._height))
+
+    def rows_of(self, index: int) -> list[Line]:
+        return self.blocks[index].rows(self._width) if index < len(self.blocks) else []
+
+    def moved(self, position: Position, rows: int) -> Position:
+        if rows < 0:
+            return self._back(position, -rows)
+        return [position, *(at for at, _ in islice(self._rows_from(position), rows + 1))][-1]
 
     def scroll(self, rows: int) -> None:
-        if rows < 0:
-            self._top = self._back(self._start(), -rows)
-        elif ahead := list(islice(self._rows_from(self._start()), rows + 1)):
-            self._top = ahead[-1][0]
+        self._top = self.moved(self._start(), rows)
         self._settle()
+
+    def scroll_to(self, position: Position) -> None:
+        self._top = position
+
+    def centre_unless_shown(self, position: Position) -> None:
+        if not self.moved(self._start(), 1) <= position <= self.moved(self._start(), self._height - 1):
+            self._top = self._back(position, self._height // 2)
 
     def scroll_pages(self, pages: float) -> None:
         self.scroll(int(pages * max(self._height, 2)))
@@ -85,9 +102,9 @@ class Viewport:
     def put_near_top(self, index: int, margin: int) -> None:
         self._top = self._back((index, 0), min(margin, self._height // 3))
 
-    def hold(self) -> None:
-        """Keep the top row where it is while a block changes its height."""
-        self._top = self._start()
+    def hold(self, index: int) -> None:
+        """Keep the top row where it is while a block changes its height, or the block's start if that is above."""
+        self._top = min(self._start(), (index, 0))
 
     def to_top(self) -> None:
         self._top = (0, 0)
@@ -97,10 +114,12 @@ class Viewport:
         self._top = self._end()
 
     def _end(self) -> Position | None:
-        return None if self._follows else self._last_page()
+        return None if self.follows else self._last_page()
 
     def _settle(self) -> None:
-        if self._top is not None and not self.more_below:
+        if self._top is None and not self.follows:
+            self._top = self._last_page()
+        elif self._top is not None and not self.more_below:
             self._top = self._end()
 
     def _start(self) -> Position:

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import math
+import random
 import time
 
 from textual.timer import Timer
 
 from ..engine import events
+from ..engine.data import USER_SHELL, counted
 from ..keybindings.keymap import Keymap
 from ..themes.theme import Theme
-from .lines import Line, fit, joined, spread, width_of
+from .lines import Line, Span, fit, joined, spread, width_of
 from .numbers import short_count, short_duration
 from .panel import Panel
 from .subjects import streamed_subject, subject_of
@@ -28,7 +30,13 @@ class WorkingLine(Panel):
     def __init__(self, theme: Theme, keymap: Keymap) -> None:
         super().__init__(theme, keymap)
         self.cwd = ""
-        self.scrolled_away = False
+        self.unseen: int | None = None
+        """While the transcript's end is out of view, how many messages have come."""
+        self.is_still = False
+        self.verbs: list[str] = []
+        """Each turn picks one to say while the model is busy. An empty one stands for Piton's own words."""
+        self.tips: list[str] = []
+        self._verb = self._tip = ""
         self.covered = False
         """Whether a dialog is open, which says more than this line would."""
         self.clock = time.monotonic
@@ -38,21 +46,22 @@ class WorkingLine(Panel):
         self._call_input = ""
         self._calls: dict[str, str] = {}
         self._retry: tuple[events.Retrying, float] | None = None
-        self._flash: tuple[str, Timer] | None = None
+        self._flash: tuple[Span, Timer] | None = None
         self._ticker: Timer | None = None
 
-    def flash(self, text: str, seconds: float = FLASH_SECONDS) -> None:
+    def flash(self, text: str, seconds: float = FLASH_SECONDS, style: str = "warning") -> None:
         """Show a short message for a moment."""
         self._end_flash()
         if text:
-            self._flash = (text, self.set_timer(seconds, self._end_flash))
+            self._flash = ((text, style), self.set_timer(seconds, self._end_flash))
 
     def show(self, event: events.Event) -> None:
         match event:
             case events.TurnStarted():
                 self._started, self._activity = self.clock(), "Starting"
                 self._counted_tokens = self._characters = 0
-                self._ticker = self._ticker or self.set_interval(TICK_SECONDS, self.redraw)
+                self._verb, self._tip = (random.choice(words or [""]) for words in (self.verbs, self.tips))
+                self._ticker = self._ticker or self.set_interval(1 if self.is_still else TICK_SECONDS, self.redraw)
                 self.redraw()
             case events.TurnEnded():
                 if self._ticker:
@@ -61,11 +70,11 @@ class WorkingLine(Panel):
                 self._calls.clear()
                 self.redraw()
             case events.RequestStarted():
-                self._activity, self._retry, self._characters = "Waiting for the model", None, 0
+                self._activity, self._retry, self._characters = self._verb or "Waiting for the model", None, 0
             case events.ThinkingStreamed(text=text):
-                self._streamed("Thinking", text)
+                self._streamed(self._verb or "Thinking", text)
             case events.TextStreamed(text=text):
-                self._streamed("Answering", text)
+                self._streamed(self._verb or "Answering", text)
             case events.ToolInputStreamed(partial_json=text):
                 self._call_input = (self._call_input + text)[:SUBJECT_WINDOW] if text else ""
                 self._streamed(f"Preparing {event.tool} {streamed_subject(self._call_input, self.cwd)}".strip(), text)
@@ -75,28 +84,37 @@ class WorkingLine(Panel):
                 self._retry = (event, self.clock() + event.delay)
                 self.redraw()
             case events.ToolCalled():
-                self._calls[event.call_id] = f"{event.tool} {subject_of(event.arguments, self.cwd)}"
+                self._calls[event.call_id] = f"{event.tool} {subject_of(event.arguments, self.cwd)}".removeprefix(
+                    f"{USER_SHELL} "
+                )
             case events.ToolStarted():
                 self._activity = f"Running {self._calls.pop(event.call_id, '')}"
             case _:
                 pass
+        if self.is_still and self._started is not None:  # no tick is about to show it
+            self.redraw(TICK_SECONDS)
 
     def lines(self, width: int) -> list[Line]:
         if self.covered:
-            return [[("  " + self._flash[0], "warning")] if self._flash else []]
+            return [[("  ", ""), self._flash[0]] if self._flash else []]
         if self._flash:
-            hint = fit([(self._flash[0], "warning")], width - 2)[0] if width > 3 else ("", "")
-        elif self.scrolled_away:
-            hint = (f"↓ {self.keymap.hint('scroll:bottom', 'for the latest') or 'more below'}", "suggestion")
+            hint = fit([self._flash[0]], width - 2)[0] if width > 3 else ("", "")
+        elif self.unseen is not None:
+            what = counted(self.unseen, "new message") if self.unseen else "the latest"
+            hint = (f"↓ {self.keymap.hint('scroll:bottom', f'for {what}', ['Scroll']) or what}", "suggestion")
         else:
             hint = (self.keymap.hint("chat:cancel", "interrupts") if self._started is not None else "", "inactive")
-        return [[], spread(self._progress(width - width_of([hint]) - 2), [hint], width)]
+        tip = [fit([(f"  {self._tip}", "inactive")], width)] if self._tip and self._started is not None else []
+        return [[], spread(self._progress(width - width_of([hint]) - 2), [hint], width), *tip]
+
+    def is_clickable(self, y: int) -> bool:
+        return y == 1 and self.unseen is not None
 
     def _progress(self, width: int) -> Line:
         if self._started is None:
             return []
         now = self.clock()
-        spinner = SPINNER[int((now - self._started) / TICK_SECONDS) % len(SPINNER)] + " "
+        spinner = "● " if self.is_still else SPINNER[int((now - self._started) / TICK_SECONDS) % len(SPINNER)] + " "
         if self._retry:
             retry, due = self._retry
             wait = short_duration(max(0, math.ceil(due - now)))

@@ -7,9 +7,13 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ...engine.data import PitonError
+from ...engine.data import PitonError, Submission
 from ...engine.session import Session
-from .model import switch_effort, switch_model
+from .config import configure
+from .export import export_to
+from .foreign import why_lacking
+from .model import switch_effort, switch_fast, switch_model
+from .terminal_setup import set_up_terminal
 
 
 class View(NamedTuple):
@@ -41,7 +45,8 @@ COMMANDS = (
     Command(
         "clear",
         "Start a new conversation",
-        lambda session, _: session.after_turn("/clear", session.clear),
+        lambda session, name: session.after_turn(f"/clear {name}".strip(), lambda: session.clear(name)),
+        argument="[name]",
         aliases=("reset", "new"),
     ),
     Command("diff", "Review, revert and comment on changes", lambda session, _: "diff"),
@@ -54,6 +59,13 @@ COMMANDS = (
     Command("redo", "Take the last rewind back", lambda session, _: "redo"),
     Command("model", "Choose the model", switch_model, argument="[name]"),
     Command("effort", "Set how hard the model works", switch_effort, argument="[level]"),
+    Command("fast", "Quicker replies at twice the price", switch_fast, argument="[on|off]"),
+    Command("copy", "Copy a reply, or code from it", lambda session, _: "copy", argument="[N]"),
+    Command("export", "Save the conversation as text", export_to, argument="[file]"),
+    Command("focus", "Show only the last turn, or everything", lambda session, _: "focus"),
+    Command("status", "Show the version, model, server and key", lambda session, _: "status"),
+    Command("config", "See and change the settings", configure, argument="[key=value]", aliases=("settings",)),
+    Command("terminal-setup", "Make Shift+Enter a new line", set_up_terminal),
     Command("theme", "Choose the colours", lambda session, _: "theme", argument="[name]"),
     Command("vim", "Turn vim keys on or off", lambda session, _: "vim"),
     Command("keybindings", "List, search and change the keys", lambda session, _: "keybindings"),
@@ -62,12 +74,14 @@ COMMANDS = (
 BY_NAME = {name: command for command in COMMANDS for name in (command.name, *command.aliases)}
 
 
-def dispatch(session: Session, text: str) -> View | None:
+def dispatch(session: Session, text: str, mentions: tuple[str, ...] = ()) -> View | None:
     """Run a command, or send anything else to the model."""
     if not (invocation := INVOCATION.fullmatch(text)):
-        return session.submit(text)
+        return session.submit(Submission(text, mentions=mentions))
     name, argument = invocation[1].lower(), (invocation[2] or "").strip()
     if not (command := BY_NAME.get(name)):
+        if why := why_lacking(name):
+            raise PitonError(why)
         nearest = "".join(f" Did you mean /{near}?" for near in difflib.get_close_matches(name, BY_NAME, 1))
         raise PitonError(f"Piton has no command /{name}.{nearest} To send it as text, put a space before it.")
     if argument and not command.argument:
@@ -76,10 +90,22 @@ def dispatch(session: Session, text: str) -> View | None:
     return View(view, argument) if view else None
 
 
-def complete(draft: str) -> list[Command]:
-    """The commands that the draft is the start of, the closest first."""
-    if not re.fullmatch(r"/[\w:-]{0,40}", draft):
+def matching_commands(typed: str) -> list[Command]:
+    """By the start of a name, an alias or an inner word, the closest first."""
+    wanted = "".join(_words(typed.lower()))
+    if why_lacking(typed.lower()):  # Enter would run a command that merely starts the same
         return []
-    typed = draft[1:].lower()
-    names = sorted((name for name in BY_NAME if name.startswith(typed)), key=lambda name: name != typed)
+
+    def starts(name: str) -> list[str]:
+        words = _words(name)
+        return ["".join(words[first:]) for first in range(len(words))]
+
+    names = [name for name in BY_NAME if any(start.startswith(wanted) for start in starts(name))]
+    names.sort(
+        key=lambda name: (name != typed.lower(), not starts(name)[0].startswith(wanted), BY_NAME[name].name != name)
+    )
     return list(dict.fromkeys(BY_NAME[name] for name in names))
+
+
+def _words(name: str) -> list[str]:
+    return re.split("[:_-]", name)

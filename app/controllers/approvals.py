@@ -30,6 +30,7 @@ class Approvals:
         self._questions: list[PermissionAsked] = []
         self._comment = Field()
         self._timer: asyncio.TimerHandle | None = None
+        self._clicked = ("", 0)
         self.form: Form | None = None
         self.edit: ProposedEdit | None = None
 
@@ -65,6 +66,15 @@ class Approvals:
         }
         return [observed(layer, self._stage.arrange) for layer in form_layers(form, handlers)]
 
+    def click(self, index: int | None, clicks: int) -> None:
+        """One click only selects, as it may have been meant to bring the window forward."""
+        if self.form and index is not None:
+            is_second = clicks == 2 and self._clicked == (self._questions[0].question_id, index)
+            self._clicked, self.form.selected = (self._questions[0].question_id, index), index
+            self._come_from_draft()
+            if is_second and not self.form.field:
+                self._choose()
+
     def update(self) -> None:
         if not (form := self.form):
             return
@@ -93,7 +103,7 @@ class Approvals:
         if self._questions:
             question = self._questions[0]
             if question.diff:
-                self.edit = ProposedEdit(self._stage, question, self._cwd, self._session.config.env)
+                self.edit = ProposedEdit(self._stage, question, self._cwd)
             self.form = permission_form(question, self._cwd, self.edit.viewer if self.edit else None)
             self.form.choices = ["Yes", *_lasting_choice(question), "No, with a comment"]
             self._comment = Field(placeholder="What should it do instead?")

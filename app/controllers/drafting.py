@@ -1,62 +1,99 @@
-"""The prompt: editing, completing, recalling and sending the draft."""
+"""The prompt: editing, recalling and sending the draft."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
+from ...engine import events
 from ...engine.data import PitonError
-from ...engine.events import Notice
+from ...engine.environment import is_off, is_on
+from ...engine.history.fold import pasted_images
+from ...engine.history.prompts import PastPrompt
 from ...engine.session import Session
 from ...keybindings.router import Layer
-from ..commands.table import Command, View, complete, dispatch
+from ..commands.table import View
+from .completing import Completing
 from .layers import editing_layer, observed
+from .pasting import Pasting
 from .recall import Recall
+from .sending import send_draft, without_invisible
 from .stage import Stage
+
+PLACEHOLDER = "Ask a question or describe a change"
+SUGGESTING = "CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION"
 
 
 class Drafting:
     def __init__(self, stage: Stage, session: Session, sent: Callable[[View | None], None]) -> None:
         """`sent` is called for each message or command, with the view that it names."""
         self._stage, self._session, self._prompt, self._sent = stage, session, stage.views.prompt, sent
+        self._field = self._prompt.field
+        self.buffer, self._chips = self._field.buffer, self._field.chips
         self._stashed = ("", 0)
-        self._recall = Recall(session)
-        self._matches: list[Command] = []
-        self._completed_text = ""
-        self.buffer = self._prompt.field.buffer
-        self.fit_vim()
+        self._recall = Recall(session, self._chips)
+        self.completing = Completing(stage, session.config, self._recall, self._prompt.redraw)
+        self._pasting = Pasting(stage, self._update)
+        self._suggest("")
+        for image in {image.number: image for image in pasted_images(session.log.all_rows)}.values():
+            self._chips.keep(image)  # a rewind may bring its prompt back
+
+    @property
+    def text(self) -> str:
+        return self._chips.expanded(self.buffer.text)
 
     def fit_vim(self) -> None:
-        self._stage.fit_vim(self._prompt.field)
-        if vim := self._prompt.field.vim:
+        self._stage.fit_vim(self._field)
+        if vim := self._field.vim:
             vim.at_edge = self._recall_step
 
     def key_layers(self) -> list[Layer]:
         chat = {
             "chat:submit": self._submit,
             "chat:queueSubmit": self.send,
-            "chat:newline": lambda: self._prompt.field.insert("\n"),
+            "chat:sendNow": self._send_now,
+            "chat:newline": lambda: self._field.insert("\n"),
             "chat:stash": self._stash,
-            "chat:externalEditor": lambda: self._stage.run(self._edit(), self._warn),
+            "chat:imagePaste": self._pasting.from_clipboard,
+            "chat:externalEditor": lambda: self._stage.run(self._edit()),
             "chat:undo": self.buffer.undo,
+            "chat:cancel": lambda: self.buffer.text == "!" and self.buffer.set_text(""),
             "history:previous": lambda: self._move(-1),
             "history:next": lambda: self._move(1),
         }
-        layers = [Layer("Chat", chat), editing_layer(self._prompt.field)]
-        if self._matches:
-            completing = {
-                "autocomplete:accept": self._accept_completion,
-                "autocomplete:dismiss": self._matches.clear,
-                "autocomplete:previous": lambda: self._select(-1),
-                "autocomplete:next": lambda: self._select(1),
-            }
-            layers.insert(0, Layer("Autocomplete", completing))
+        editing = editing_layer(self._field)._replace(type_text=self._pasting.insert)
+        layers = [*self.completing.key_layers(), Layer("Chat", chat), editing]
+        if self._suggestion and not self.buffer.text:
+            take = partial(self.buffer.set_text, self._suggestion)
+            taking = {"autocomplete:accept": take, "edit:right": take}
+            layers.insert(0, Layer("Autocomplete", taking))
         return [observed(layer, self._update) for layer in layers]
+
+    def handle(self, event: events.Event) -> None:
+        if isinstance(event, events.QueueChanged):
+            self._prompt.queued = event.waiting
+        elif isinstance(event, events.TurnStarted | events.ConversationChanged):
+            self._suggest("")
+        elif isinstance(event, events.TurnEnded) and event.reason == "completed" and event.requests:
+            config = self._session.config
+            wanted = is_on(config.env, SUGGESTING) or config.settings.get("promptSuggestionEnabled")
+            if wanted and not (is_off(config.env, SUGGESTING) or self.buffer.text or self._session.busy):
+                self._stage.app.run_worker(self._fetch_suggestion())
+        else:
+            return
+        self._prompt.redraw()
+
+    def click(self, x: int, y: int) -> None:
+        if (index := self._prompt.completion_at(y)) is not None:
+            self.completing.accept(index)
+        else:
+            self._prompt.place_cursor(x, y)
+        self._update()
 
     def clear(self) -> None:
         """Empty the draft into the history, from where it can be recalled."""
         self._recall.remember(self.buffer.text)
-        self.buffer.set_text("")
-        self._update()
+        self._set("")
 
     def keep(self) -> None:
         """Piton is ending, and Up will bring the draft back."""
@@ -64,73 +101,88 @@ class Drafting:
         self._recall.remember(self.buffer.text)
 
     def put(self, text: str) -> None:
-        """Place text before whatever the draft holds."""
-        self.buffer.set_text("\n".join(filter(None, [text, self.buffer.text])))
-        self._update()
+        """Place text before whatever the draft holds, which must not thereby become part of a command."""
+        text = self._chips.collapsed(text)
+        guard = " " * bool(self.buffer.text and text.startswith("!"))
+        self._set("\n".join(filter(None, [guard + text, self.buffer.text])))
 
-    def _update(self) -> None:
-        if self.buffer.text != self._completed_text:
-            self._completed_text, self._prompt.selected = self.buffer.text, 0
-            self._matches = complete(self.buffer.text)
-        self._prompt.completions = [(command.usage, command.description) for command in self._matches]
+    def put_past(self, entry: PastPrompt) -> None:
+        self.put(self._recall.draft_of(entry))
+
+    def send(self) -> bool:
+        if not (draft := self.buffer.text.rstrip().lstrip("\n")):
+            return False
+        try:
+            cleaned, removal = without_invisible(draft, self._chips)
+            if removal:
+                self._set(cleaned)
+                raise PitonError(removal)
+            view, warning = send_draft(self._session, draft, self._chips)
+        except PitonError as error:
+            self._stage.warn(str(error))  # the draft stays, to be corrected
+            return False
+        if warning:
+            self._stage.warn(warning)
+        self._recall.remember(draft)
+        self._set("")
+        if vim := self._field.vim:
+            vim.start_anew()
+        self._sent(view)
+        return True
+
+    def _set(self, text: str) -> None:
+        """With no menu, which would take the next Up or Enter."""
+        self.buffer.set_text(text)
+        self.completing.dismiss()
         self._prompt.redraw()
 
-    def _select(self, step: int) -> None:
-        self._prompt.selected = (self._prompt.selected + step) % len(self._matches)
-
-    def _accept_completion(self) -> None:
-        self.buffer.set_text(f"/{self._matches[self._prompt.selected].name} ")
+    def _update(self) -> None:
+        self.completing.update()
+        self._prompt.redraw()
 
     def _submit(self) -> None:
         buffer = self.buffer
-        if buffer.text[: buffer.cursor].endswith("\\"):
-            buffer.delete(buffer.cursor - 1)
-            buffer.insert("\n")
-            return
-        if self._matches:
-            self._accept_completion()
-        self.send()
+        if buffer.text.endswith("\\", 0, buffer.cursor):
+            buffer.replace_before_cursor(buffer.cursor - 1, "\n")
+        elif not self.completing.takes_enter():
+            self.send()
 
-    def send(self) -> None:
-        if not (text := self.buffer.text.rstrip().lstrip("\n")):
-            return
-        try:
-            view = dispatch(self._session, text)
-        except PitonError as error:
-            self._warn(str(error))  # the draft stays, to be corrected
-            return
-        self._recall.remember(text)
-        self.buffer.set_text("")
-        if vim := self._prompt.field.vim:
-            vim.start_anew()
-        self._sent(view)
-
-    def _warn(self, problem: str) -> None:
-        self._session.notify(Notice(problem, "warning"))
+    def _send_now(self) -> None:
+        was_busy, is_command = self._session.busy, self.buffer.text.startswith(("!", "/"))
+        if (self.send() or (self._prompt.queued and not self.buffer.text)) and was_busy and not is_command:
+            self._session.interrupt()
 
     def _stash(self) -> None:
         """Swapped, so that a second stash loses nothing."""
         (text, cursor), self._stashed = self._stashed, (self.buffer.text, self.buffer.cursor)
-        self.buffer.set_text(text)
+        self._set(text)
         self.buffer.move(cursor)
         if self._stashed[0]:
             self._stage.views.working.flash(f"Put aside. {self._stage.keymap.hint('chat:stash', 'brings it back.')}")
 
     async def _edit(self) -> None:
-        text, line = self.buffer.text, self.buffer.text.count("\n", 0, self.buffer.cursor) + 1
-        edited = await self._stage.edit_bytes(
-            text.encode(errors="replace"), "prompt.md", line, self._session.config.env
-        )
-        self.buffer.set_text(edited.decode("utf-8-sig", "replace").replace("\r\n", "\n").removesuffix("\n"))
-        self._update()
+        text, expanded = self.buffer.text, self._chips.expanded
+        line = expanded(text[: self.buffer.cursor]).count("\n") + 1
+        edited = await self._stage.edit_bytes(expanded(text).encode(errors="replace"), "prompt.md", line)
+        self._set(self._chips.collapsed(edited.decode("utf-8-sig", "replace").replace("\r\n", "\n")).removesuffix("\n"))
 
     def _move(self, step: int) -> None:
-        if not self._prompt.field.move_row(step):
+        if not self._field.move_row(step):
             self._recall_step(step)
 
     def _recall_step(self, step: int) -> None:
-        if step < 0 and (queued := self._session.take_queue()):
+        if step < 0 and (queued := self._session.take_queue(commands_too=not self.buffer.text)):
             self.put("\n".join(queued))
         elif (text := self._recall.step(-step, self.buffer.text)) is not None:
-            self.buffer.set_text(text)
-            self._completed_text, self._matches = text, []  # a menu would take the next Up
+            self._set(text)
+
+    def _suggest(self, text: str) -> None:
+        self._suggestion, self._field.placeholder = text, text or PLACEHOLDER
+
+    async def _fetch_suggestion(self) -> None:
+        log = self._session.log
+        known = len(log.all_rows)
+        suggestion = await self._session.suggest_prompt()
+        if self._session.log is log and len(log.all_rows) == known + 1:  # nothing but its own cost came meanwhile
+            self._suggest(suggestion)
+            self._prompt.redraw()

@@ -46,6 +46,7 @@ def editing_layer(field: Field) -> Layer:
         "edit:killToLineStart": lambda: buffer.cut(min(buffer.line_start(), buffer.left())),
         "edit:killToLineEnd": lambda: buffer.cut(max(buffer.line_end(), buffer.right())),
         "edit:yank": buffer.yank,
+        "edit:yankOlder": buffer.yank_older,
     }
     return Layer("TextField", handlers, field.insert, field.vim.press if field.vim else None)
 
@@ -56,10 +57,10 @@ def field_layers(field: Field, *, multiline: bool) -> list[Layer]:
     return [Layer("Chat", {"chat:undo": field.buffer.undo, **newline}, keeps_text=True), editing_layer(field)]
 
 
-def scrolling_layer(viewport: Viewport) -> Layer:
+def scrolling_layer(viewport: Viewport, rows: int = WHEEL_ROWS) -> Layer:
     handlers = {
-        "scroll:lineUp": lambda: viewport.scroll(-WHEEL_ROWS),
-        "scroll:lineDown": lambda: viewport.scroll(WHEEL_ROWS),
+        "scroll:lineUp": lambda: viewport.scroll(-rows),
+        "scroll:lineDown": lambda: viewport.scroll(rows),
         "scroll:pageUp": lambda: viewport.scroll_pages(-0.5),
         "scroll:pageDown": lambda: viewport.scroll_pages(0.5),
         "scroll:fullPageUp": lambda: viewport.scroll_pages(-1),

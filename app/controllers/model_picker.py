@@ -1,11 +1,12 @@
-"""The list of models, with the effort for the selected one."""
+"""The list of models, with the effort for the selected one, and the list of efforts alone."""
 
 from __future__ import annotations
 
+from ...engine.data import PitonError
 from ...engine.model.catalogue import Model, find_model, listed_models
 from ...engine.session import Session
 from ...widgets.numbers import short_count
-from ..commands.model import use_model
+from ..commands.model import switch_effort, use_model
 from .picking import STAY, Option, Picker
 
 
@@ -47,6 +48,19 @@ def model_picker(session: Session) -> Picker:
         return f"effort ‹ {shown_effort() or 'auto'} ›" if selected.efforts else "no effort levels"
 
     return Picker("Model", lambda: options, actions, hints, "ModelPicker", title, selected=selected.id, moved=moved)
+
+
+def effort_picker(session: Session) -> Picker:
+    if not session.model.efforts:
+        raise PitonError(f"{session.model.name} has no effort levels.")
+    options = [Option([(level, "")], [], level) for level in ("auto", *session.model.efforts)]
+    actions = {
+        "select:accept": lambda level: switch_effort(session, level),
+        "effortSlider:thisSessionOnly": lambda level: switch_effort(session, level, save=False),
+    }
+    hints = [("select:accept", "make default"), ("effortSlider:thisSessionOnly", "this session")]
+    name, current = session.model.name, session.status().effort
+    return Picker("Effort", lambda: options, actions, hints, "EffortSlider", lambda: name, selected=current)
 
 
 def _option(model: Model, is_current: bool) -> Option:

@@ -13,7 +13,7 @@ from ...keybindings.keymap import Keymap
 from ...keybindings.keystroke import label
 from ...keybindings.user_file import RESERVED, Entry, apply_file
 from ..commands.table import BY_NAME, COMMANDS
-from .picking import STAY, Option, Picker, Picking
+from .picking import Option, Picker, Picking, Stay
 from .stage import Stage
 
 KEYS_COLUMN = 22
@@ -21,8 +21,8 @@ TYPING_CONTEXTS = ("Chat", "Global", "TextField", "Scroll", "Autocomplete")
 
 
 class OwnKeys:
-    def __init__(self, stage: Stage, config: Config, warn: Callable[[str], None]) -> None:
-        self._stage, self._paths, self._warn = stage, config.paths, warn
+    def __init__(self, stage: Stage, config: Config) -> None:
+        self._stage, self._paths = stage, config.paths
         self.files = [folder / "keybindings.json" for folder in (config.paths.claude_dir, config.paths.piton_home)]
         self._last_good: dict[Path, Json] = {}
         self._entries: list[Entry] = []
@@ -46,7 +46,7 @@ class OwnKeys:
             self._stage.keymap.contexts, self._stage.keymap.own = keymap.contexts, keymap.own
         for problem in problems:
             if problem not in self._problems:
-                self._warn(problem)
+                self._stage.warn(problem)
         self._last_good, self._problems = contents, problems
 
     def palette(self) -> Picker:
@@ -72,10 +72,7 @@ class OwnKeys:
                 self._stage.arrange()
 
             self._stage.router.capture = captured
-            self._stage.app.call_later(
-                lambda: self._stage.router.capture and (picking.say(prompt), self._stage.arrange())
-            )
-            return STAY
+            return Stay((prompt, "warning"))
 
         def rebind(place: tuple[str, str] | None) -> object:
             if not place:

@@ -14,7 +14,9 @@ from ...engine.files import write_private
 from ...engine.history.diffs import file_diff
 from ...themes.palettes import BUILT_IN, Palette, built_in, from_file
 from ...widgets.diff.unified import diff_blocks
-from .picking import Option, Picker
+from ..commands.config import change_setting
+from ..driver import BACKGROUND_QUERY
+from .picking import Option, Picker, Stay
 from .stage import Stage
 
 CUSTOM = "custom:"
@@ -28,10 +30,10 @@ SAMPLE = '''def total(items: list[Item]) -> float:
 
 
 class OwnTheme:
-    def __init__(self, stage: Stage, config: Config, warn: Callable[[str], None]) -> None:
-        self._stage, self._paths, self._warn = stage, config.paths, warn
+    def __init__(self, stage: Stage, config: Config) -> None:
+        self._stage, self._config, self._paths = stage, config, config.paths
         self._folders = [config.paths.claude_dir / "themes", config.paths.piton_home / "themes"]
-        self._chosen = self._shown = config.theme.strip()
+        self._configured = self._chosen = self._shown = config.theme.strip()
         self._terminal_is_light: bool | None = None
         self._last_good: dict[Path, Palette] = {}
         self._problems: list[str] = []
@@ -43,13 +45,15 @@ class OwnTheme:
         return [folder / f"{slug}.json" for folder in self._folders] if self._shown.startswith(CUSTOM) else []
 
     def load(self) -> None:
+        if (configured := self._config.theme.strip()) != self._configured:
+            self._configured = self._chosen = self._shown = configured
         problems: list[str] = []
         palette = self._palette(problems)
         for problem in problems:
             if problem not in self._problems:
-                self._warn(problem)
+                self._stage.warn(problem)
         self._problems = problems
-        self._stage.views.prompt.theme.use(palette)
+        self._stage.views.prompt.theme.use(palette, plain_code=self._config.settings.get("syntaxHighlightingDisabled"))
         for view in self._stage.views:
             view.refresh()
 
@@ -76,13 +80,27 @@ class OwnTheme:
                 self.choose(name)
             edit(next(file for file in reversed(self.files) if file.exists()))
 
+        def toggle_highlighting(_: object) -> Stay:
+            is_plain = self._config.settings.get("syntaxHighlightingDisabled")
+            said, _ = change_setting(self._config, "syntaxHighlightingDisabled", not is_plain)
+            self.load()
+            return Stay((said, "success"))
+
         options = [Option([(name, "")], [(self._describe(name), "inactive")], name) for name in self._names()]
         sample = file_diff("cart.py", SAMPLE.format("+", "amount"), SAMPLE.format("*", "round(amount, 2)"))
         return Picker(
             "Theme",
             lambda: options,
-            {"select:accept": self.choose, "theme:editCustom": start_file},
-            [("select:accept", "use"), ("theme:editCustom", "edit a copy")],
+            {
+                "select:accept": self.choose,
+                "theme:editCustom": start_file,
+                "theme:toggleSyntaxHighlighting": toggle_highlighting,
+            },
+            [
+                ("select:accept", "use"),
+                ("theme:editCustom", "edit a copy"),
+                ("theme:toggleSyntaxHighlighting", "syntax colours"),
+            ],
             "ThemePicker",
             selected=self._chosen,
             moved=self._show,
@@ -116,7 +134,7 @@ class OwnTheme:
                 return self._last_good.get(file) or built_in("dark")
         elif name.lower() == "auto":
             if self._terminal_is_light is None:
-                self._stage.ask_for_background()
+                self._stage.write(BACKGROUND_QUERY)
             name = "light" if self._terminal_is_light else "dark"
         if name.lower() not in BUILT_IN:
             problems.append(f"There is no theme {name}, so the dark one is used. /theme lists them.")

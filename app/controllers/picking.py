@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from ...engine.data import PitonError
 from ...keybindings.router import Layer
-from ...widgets.lines import Line
+from ...widgets.lines import Line, Span
 from ...widgets.list_page import ListPage
 from ...widgets.prompt.field import Field
 from ...widgets.viewport import Block, Viewport
@@ -24,6 +24,7 @@ class Option(NamedTuple):
     label: Line
     detail: Line
     value: Any
+    keywords: str = ""
 
 
 @dataclass
@@ -31,7 +32,7 @@ class Picker:
     name: str
     options: Callable[[], Sequence[Option]]
     actions: Mapping[str, Callable[[Any], object]]
-    """Each gets the selected value. The list closes after one that does not return STAY."""
+    """Each gets the selected value. The list closes after one that does not return a `Stay`."""
     hints: Sequence[tuple[str, str]]
     context: str = ""
     title: Callable[[], str] = str
@@ -40,9 +41,14 @@ class Picker:
     moved: Callable[[Any], None] = lambda value: None
     cancelled: Callable[[], None] = lambda: None
     preview: list[Block] = field(default_factory=list)
+    is_preview_short: bool = False
 
 
-STAY = object()
+class Stay(NamedTuple):
+    message: Span | None = None
+
+
+STAY = Stay()
 
 
 class Picking:
@@ -59,7 +65,7 @@ class Picking:
 
     def open(self, picker: Picker) -> None:
         self._picker, self.page, self._query = picker, ListPage(picker.name), ""
-        self.page.preview = Viewport(picker.preview)
+        self.page.preview, self.page.is_preview_short = Viewport(picker.preview), picker.is_preview_short
         if picker.searchable:
             self.page.field, self.page.field_label = Field(placeholder="Search"), "›"
         self.update()
@@ -79,10 +85,12 @@ class Picking:
         if not (page := self.page) or not (picker := self._picker):
             return
         query = page.field.buffer.text if page.field else ""
-        if query != self._query:
-            self._query, page.selected = query, 0
         words = query.lower().split()
-        self._options = [option for option in picker.options() if _has(option, words)]
+        found = [option for option in picker.options() if _has(option, words, option.keywords)]
+        self._options = sorted(found, key=lambda option: bool(option.keywords) and not _has(option, words, ""))
+        if query != self._query:
+            self._query = query
+            self._select(0)
         page.entries, page.title = [option[:2] for option in self._options], picker.title()
         page.selected = max(0, min(page.selected, len(self._options) - 1))
         page.hints = self._stage.keymap.hints(
@@ -98,6 +106,8 @@ class Picking:
             "scroll:lineUp": -1,
             "scroll:lineDown": 1,
             "historySearch:next": 1,
+            "effortSlider:decreaseEffort": -1,
+            "effortSlider:increaseEffort": 1,
         }
         steps |= {
             "select:pageUp": -PAGE_OPTIONS,
@@ -132,7 +142,8 @@ class Picking:
         # Closed first, so that what is picked acts on the screen beneath.
         self._picker = self.page = None
         try:
-            stays = act(self._options[page.selected].value if self._options else None) is STAY
+            outcome = act(self._options[page.selected].value if self._options else None)
+            stays, page.message = isinstance(outcome, Stay), getattr(outcome, "message", None)
         except PitonError as error:
             stays, page.message = True, (str(error), "warning")
         if stays:
@@ -141,6 +152,7 @@ class Picking:
             self._left()
 
 
-def _has(option: Option, words: list[str]) -> bool:
-    text = " ".join(part[:SEARCHED_CHARACTERS] for part, _ in (*option.label, *option.detail)).lower() if words else ""
+def _has(option: Option, words: list[str], keywords: str) -> bool:
+    parts = (part[:SEARCHED_CHARACTERS] for part, _ in (*option.label, *option.detail))
+    text = " ".join([*parts, keywords]).lower() if words else ""
     return all(word in text for word in words)

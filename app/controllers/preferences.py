@@ -1,38 +1,56 @@
-"""The user's keys, theme and editor mode: loaded at the start, and again whenever their files change."""
+"""The user's keys, theme and display settings: loaded at the start, and again whenever their files change."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from pathlib import Path
 
-from ...engine.config.load import Config
+from ...engine.config.settings import folder_settings_files, user_settings_files
 from ...engine.config.watching import changes
 from .own_keys import OwnKeys
 from .own_theme import OwnTheme
 from .stage import Stage
 
+# Defaults that vim takes, or reads as two keys. Hints name another key where there is one.
+VIM_KEYS = ("ctrl+o", "ctrl+r", "ctrl+x", "ctrl+v", "alt+p", "alt+o", "alt+t")
+
 
 class Preferences:
-    def __init__(self, stage: Stage, config: Config) -> None:
-        self._stage, self._paths = stage, config.paths
-        self.unsaid: list[str] = []
-        self.warn: Callable[[str], None] = self.unsaid.append
-        self.keys = OwnKeys(stage, config, lambda problem: self.warn(problem))
-        self.theme = OwnTheme(stage, config, lambda problem: self.warn(problem))
-        remaps = config.settings.get("vimInsertModeRemaps")
-        stage.vim_escapes = [pair for pair, target in remaps.items() if len(pair) == 2 and target.lower() == "<esc>"]
-        stage.vim_is_on = config.editor_mode == "vim"
+    def __init__(self, stage: Stage) -> None:
+        self._stage, self._config, self._paths = stage, stage.config, stage.config.paths
+        self.keys, self.theme = OwnKeys(stage, stage.config), OwnTheme(stage, stage.config)
+        self.applied: Callable[[], None] = lambda: None
+        self._problems = {*self._config.settings.broken, *self._config.settings.problems}
+        self._editor_mode = ""
 
-    def load(self) -> None:
+    def apply(self) -> None:
+        stage, settings, working = self._stage, self._config.settings, self._stage.views.working
+        remaps = settings.get("vimInsertModeRemaps")
+        stage.vim_escapes[:] = [pair for pair, target in remaps.items() if len(pair) == 2 and target.lower() == "<esc>"]
+        if self._config.editor_mode != self._editor_mode:  # else /vim may have overruled it for this session
+            self._editor_mode = self._config.editor_mode
+            stage.vim_is_on = self._editor_mode == "vim"
+        stage.keymap.shadowed = VIM_KEYS if stage.vim_is_on else ()
+        stage.views.prompt.shows_vim_mode = not settings.get("statusLine.hideVimModeIndicator")
+        working.is_still = settings.get("prefersReducedMotion")
+        working.verbs = settings.get("spinnerVerbs.verbs") + [""] * (settings.get("spinnerVerbs.mode") == "append")
+        working.tips = settings.get("spinnerTipsOverride.tips") if settings.get("spinnerTipsEnabled") else []
         self.keys.load()
         self.theme.load()
+        self.applied()
+        stage.arrange()
 
     async def watch(self) -> None:
         async for _ in changes(self._files):
-            self.load()
-            self._stage.arrange()
+            stored = self._config.reload_settings()
+            for problem in (*stored.broken, *stored.problems):
+                if problem not in self._problems:
+                    self._stage.warn(problem + " The last good settings stay." * (problem in stored.broken))
+            self._problems = {*stored.broken, *stored.problems}
+            self.apply()
 
     def _files(self) -> list[Path]:
         # A name in each themes folder keeps it watched while a built-in theme is in use.
         folders = (self._paths.claude_dir, self._paths.piton_home)
-        return [*self.keys.files, *self.theme.files, *(folder / "themes/any" for folder in folders)]
+        settings = user_settings_files(self._paths) + folder_settings_files(self._paths, self._config.project)
+        return [*settings, *self.keys.files, *self.theme.files, *(folder / "themes/any" for folder in folders)]

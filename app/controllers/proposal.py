@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
 
 from ...engine.data import PitonError, counted, without_surrogates
@@ -17,13 +17,13 @@ from ...widgets.diff.viewer import DiffViewer, Options
 from ...widgets.subjects import short_path
 from .layers import scrolling_layer
 from .stage import Stage
-from .viewing import DIFF_CONTEXTS, Asking, search_for, viewing_handlers
+from .viewing import DIFF_CONTEXTS, DIFF_HELP, Asking, search_for, viewing_handlers
 
 
 class ProposedEdit:
-    def __init__(self, stage: Stage, question: PermissionAsked, cwd: str, env: Mapping[str, str]) -> None:
+    def __init__(self, stage: Stage, question: PermissionAsked, cwd: str) -> None:
         assert question.diff
-        self._stage, self._env, self._path = stage, env, question.diff.path
+        self._stage, self._path = stage, question.diff.path
         self._proposed = question.proposed
         self.edited: bytes | None = None
         self._asking = Asking(stage)
@@ -72,7 +72,7 @@ class ProposedEdit:
             "diff:nextMatch": lambda: viewer.find(1) or viewer.find(1, from_edge=True),
             "diff:previousMatch": lambda: viewer.find(-1) or viewer.find(-1, from_edge=True),
         }
-        handlers["diff:help"] = lambda: self._stage.show_diff_keys(handlers.keys() - {"select:accept"})
+        handlers["diff:help"] = lambda: self._stage.show_keys(DIFF_HELP, handlers.keys() - {"select:accept"})
         return self._asking.key_layers() or [Layer("DiffDialog", handlers), scrolling_layer(viewer)]
 
     def update(self) -> None:
@@ -115,7 +115,7 @@ class ProposedEdit:
         base, proposed = self._proposed
         shown = proposed if (own := self.content()) is None else own
         line = row.new if (row := self.viewer.row) else 1
-        content = await self._stage.edit_bytes(shown, Path(self._path).name, line, self._env)
+        content = await self._stage.edit_bytes(shown, Path(self._path).name, line)
         if content != shown:
             diff = await asyncio.to_thread(bytes_diff, self._path, None if self.viewer.diff.created else base, content)
             self.edited = content

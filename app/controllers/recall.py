@@ -2,40 +2,44 @@
 
 from __future__ import annotations
 
-from ...engine.history.prompts import load_prompts, save_prompt
+from ...engine.history.prompts import PastPrompt, own_prompts, save_prompt
 from ...engine.session import Session
+from ...widgets.prompt.chips import Chips
 
 
 class Recall:
-    def __init__(self, session: Session) -> None:
-        self._session = session
-        self._file, self._cwd = session.config.paths.prompt_history, session.config.project.cwd
-        self._entries: list[str] | None = None
+    def __init__(self, session: Session, chips: Chips) -> None:
+        self._session, self._chips = session, chips
+        self._paths, self._cwd = session.config.paths, session.config.project.cwd
+        self._entries: list[PastPrompt] | None = None
         self._steps_back = 0
         self._edits: dict[int, str] = {}
         """What the prompt held at each step that was left. Step 0 is the draft."""
 
     @property
-    def browsing(self) -> bool:
-        return self._steps_back > 0
+    def entries(self) -> list[PastPrompt]:
+        """This folder's, oldest first, with this session's as the newest."""
+        if self._entries is None:
+            here = (entry for entry in own_prompts(self._paths) if entry.row.get("project") == str(self._cwd))
+            self._entries = sorted(here, key=lambda entry: entry.row.get("sessionId") == self._session.log.session_id)
+        return self._entries
 
     def remember(self, text: str) -> None:
-        entries = self._loaded()
-        for entry in (self._edits.get(0, "") if self.browsing else "", text):
-            if entry.strip() and entries[-1:] != [entry]:
-                entries.append(entry)
-                save_prompt(self._file, self._cwd, self._session.log.session_id, entry)
+        entries = self.entries
+        for draft in (self._edits.get(0, "") if self._steps_back else "", text):
+            display, pastes = self._chips.labelled(draft), self._chips.within(draft)
+            is_repeat = entries and entries[-1].display == display and entries[-1].pastes() == pastes
+            if draft.strip() and not is_repeat:
+                entries.append(save_prompt(self._paths, self._cwd, self._session.log.session_id, display, pastes))
         self._steps_back, self._edits = 0, {}
 
     def step(self, back: int, current: str) -> str | None:
         """The text that far back from here, or None at either end."""
-        entries, target = self._loaded(), self._steps_back + back
-        if not 0 <= target <= len(entries):
+        target = self._steps_back + back
+        if not 0 <= target <= len(self.entries):
             return None
         self._edits[self._steps_back], self._steps_back = current, target
-        return self._edits[target] if target in self._edits else entries[-target]
+        return self._edits[target] if target in self._edits else self.draft_of(self.entries[-target])
 
-    def _loaded(self) -> list[str]:
-        if self._entries is None:
-            self._entries = load_prompts(self._file, self._cwd)
-        return self._entries
+    def draft_of(self, entry: PastPrompt) -> str:
+        return self._chips.restored(entry.display, entry.pastes())

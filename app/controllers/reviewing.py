@@ -24,7 +24,7 @@ from ...widgets.subjects import short_path
 from .commenting import Comments
 from .layers import scrolling_layer
 from .stage import Stage
-from .viewing import DIFF_CONTEXTS, Asking, search_for, viewing_handlers
+from .viewing import DIFF_CONTEXTS, DIFF_HELP, Asking, search_for, viewing_handlers
 
 DOCKS_FROM_COLUMNS = 120
 # The agent's changes arrive as events. This is for the user's own, made in another window.
@@ -120,7 +120,7 @@ class Reviewing:
             "diff:nextHunk": lambda: self._step_hunk(1),
             "diff:previousHunk": lambda: self._step_hunk(-1),
             "diff:toggleDock": self._toggle_dock,
-            "diff:help": lambda: self._stage.show_diff_keys(None),
+            "diff:help": lambda: self._stage.show_keys(DIFF_HELP, None),
         }
         if detail := self._detail:
             own = {
@@ -348,7 +348,7 @@ class Reviewing:
     async def _edit(self) -> None:
         if file := self._file:
             row = self._list.preview.row if self._list.preview else None
-            await self._stage.edit(Path(file.change.path), row.new if row else 1, self._session.config.env)
+            await self._stage.edit(Path(file.change.path), row.new if row else 1)
             await self._load(expected=True)
 
     def _send_comments(self) -> None:

@@ -14,6 +14,7 @@ from .layers import field_layers, scrolling_layer
 from .stage import Stage
 
 DIFF_CONTEXTS = ("DiffDialog", "DiffFiles")
+DIFF_HELP = {"Reviewing": DIFF_CONTEXTS[::-1]}
 
 
 class Asking:

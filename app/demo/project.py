@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+import json
 import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 
 from ...engine.config.load import Config, load_config
@@ -66,11 +66,13 @@ def demo_launch(own: Config) -> Iterator[Launch]:
         kept = {name: own.env[name] for name in ("PATH", "SHELL", "LANG", "TMPDIR") if name in own.env}
         # Without bytecode: a fix of the same length, made in the same second, would not be noticed.
         env = kept | {"HOME": str(home), "PYTHONDONTWRITEBYTECODE": "1"}
+        look = json.dumps({"theme": "dark" if own.theme.startswith("custom:") else own.theme})
+        (home / ".claude.json").write_text(look, encoding="utf-8")
         config = load_config(project, env, own.flags._replace(model="scripted-model", settings=None, trust=True))
         python = "python3" if shutil.which("python3", path=env.get("PATH")) else sys.executable
         model = ScriptedModel(project, python)
         yield Launch(
-            replace(config, theme="dark" if own.theme.startswith("custom:") else own.theme),
+            config,
             draft=PROMPT,
             notice=NOTICE,
             tour=TOUR,

@@ -9,8 +9,10 @@ import sys
 
 from ...engine.data import PitonError
 from ...engine.events import Notice, Retrying, TurnEnded
+from ...engine.mentions import mentions_in
 from ...engine.model.usage import Usage
 from ...engine.session import Session
+from ..commands.status import status_rows
 from ..commands.table import COMMANDS, dispatch
 from ..launch import Launch, importing, on_signals, report_crash, say
 from .piped_input import read_prompt
@@ -27,7 +29,7 @@ def run_print(launch: Launch, output_format: str) -> int:
         say(f"piton: {warning}", sys.stderr)
     signals: list[int] = []
     try:
-        ended = asyncio.run(_run(session, prompt, signals))
+        ended = asyncio.run(_run(session, prompt, mentions_in(launch.prompt), signals))
     except PitonError:
         raise
     except Exception as error:
@@ -38,7 +40,7 @@ def run_print(launch: Launch, output_format: str) -> int:
     return 128 + signals[0] if signals else int(ended.reason != "completed")
 
 
-async def _run(session: Session, prompt: str, signals: list[int]) -> TurnEnded:
+async def _run(session: Session, prompt: str, mentions: tuple[str, ...], signals: list[int]) -> TurnEnded:
     def stop(number: int) -> None:
         signals.append(number)
         session.interrupt()
@@ -48,11 +50,12 @@ async def _run(session: Session, prompt: str, signals: list[int]) -> TurnEnded:
             await session.warm_up()
 
     on_signals(stop)
-    view = asked.name if (asked := dispatch(session, prompt)) else None
-    if view not in (None, "help", "exit"):
+    view = asked.name if (asked := dispatch(session, prompt, mentions)) else None
+    if view not in (None, "help", "status", "exit"):
         raise PitonError(f"/{view} needs the full screen. Run `piton --continue`.")
     if not session.busy:
-        listing = [f"{command.usage:18}{command.description}" for command in COMMANDS] if view == "help" else []
+        tables = {"help": [(c.usage, c.description) for c in COMMANDS], "status": status_rows(session)}
+        listing = [f"{name:20} {what}" for name, what in tables.get(view or "", ())]
         said = [event.text for event in session.pending_events() if isinstance(event, Notice)]
         return TurnEnded("completed", "\n".join([*listing, *said]), usage=Usage()._asdict())
     loading = asyncio.create_task(warm_up())

@@ -35,42 +35,61 @@ def parse_object(text: str, origin: str) -> Json:
 
 def read_object(path: Path) -> Json:
     """The file's object. A missing file is an empty one."""
+    return parse_object(_read_text(path), str(path))
+
+
+def _read_text(path: Path) -> str:
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        return path.read_text(encoding="utf-8-sig")
     except (FileNotFoundError, NotADirectoryError):
-        return {}
+        return ""
     except UnicodeDecodeError as error:
         raise PitonError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
     except OSError as error:
         raise PitonError(f"{path} cannot be read: {error.strerror}.") from error
-    return parse_object(text, str(path))
 
 
-def update_object(path: Path, change: Callable[[Json], None], paths: Paths) -> None:
-    """Change a file under a lock, keeping the keys that `change` leaves alone and a backup of the old text."""
+def update_text(path: Path, change: Callable[[str], str], paths: Paths) -> bool:
+    """Change a file under a lock, keeping a backup. Returns whether there was anything to change."""
     from filelock import FileLock
 
     try:
         make_private_folder(paths.backups)
         with FileLock(paths.backups / ".lock", timeout=LOCK_TIMEOUT_SECONDS):
-            value = read_object(path)
-            change(value)
-            content = (json.dumps(value, indent=2, ensure_ascii=False) + "\n").encode(errors="backslashreplace")
+            old = _read_text(path)
+            if (new := change(old)) == old:
+                return False
             if os.path.exists(path):
                 write_private(paths.backups / str(path).replace("/", "-").lstrip("-")[-200:], path.read_bytes())
             if path.is_relative_to(paths.piton_home):
-                write_private(path, content)
+                write_private(path, new.encode(errors="backslashreplace"))
             else:
-                write_user_file(path, content, paths.backups)
+                write_user_file(path, new.encode(errors="backslashreplace"), paths.backups)
     except OSError as error:
         raise PitonError(f"{path} could not be saved: {error.strerror or error}.") from error
+    return True
 
 
-def save_setting(paths: Paths, key: str, value: str | None) -> None:
+def update_object(path: Path, change: Callable[[Json], None], paths: Paths) -> None:
+    """The keys that `change` leaves alone are kept."""
+
+    def rewrite(text: str) -> str:
+        change(value := parse_object(text, str(path)))
+        return json.dumps(value, indent=2, ensure_ascii=False) + "\n"
+
+    update_text(path, rewrite, paths)
+
+
+def save_setting(paths: Paths, key: str, value: object) -> None:
     """In Piton's own settings, so that a choice made here never affects Claude Code. None removes it."""
 
-    def change(settings: Json) -> None:
-        settings.pop(key, None)
-        settings |= {} if value is None else {key: value}
+    def change(holder: Json) -> None:
+        *groups, last = key.split(".")
+        for group in groups:
+            if not isinstance(holder := holder.setdefault(group, {}), dict):
+                raise PitonError(f"{group} in {paths.settings} must be an object.")
+        for name in [name for name in holder if name.lower() == last.lower()]:
+            del holder[name]
+        holder |= {} if value is None else {last: value}
 
     update_object(paths.settings, change, paths)

@@ -7,12 +7,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from ..data import Json
 from ..environment import is_on
 from .credentials import Endpoint, find_endpoint
 from .paths import Paths
 from .project import Project
-from .settings import Settings, Source, load_settings
+from .settings import Settings, Source, add_layers
+from .settings_table import SETTINGS
 from .trust import is_trusted, read_claude_state
+
+# Claude Code's own pickers saved these in ~/.claude.json.
+KEPT_IN_CLAUDE_STATE = ("theme", "editorMode", "verbose", "preferredNotifChannel", "respectGitignore", "copyOnSelect")
 
 
 class Flags(NamedTuple):
@@ -23,6 +28,7 @@ class Flags(NamedTuple):
     disallowed_tools: tuple[str, ...] = ()
     settings: str | None = None
     trust: bool = False
+    verbose: bool = False
 
 
 @dataclass(frozen=True)
@@ -35,8 +41,21 @@ class Config:
     env: Mapping[str, str] = field(repr=False)
     """The process's variables, with those of the settings on top."""
     endpoint: Endpoint | None
-    theme: str
-    editor_mode: str
+
+    def reload_settings(self) -> Settings:
+        """Take up the live keys, unless a file is broken. Returns all that the files say now."""
+        fresh = _layers(self.paths, self.project, self.trusted, self.flags, read_claude_state(self.paths))
+        if not fresh.broken:
+            self.settings.adopt(fresh, (key for key, setting in SETTINGS.items() if setting.live))
+        return fresh
+
+    @property
+    def theme(self) -> str:
+        return self.settings.get("theme") or "dark"
+
+    @property
+    def editor_mode(self) -> str:
+        return self.settings.get("editorMode") or "normal"
 
     @property
     def working_folders(self) -> list[Path]:
@@ -50,13 +69,21 @@ def load_config(cwd: Path, env: Mapping[str, str], flags: Flags) -> Config:
     project = Project.find(cwd.resolve())
     claude_state = read_claude_state(paths)
     trusted = flags.trust or is_on(env, "PITON_TRUST") or is_trusted(paths, project, claude_state)
-    settings = load_settings(paths, project, trusted, flags.settings)
-    for flag, kind, rules in (
-        ("--allowedTools", "allow", flags.allowed_tools),
-        ("--disallowedTools", "deny", flags.disallowed_tools),
-    ):
-        settings.add({"permissions": {kind: list(rules)}}, Source(flag, project.cwd))
+    settings = _layers(paths, project, trusted, flags, claude_state)
     env = {**env, **dict(variable for variable, _ in settings.pooled("env"))}
-    theme = settings.get("theme") or str(claude_state.get("theme") or "dark")
-    editor_mode = settings.get("editorMode") or str(claude_state.get("editorMode") or "normal")
-    return Config(flags, paths, project, trusted, settings, env, find_endpoint(env, paths), theme, editor_mode)
+    return Config(flags, paths, project, trusted, settings, env, find_endpoint(env, paths))
+
+
+def _layers(paths: Paths, project: Project, trusted: bool, flags: Flags, claude_state: Json) -> Settings:
+    settings = Settings()
+    chosen_in_claude = {key: claude_state.get(key) for key in KEPT_IN_CLAUDE_STATE}
+    settings.add(chosen_in_claude, Source(paths.abbreviate(paths.claude_state), paths.home))
+    settings.problems.clear()  # that file is not ours to complain about
+    add_layers(settings, paths, project, trusted, flags.settings)
+    for flag, layer in (
+        ("--allowedTools", {"permissions": {"allow": list(flags.allowed_tools)}}),
+        ("--disallowedTools", {"permissions": {"deny": list(flags.disallowed_tools)}}),
+        ("--verbose", {"viewMode": "verbose" if flags.verbose else None}),
+    ):
+        settings.add(layer, Source(flag, project.cwd))
+    return settings

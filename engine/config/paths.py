@@ -40,6 +40,10 @@ class Paths(NamedTuple):
         return self.piton_home / "history.jsonl"
 
     @property
+    def pastes(self) -> Path:
+        return self.piton_home / "pastes"
+
+    @property
     def projects(self) -> Path:
         return self.piton_home / "projects"
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,6 +19,9 @@ class Source(NamedTuple):
     name: str
     anchor: Path
     """Where a rule's `/path` starts."""
+    path: Path | None = None
+    is_folders: bool = False
+    """Whether it comes with the project, rather than from the user."""
 
 
 class Settings:
@@ -41,13 +44,20 @@ class Settings:
             for entry in value.items() if isinstance(value, dict) else value:
                 yield entry, source
 
+    def layers(self, key: str) -> list[tuple[Any, Source]]:
+        """Each value that is set for the key, the weakest first."""
+        return list(self._values[key])
+
+    def adopt(self, fresh: Settings, keys: Iterable[str]) -> None:
+        self._values |= {key: fresh._values[key] for key in keys}
+
     def add(self, layer: Json, source: Source, trusted: bool = True) -> None:
         for key, consequence in UNSUPPORTED_GUARDS.items():
             if self._find(layer, key, source):
                 self.problems.append(f"{source.name} sets {key}, which Piton does not support: {consequence}.")
         for key, setting in SETTINGS.items():
             value = self._find(layer, key, source)
-            if value is None or value in ([], {}):
+            if value is None or value in ([], {}) or (setting.personal and source.is_folders):
                 continue
             if not (trusted or setting.untrusted):
                 self.withheld.append(key)
@@ -107,25 +117,26 @@ def local_settings_path(project: Project) -> Path:
     return project.main_root / ".claude/settings.local.json"
 
 
-def load_settings(paths: Paths, project: Project, trusted: bool, flag: str | None) -> Settings:
-    settings = Settings()
-    user_file = paths.claude_dir / "settings.json"
-    for path in (user_file, paths.settings):
-        settings.add_file(path, Source(paths.abbreviate(path), path.parent))
-    folder_files = (
-        project.cwd / ".claude/settings.json",
-        local_settings_path(project),
-        project.cwd / ".claude/settings.local.json",
-    )
-    for path in dict.fromkeys(folder_files):
-        if path != user_file:
-            name = str(path.relative_to(project.cwd)) if path.is_relative_to(project.cwd) else paths.abbreviate(path)
-            settings.add_file(path, Source(name, project.cwd), trusted)
+def user_settings_files(paths: Paths) -> list[Path]:
+    return [paths.claude_dir / "settings.json", paths.settings]
+
+
+def folder_settings_files(paths: Paths, project: Project) -> list[Path]:
+    own = project.cwd / ".claude"
+    files = dict.fromkeys([own / "settings.json", local_settings_path(project), own / "settings.local.json"])
+    return [path for path in files if path not in user_settings_files(paths)]
+
+
+def add_layers(settings: Settings, paths: Paths, project: Project, trusted: bool, flag: str | None) -> None:
+    for path in user_settings_files(paths):
+        settings.add_file(path, Source(paths.abbreviate(path), path.parent, path))
+    for path in folder_settings_files(paths, project):
+        name = str(path.relative_to(project.cwd)) if path.is_relative_to(project.cwd) else paths.abbreviate(path)
+        settings.add_file(path, Source(name, project.cwd, path, is_folders=True), trusted)
     if flag and flag.lstrip().startswith("{"):
         settings.add(parse_object(flag, "--settings"), Source("--settings", project.cwd))
     elif flag:
         path = project.cwd / Path(flag).expanduser()
         if not path.exists():
             raise PitonError(f"--settings names {path}, which does not exist.")
-        settings.add(read_object(path), Source(flag, path.parent))
-    return settings
+        settings.add(read_object(path), Source(flag, path.parent, path))

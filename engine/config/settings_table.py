@@ -5,6 +5,9 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 EFFORT_LEVELS = ("low", "medium", "high", "xhigh", "max")
+NOTIFICATION_CHANNELS = (
+    *("auto", "terminal_bell", "iterm2", "iterm2_with_bell", "kitty", "ghostty", "notifications_disabled"),
+)
 
 
 class Setting(NamedTuple):
@@ -14,23 +17,77 @@ class Setting(NamedTuple):
     choices: tuple[str, ...] = ()
     untrusted: bool = False
     """Whether a folder that is not trusted may supply it. True only for what restricts."""
+    live: bool = False
+    """Whether a change takes effect without a restart."""
+    personal: bool = False
+    """Whether a project's files may not set it."""
+
+
+def _live(kind: type, default: Any, description: str, choices: tuple[str, ...] = ()) -> Setting:
+    return Setting(kind, default, description, choices, live=True)
 
 
 SETTINGS = {
     "model": Setting(str, "default", "A model id or alias."),
-    "effortLevel": Setting(str, None, "How hard the model works. Unset, the model's own default.", EFFORT_LEVELS),
-    "alwaysThinkingEnabled": Setting(bool, True, "`false` turns thinking off, on models that allow that."),
+    "effortLevel": _live(str, None, "How hard the model works. Unset, the model's own default.", EFFORT_LEVELS),
+    "alwaysThinkingEnabled": _live(bool, True, "`false` turns thinking off, on models that allow that."),
+    "fastMode": Setting(bool, False, "Start in fast mode: quicker replies at twice the price."),
+    "fastModePerSessionOptIn": Setting(bool, False, "`true` starts every session with fast mode off."),
     "language": Setting(str, None, "The language of the model's replies."),
     "includeGitInstructions": Setting(bool, True, "`false` leaves git guidance and git state out of the prompt."),
     "attribution.commit": Setting(str, "", "Text to end commit messages with."),
     "attribution.pr": Setting(str, "", "Text to end pull request descriptions with."),
-    "theme": Setting(str, None, "A [theme](themes.md). Unset, the choice in `~/.claude.json`, else `dark`."),
-    "editorMode": Setting(str, None, "`vim` or `normal`. Unset, the choice in `~/.claude.json`.", ("normal", "vim")),
-    "vimInsertModeRemaps": Setting(dict, {}, 'Pairs of characters that leave insert mode: `{"jj": "<Esc>"}`.'),
+    "theme": _live(str, None, "A [theme](themes.md). Unset, `dark`."),
+    "editorMode": _live(str, None, "`vim` gives the prompt [vim's keys](vim.md). Unset, `normal`.", ("normal", "vim")),
+    "vimInsertModeRemaps": Setting(
+        dict, {}, 'Your pairs of characters that leave insert mode: `{"jj": "<Esc>"}`.', live=True, personal=True
+    ),
+    "viewMode": _live(
+        str,
+        None,
+        "`verbose` unfolds everything, and `focus` shows only the last turn.",
+        ("default", "verbose", "focus"),
+    ),
+    "verbose": _live(bool, False, "`true` is the same as the `viewMode` `verbose`, where that is unset."),
+    "showThinkingSummaries": _live(bool, None, "`true` shows thinking whole, `false` as one row. Unset, three rows."),
+    "showTurnDuration": _live(bool, None, "Whether a turn ends with its time. Unset, only one of 30 seconds or more."),
+    "syntaxHighlightingDisabled": _live(bool, False, "`true` shows code and diffs without syntax colours."),
+    "autoScrollEnabled": _live(bool, True, "`false` keeps the transcript still while output arrives."),
+    "wheelScrollAccelerationEnabled": _live(
+        bool, True, "`false` scrolls the same distance however fast the wheel turns."
+    ),
+    "copyOnSelect": _live(bool, True, "`false` keeps a selection off the clipboard until you copy it."),
+    "prefersReducedMotion": _live(bool, False, "`true` stills the spinner."),
+    "spinnerVerbs.verbs": _live(list, [], "Words for the working line while the model is busy. Each turn picks one."),
+    "spinnerVerbs.mode": _live(
+        str, "append", "Whether they join Piton's own words or replace them.", ("append", "replace")
+    ),
+    "spinnerTipsOverride.tips": _live(list, [], "Tips to show under the working line. Piton has none of its own."),
+    "spinnerTipsEnabled": _live(bool, True, "`false` hides those tips."),
+    "companyAnnouncements": Setting(list, [], "One of these is shown at the start."),
+    "preferredNotifChannel": _live(
+        str, "auto", "How Piton [calls you](terminal.md#notifications).", NOTIFICATION_CHANNELS
+    ),
+    "terminalProgressBarEnabled": _live(bool, True, "`false` leaves the terminal's own progress bar alone."),
+    "statusLine.command": _live(str, "", "A shell command that prints your [status line](terminal.md#status-line)."),
+    "statusLine.padding": _live(int, 0, "Spaces before each of its rows."),
+    "statusLine.refreshInterval": _live(int, None, "Seconds between runs while nothing else changes."),
+    "statusLine.hideVimModeIndicator": _live(bool, False, "`true` hides vim's mode, for a command that shows it."),
+    "disableAllHooks": _live(bool, False, "`true` runs neither `statusLine` nor `fileSuggestion`."),
+    "prUrlTemplate": _live(
+        str, "", "The pull request's link, from `{host}`, `{owner}`, `{repo}`, `{number}` and `{url}`."
+    ),
+    "fileSuggestion.command": _live(str, "", "A shell command that [lists the files](prompt.md#files) for `@`."),
+    "respectGitignore": _live(bool, True, "`false` lets `@` offer ignored files."),
+    "emojiCompletionEnabled": _live(bool, True, "`false` leaves `:name:` as it is typed."),
+    "respondToBashCommands": _live(bool, True, "`false` adds a `!` command's output without asking for a reply."),
+    "promptSuggestionEnabled": _live(bool, False, "`true` suggests your next prompt, for one more request a turn."),
     "env": Setting(dict, {}, "Environment variables for Piton and its commands."),
     "bashOutputMaxChars": Setting(int, None, "Characters of command output that the model gets inline."),
     "fileCheckpointingEnabled": Setting(bool, True, "`false` takes no snapshots, so code cannot be rewound."),
-    "cleanupPeriodDays": Setting(int, 30, "Days until an unused session's checkpoints are deleted. At least 1."),
+    "cleanupPeriodDays": Setting(
+        int, 30, "Days until an unused session's checkpoints, and old pastes, are deleted. At least 1."
+    ),
     "permissions.allow": Setting(list, [], "Rules for calls that run unasked."),
     "permissions.ask": Setting(list, [], "Rules for calls that always ask.", untrusted=True),
     "permissions.deny": Setting(list, [], "Rules for calls that are refused.", untrusted=True),

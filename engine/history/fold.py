@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..data import Json, ToolView
-from ..events import Event, Notice, PromptAdded, TextStreamed, ThinkingStreamed, ToolCalled, ToolFinished
+from ..data import USER_SHELL, Json, Paste, ToolView
+from ..events import Event, Notice, PromptAdded, ReplyFinished, TextStreamed, ThinkingStreamed, ToolCalled, ToolFinished
 from ..model.request import THINKING_BLOCKS, Conversation
 from ..model.usage import Ledger, Usage
 
@@ -55,6 +55,8 @@ def ledger_of(all_rows: list[Json], path: list[Json]) -> Ledger:
     for row in all_rows:
         if row.get("type") == "assistant":
             ledger.add(row["message"].get("model", ""), _usage(row), row.get("costUSD"))
+        elif row.get("subtype") == "aside":
+            ledger.add(row["model"], Usage.from_json(row["usage"]), row.get("costUSD"))
     usages = (_usage(row) for row in reversed(path) if row.get("type") == "assistant")
     ledger.context_tokens = next((sum(usage) for usage in usages if usage.prompt_tokens), 0)
     return ledger
@@ -68,10 +70,20 @@ def last_model(rows: list[Json]) -> str | None:
     return next((row["message"].get("model") for row in reversed(rows) if row.get("type") == "assistant"), None)
 
 
+def answers(rows: list[Json]) -> Iterator[str]:
+    """The text of each reply that has any, newest first."""
+    return filter(None, (text_of(blocks_of(row)) for row in reversed(rows) if row.get("type") == "assistant"))
+
+
 def last_answer(rows: list[Json]) -> str:
-    """The text of the newest reply that has any."""
-    texts = (text_of(blocks_of(row)) for row in reversed(rows) if row.get("type") == "assistant")
-    return next(filter(None, texts), "")
+    return next(answers(rows), "")
+
+
+def pasted_images(rows: list[Json]) -> Iterator[Paste]:
+    for row in rows:
+        sources = (block["source"] for block in blocks_of(row) if block["type"] == "image")
+        for number, source in zip(row.get("imagePasteIds", ()), sources, strict=False):
+            yield Paste(number, source["data"], source["media_type"])
 
 
 def text_of(blocks: list[Json]) -> str:
@@ -80,19 +92,33 @@ def text_of(blocks: list[Json]) -> str:
 
 def events_of(rows: list[Json]) -> Iterator[Event]:
     """The events that draw the conversation as it was drawn when it happened."""
+    unfinished = [call["id"] for call in open_calls(rows)]
     for row in rows:
         if row.get("subtype") == "notice":
             yield Notice(row["content"], row["level"])
-        for block in () if row.get("isMeta") else blocks_of(row):
-            match block["type"]:
-                case "text":
-                    yield (PromptAdded if row["type"] == "user" else TextStreamed)(block["text"])
-                case "thinking":
-                    yield ThinkingStreamed(block["thinking"])
-                case "tool_use":
-                    yield ToolCalled(block["id"], block["name"], block["input"])
-                case "tool_result":
-                    outcome = row.get("outcome", "failed" if block.get("is_error") else "done")
-                    yield ToolFinished(block["tool_use_id"], outcome, ToolView.from_json(row.get("view", {})))
-    for call in open_calls(rows):
-        yield ToolFinished(call["id"], "interrupted", ToolView("interrupted"))
+        elif row.get("shell"):
+            unfinished.append(row["uuid"])
+            yield ToolCalled(row["uuid"], USER_SHELL, {"command": text_of(blocks_of(row))[1:].strip()})
+        elif (result := row.get("shellResult")) and result["id"] in unfinished:
+            unfinished.remove(result["id"])
+            yield ToolFinished(result["id"], result["outcome"], ToolView.from_json(result["view"]))
+        elif not row.get("isMeta"):
+            yield from _message_events(row)
+    for call_id in unfinished:
+        yield ToolFinished(call_id, "interrupted", ToolView("interrupted"))
+
+
+def _message_events(row: Json) -> Iterator[Event]:
+    for block in blocks_of(row):
+        match block["type"]:
+            case "text":
+                yield (PromptAdded if row["type"] == "user" else TextStreamed)(block["text"])
+            case "thinking":
+                yield ThinkingStreamed(block["thinking"])
+            case "tool_result":
+                outcome = row.get("outcome", "failed" if block.get("is_error") else "done")
+                yield ToolFinished(block["tool_use_id"], outcome, ToolView.from_json(row.get("view", {})))
+    if row.get("type") == "assistant":
+        yield ReplyFinished(_usage(row).output_tokens, row["message"].get("model", ""), row.get("timestamp", ""))
+        calls = (block for block in blocks_of(row) if block["type"] == "tool_use")
+        yield from (ToolCalled(call["id"], call["name"], call["input"]) for call in calls)

@@ -6,14 +6,14 @@ docs/sessions.md describes the rows.
 from __future__ import annotations
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from uuid import uuid4
 
 from .. import VERSION
 from ..config.project import Project
-from ..data import Json, PitonError, ToolView, counted
+from ..data import Json, Paste, PitonError, ToolView, counted
 from ..events import Outcome
 from .jsonl import append_lines, decode_lines, encode
 
@@ -89,10 +89,14 @@ class SessionLog:
         self._write(line)
         return self.rows[-1]
 
-    def add_text(self, text: str, *, meta: bool = False, **fields: object) -> None:
+    def add_text(self, text: str, *, meta: bool = False, images: Sequence[Paste] = (), **fields: object) -> None:
         """A user message. `meta` marks text that Piton wrote for the model, which the screen does not show."""
-        message = {"role": "user", "content": [{"type": "text", "text": text}]}
-        self.append("user", message=message, isMeta=meta or None, **fields)
+        sources = ({"type": "base64", "media_type": image.media_type, "data": image.content} for image in images)
+        content = [*({"type": "image", "source": source} for source in sources), {"type": "text", "text": text}]
+        numbers = [image.number for image in images] or None
+        self.append(
+            "user", message={"role": "user", "content": content}, isMeta=meta or None, imagePasteIds=numbers, **fields
+        )
 
     def add_result(
         self,

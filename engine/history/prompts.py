@@ -1,34 +1,82 @@
-"""What the user typed before, for Up and Down at the prompt."""
+"""What the user typed before, with what they pasted into it."""
 
 from __future__ import annotations
 
+import hashlib
 import os
+import re
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
-from ..data import Json
+from ..config.paths import Paths
+from ..data import Json, Paste
+from ..files import write_private
 from .jsonl import append_lines, decode_lines, encode
 
 NEWEST_BYTES = 4_000_000
 
 
-def read_prompts(path: Path) -> list[Json]:
-    """Oldest first. Claude Code's file has the same form."""
+class PastPrompt(NamedTuple):
+    display: str
+    """With a label for each paste."""
+    row: Json
+    paste_folder: Path
+
+    def pastes(self) -> list[Paste]:
+        listed, found = self.row.get("pastedContents"), []
+        for entry in listed.values() if isinstance(listed, dict) else ():
+            if isinstance(entry, dict) and isinstance(entry.get("id"), int):
+                content, name = entry.get("content"), str(entry.get("contentHash"))
+                if re.fullmatch(r"\w+", name) and not content:
+                    with suppress(OSError):
+                        content = (self.paste_folder / f"{name}.txt").read_bytes().decode(errors="replace")
+                content = content if isinstance(content, str) else ""
+                found.append(Paste(entry["id"], content, str(entry.get("mediaType") or "") * bool(content)))
+        return found
+
+
+def own_prompts(paths: Paths) -> list[PastPrompt]:
+    return _read(paths.prompt_history, paths.pastes)
+
+
+def claude_prompts(paths: Paths) -> list[PastPrompt]:
+    return _read(paths.claude_dir / "history.jsonl", paths.claude_dir / "paste-cache")
+
+
+def save_prompt(paths: Paths, cwd: Path, session_id: str, display: str, pastes: Iterable[Paste]) -> PastPrompt:
+    row = {"display": display, "timestamp": int(time.time() * 1000), "project": str(cwd), "sessionId": session_id}
+    if stored := {str(paste.number): _store(paths, paste) for paste in pastes}:
+        row["pastedContents"] = stored
+    with suppress(OSError):  # the session log reports a disk that cannot be written
+        append_lines(paths.prompt_history, [encode(row)])
+    return PastPrompt(display, row, paths.pastes)
+
+
+def expire_pastes(paths: Paths, days: int) -> None:
+    for file in paths.pastes.glob("*.txt"):
+        with suppress(OSError):
+            if time.time() - file.stat().st_mtime > max(days, 1) * 86400:
+                file.unlink()
+
+
+def _store(paths: Paths, paste: Paste) -> Json:
+    content = paste.content.encode(errors="replace")
+    name = hashlib.sha256(content).hexdigest()[:16]
+    with suppress(OSError):
+        write_private(paths.pastes / f"{name}.txt", content)
+    kind = {"type": "image", "mediaType": paste.media_type} if paste.media_type else {"type": "text"}
+    return {"id": paste.number, **kind, "contentHash": name}
+
+
+def _read(path: Path, paste_folder: Path) -> list[PastPrompt]:
+    """Oldest first."""
     try:
         with path.open("rb") as file:
             file.seek(max(0, os.fstat(file.fileno()).st_size - NEWEST_BYTES))
             rows, _ = decode_lines(file.read())
     except OSError:
         return []
-    return [row for row in rows if isinstance(row.get("display"), str)]
-
-
-def load_prompts(path: Path, cwd: Path) -> list[str]:
-    return [row["display"] for row in read_prompts(path) if row.get("project") == str(cwd)]
-
-
-def save_prompt(path: Path, cwd: Path, session_id: str, text: str) -> None:
-    row = {"display": text, "timestamp": int(time.time() * 1000), "project": str(cwd), "sessionId": session_id}
-    with suppress(OSError):  # the session log reports a disk that cannot be written
-        append_lines(path, [encode(row)])
+    return [PastPrompt(row["display"], row, paste_folder) for row in rows if isinstance(row.get("display"), str)]

@@ -24,6 +24,7 @@ LONGEST_MESSAGE = 600
 PASSING_STATUSES = (408, 409, 429)
 PASSING_TYPES = ("overloaded_error", "api_error", "rate_limit_error", "timeout_error")
 SPEND_CAPS = ("enforced_spend_limit_reached", "contract_spend_limit_reached")
+FAST_MODE_BETA = "fast-mode-2026-02-01"
 NAMES = {429: "Rate limited", 529: "The API is overloaded"}
 
 
@@ -44,9 +45,15 @@ class AnthropicApi:
 
     async def stream(self, request: Json) -> AsyncGenerator[Json]:
         # Not `messages.create`: that walks the whole history and builds a model of every delta on the event loop.
+        headers = {"anthropic-beta": FAST_MODE_BETA} if "speed" in request else {}
         try:
             events = await self._client.post(
-                "/v1/messages", cast_to=object, body=request, stream=True, stream_cls=anthropic.AsyncStream[object]
+                "/v1/messages",
+                cast_to=object,
+                body=request,
+                options={"headers": headers},
+                stream=True,
+                stream_cls=anthropic.AsyncStream[object],
             )
             async with events:
                 async for event in events:

@@ -9,7 +9,7 @@ import time
 from contextlib import aclosing
 
 from ..data import Json
-from ..events import Emit, ReplyDiscarded, RequestStarted, Retrying
+from ..events import Emit, Notice, ReplyDiscarded, RequestStarted, Retrying
 from .provider import ModelError, Provider
 from .reply import Reply
 
@@ -36,6 +36,10 @@ class ModelCall:
                 delay = _delay(error, attempt, self.reply.started)
                 self.reply = Reply()
                 self._emit(ReplyDiscarded())
+                if "speed" in request and error.status in (429, 529):  # fast mode has limits of its own
+                    request = {key: value for key, value in request.items() if key != "speed"}
+                    self._emit(Notice("Fast mode is at its limit, so this reply comes at the usual speed and price."))
+                    continue
                 if not error.retryable or attempt > self._max_retries or delay > LONGEST_ASKED_DELAY_SECONDS:
                     raise
                 self._emit(Retrying(attempt, self._max_retries, delay, error.cause))

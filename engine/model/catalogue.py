@@ -29,6 +29,7 @@ class Model(NamedTuple):
     prices: tuple[tuple[int, Json], ...] = ()
     """Each price list, with the prompt size above which it applies."""
     price_estimated: bool = False
+    has_fast_mode: bool = False
 
     @property
     def listed(self) -> bool:
@@ -72,6 +73,7 @@ def find_model(name: str, env: Mapping[str, str]) -> Model:
         row.get("defaultEffort"),
         tuple(prices),
         row.get("priceEstimated", False),
+        row.get("fastMode", False),
     )
 
 

@@ -22,12 +22,22 @@ class Conversation(NamedTuple):
     messages: list[Json]
 
 
-def build_request(conversation: Conversation, model: Model, config: Config, chosen_effort: str | None) -> Json:
+class Choices(NamedTuple):
+    """What the user has chosen during the session. None leaves it to the settings."""
+
+    effort: str | None = None
+    thinking: bool | None = None
+    fast: bool = False
+
+
+def build_request(conversation: Conversation, model: Model, config: Config, choices: Choices) -> Json:
     max_tokens = min(number(config.env, "CLAUDE_CODE_MAX_OUTPUT_TOKENS") or OUTPUT_TOKENS, model.max_output)
     request: Json = {"model": model.id, "max_tokens": max_tokens, "stream": True}
-    effort = effort_for(model, config, chosen_effort)
-    if thinking := _thinking(model, config, max_tokens, effort):
+    effort = effort_for(model, config, choices.effort)
+    if thinking := _thinking(model, config, max_tokens, choices):
         request["thinking"] = thinking
+    if choices.fast and model.has_fast_mode:
+        request["speed"] = "fast"
     if effort:
         request["output_config"] = {"effort": effort}
     if not is_on(config.env, "DISABLE_PROMPT_CACHING"):
@@ -47,16 +57,23 @@ def effort_for(model: Model, config: Config, chosen: str | None) -> str | None:
     return next((level for level in reversed(at_most) if level in model.efforts), None)
 
 
-def _thinking(model: Model, config: Config, max_tokens: int, effort: str | None) -> Json | None:
+def is_thinking_off(model: Model, config: Config, choices: Choices) -> bool:
+    """Some models always think, and none can stop at the highest efforts."""
+    wanted = config.settings.get("alwaysThinkingEnabled") if choices.thinking is None else choices.thinking
+    wanted = wanted and number(config.env, "MAX_THINKING_TOKENS", THINKING_BUDGET) > 0
+    effort = effort_for(model, config, choices.effort)
+    return not wanted and model.can_disable_thinking and effort not in ("xhigh", "max")
+
+
+def _thinking(model: Model, config: Config, max_tokens: int, choices: Choices) -> Json | None:
     if model.thinking is None:
         return None
-    budget = number(config.env, "MAX_THINKING_TOKENS", THINKING_BUDGET)
-    wanted = budget > 0 and config.settings.get("alwaysThinkingEnabled")
-    if not wanted and model.can_disable_thinking and effort not in ("xhigh", "max"):
+    if is_thinking_off(model, config, choices):
         return {"type": "disabled"}
     if model.thinking == "adaptive":
         # The default display is empty, and newer models put their notes between tool calls in thinking.
         return {"type": "adaptive", "display": "summarized"}
+    budget = number(config.env, "MAX_THINKING_TOKENS", THINKING_BUDGET)
     budget = min(max(budget, SMALLEST_THINKING_BUDGET), max_tokens - 1)
     return {"type": "enabled", "budget_tokens": budget} if budget >= SMALLEST_THINKING_BUDGET else None
 

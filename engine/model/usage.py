@@ -8,6 +8,7 @@ from ..data import Json
 from .catalogue import Model
 
 US_ONLY_FACTOR = 1.1
+FAST_FACTOR = 2
 
 
 class Usage(NamedTuple):
@@ -42,6 +43,7 @@ def cost_of(model: Model, reported: Json) -> float | None:
         + usage.cache_read_input_tokens * price["read"]
         + usage.output_tokens * price["output"]
     )
+    millionths *= FAST_FACTOR if reported.get("speed") == "fast" else 1
     return millionths / 1e6 * (US_ONLY_FACTOR if reported.get("inference_geo") == "us" else 1)
 
 
@@ -57,11 +59,11 @@ class Ledger:
         self.by_model: dict[str, Spend] = {}
         self.context_tokens = 0
 
-    def add(self, model_id: str, usage: Usage, cost: float | None) -> None:
+    def add(self, model_id: str, usage: Usage, cost: float | None, *, fills_context: bool = True) -> None:
         before = self.by_model.get(model_id, Spend())
         total = None if cost is None or before.cost is None else before.cost + cost
         self.by_model[model_id] = Spend(before.usage.plus(usage), total)
-        if usage.prompt_tokens:
+        if usage.prompt_tokens and fills_context:
             self.context_tokens = usage.prompt_tokens + usage.output_tokens
 
     @property

@@ -73,7 +73,7 @@ class Pipeline:
         cwd, *extra_folders = config.working_folders
         inline_limit = config.settings.get("bashOutputMaxChars")
         self.shell = Shell(cwd, config.env, extra_folders=extra_folders, inline_limit=inline_limit)
-        self._context = ToolContext(cwd, config.env, log.scratch, self.shell)
+        self.context = ToolContext(cwd, config.env, log.scratch, self.shell)
         self._slots = asyncio.Semaphore(
             max(1, number(config.env, "CLAUDE_CODE_MAX_TOOL_USE_CONCURRENCY", PARALLEL_CALLS))
         )
@@ -84,7 +84,7 @@ class Pipeline:
         folders = self._config.working_folders
         last = Path(next((row["shellCwd"] for row in reversed(self._log.rows) if "shellCwd" in row), folders[0]))
         self.shell.cwd = last if any(last.resolve().is_relative_to(folder) for folder in folders) else folders[0]
-        self._context.seen.clear()
+        self.context.seen.clear()
 
     def definitions(self) -> list[Json]:
         return [definition(tool) for tool in TOOLS.values() if self._policy.offers(tool.name, tool.kind)]
@@ -132,7 +132,7 @@ class Pipeline:
     async def _attempt(self, call: Call) -> None:
         tool, args = self._validate(call)
         readability = partial(self._policy.readability, tool=tool.name if tool.kind == "read" else "Read")
-        context = replace(self._context, readability=readability, report_output=partial(self._report, call))
+        context = replace(self.context, readability=readability, report_output=partial(self._report, call))
         access = tool.access(args, context)
         decision = self._policy.decide(tool.name, access, self.shell.cwd)
         if decision.verdict == "deny":

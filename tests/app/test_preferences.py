@@ -3,6 +3,7 @@ from contextlib import suppress
 
 import pytest
 
+from piton.app.controllers.opening import Opening
 from tests.drivers import using
 from tests.rig.scripted_api import text, tool
 
@@ -112,7 +113,7 @@ async def test_a_theme_is_previewed_and_a_users_reaches_old_diffs_live(configure
 async def test_a_new_theme_file_starts_from_the_selected_theme(configure, space, monkeypatch):
     async with using(configure()) as user:
         edited = []
-        monkeypatch.setattr(user.app._controller, "_edit_file", edited.append)
+        monkeypatch.setattr(Opening, "_edit_file", lambda _, path: edited.append(path))
         await user.press(*"/theme", "enter", "down", "ctrl+e")
         await user.waits_for(lambda: edited)
     assert json.loads(edited[0].read_text())["overrides"]["screenBackground"] == "#fbfaf7"

@@ -115,10 +115,10 @@ async def test_calls_are_folded_until_asked_for(configure, api):
     api.scripts["a"] = [[tool("Bash", command="seq 101 112")]]
     async with using(configure(allowed_tools=("Bash",))) as user:
         await user.send("case-a")
-        await user.sees("(?s)6 earlier lines · ctrl.o unfolds.*112.*ok")
-        await user.press("ctrl+o")
+        await user.sees("(?s)6 earlier lines · ctrl.o shows all.*112.*ok")
+        await user.click("earlier lines")
         await user.sees("│ 102")
-        await user.pilot.click(offset=(5, 8))
+        await user.click("102")
         await user.sees("6 earlier lines")
 
 

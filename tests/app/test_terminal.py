@@ -10,21 +10,11 @@ import termios
 import psutil
 import pytest
 
-from tests.drivers import PITON
 from tests.rig.scripted_api import text, tool
-from tests.rig.terminal import ANSWERS, BACKSPACE, ENTER, ESC, Terminal
+from tests.rig.terminal import ANSWERS, BACKSPACE, ENTER, ESC
 
 LEAVES_SCREEN = b"\x1b[?1049l"
 ARMED = "enter confirms"
-
-
-@pytest.fixture
-def launch(space, api):
-    def run(*arguments, command=(PITON,), without=()):
-        env = {name: value for name, value in space.env(api.url).items() if name not in without}
-        return Terminal([*command, *arguments], env, space.project, 100, 30)
-
-    return run
 
 
 def farewell(terminal):
@@ -208,7 +198,9 @@ def test_a_running_command_never_outlives_its_turn(launch, api, ending):
         assert not child.is_running() or child.status() == "zombie"
 
 
-@pytest.mark.parametrize("breaks", ["widgets.transcript.blocks.ToolCall.lay_out", "engine.tools.pipeline.Pipeline.run"])
+@pytest.mark.parametrize(
+    "breaks", ["widgets.transcript.tool_call.ToolCall.lay_out", "engine.tools.pipeline.Pipeline.run"]
+)
 def test_a_crash_restores_the_terminal_keeps_the_session_and_names_the_log(launch, api, space, breaks):
     api.scripts |= {"a": [[text("Before."), tool("Read", file_path="README.md")]], "b": [[text("After.")]]}
     sabotage = f"from unittest.mock import patch; patch('piton.{breaks}', side_effect=KeyError('boom')).start()"

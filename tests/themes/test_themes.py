@@ -11,11 +11,24 @@ from piton.themes.tokens import TOKENS
 
 ROOT = Path(__file__).parents[2]
 CODE = ["text", *(token for token in TOKENS if token.startswith("code") and token != "codeBackground")]
-WORDS = ["text", "inactive", "claude", "suggestion", "success", "error", "warning", "autoAccept"]
+WORDS = [
+    "text",
+    "inactive",
+    "claude",
+    "suggestion",
+    "success",
+    "error",
+    "warning",
+    "autoAccept",
+    "fastMode",
+    "bashBorder",
+]
 READ_ON = {
     "screenBackground": WORDS + CODE,
     "selectionBg": WORDS,
     "userMessageBackground": ["text", "claude"],
+    "userMessageBackgroundHover": WORDS,
+    "bashMessageBackgroundColor": ["text", "bashBorder"],
     "codeBackground": [*CODE, "inactive"],
     "diffAdded": [*CODE, "success"],
     "diffRemoved": [*CODE, "error"],

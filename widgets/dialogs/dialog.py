@@ -39,6 +39,16 @@ def paragraph(*spans: Span, gap: bool = True) -> Block:
 
 class Dialog(Panel):
     form: Form | None = None
+    _choice_rows: tuple[int, ...] = ()
+    """For each row of the choices, which it belongs to."""
+    _choices_top = 0
+
+    def choice_at(self, y: int) -> int | None:
+        row = y - self._choices_top
+        return self._choice_rows[row] if self.form and 0 <= row < len(self._choice_rows) else None
+
+    def is_clickable(self, y: int) -> bool:
+        return self.choice_at(y) is not None
 
     def open(self, form: Form | None) -> None:
         self.form = form
@@ -48,16 +58,18 @@ class Dialog(Panel):
         if not (form := self.form):
             return []
         inner, border = max(width - 4, 1), "permission" if form.active else "subtle"
-        foot = [*(wrap([(form.caution, "warning")], inner) if form.caution else []), *self._choices(form, inner)]
+        choices = self._choices(form, inner)
+        foot = [*(wrap([(form.caution, "warning")], inner) if form.caution else []), *choices]
         room = max(self.app.size.height - ROWS_LEFT_FREE - len(foot) - 3, FEWEST_BODY_ROWS)
         body = [row for _, row in form.body.show(inner, room)]
         rows = [*body, *([self._scroll_hint(form.body, inner)] if body else []), *foot]
+        self._choices_top = 1 + len(rows) - len(choices)
         return [
             _edge("╭╮", form.title, width, border),
             *([("│ ", border), *fill(row, inner), (" │", border)] for row in rows),
             _edge(
                 "╰╯",
-                joined([(form.field.mode_label if form.field else "", "claude"), (form.hints, "inactive")]),
+                joined([(form.field.mode_label() if form.field else "", "claude"), (form.hints, "inactive")]),
                 width,
                 border,
             ),
@@ -76,10 +88,12 @@ class Dialog(Panel):
 
     def _choices(self, form: Form, width: int) -> list[Line]:
         rows: list[Line] = []
+        self._choice_rows = ()
         for index, choice in enumerate(form.choices):
             chosen = form.active and index == form.selected
             style = "bold suggestion" if chosen else "" if form.active else "inactive"
             rows += indent(wrap([(choice, style)], width - 2), [("▸ " if chosen else "  ", style)])
+            self._choice_rows += (index,) * (len(rows) - len(self._choice_rows))
         if form.field:
             mark = ("  › " if form.choices else "› ", "bold claude")
             rows += indent(form.field.draw(width - len(mark[0]), MOST_FIELD_ROWS), [mark])

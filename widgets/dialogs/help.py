@@ -29,13 +29,17 @@ def help_form(
             if only is None or action in only
         )
         tables[heading] = [(", ".join(keys[:2]), what) for keys, what in bound if keys]
-    column = max(cell_len(name) for table in tables.values() for name, _ in table) + 2
+    return table_form("Help", tables, keymap)
+
+
+def table_form(title: str, tables: Mapping[str, list[tuple[str, str]]], keymap: Keymap) -> Form:
+    column = max(cell_len(name) for table in tables.values() for name, _ in table) + 2 if any(tables.values()) else 0
     blocks: list[Block] = []
     for heading, table in tables.items():
-        if table:
+        if table and heading:
             blocks.append(paragraph((heading, "bold"), gap=bool(blocks)))
-            blocks += (Drawn(partial(_entry, name, what, column)) for name, what in table)
-    return Form([("Help", "bold")], Viewport(blocks), hints=keymap.hint("help:dismiss", "closes"))
+        blocks += (Drawn(partial(_entry, name, what, column)) for name, what in table)
+    return Form([(title, "bold")], Viewport(blocks), hints=keymap.hint("help:dismiss", "closes"))
 
 
 def _entry(name: str, what: str, column: int, width: int) -> list[Line]:

@@ -10,6 +10,7 @@ from rich.cells import split_graphemes
 from ..safe_text import visible
 
 UNDO_STEPS = 200
+KEPT_CUTS = 20
 # More than any character and its combining marks take.
 GRAPHEME_WINDOW = 64
 WORD_AHEAD = re.compile(r"[\W_]*[^\W_]*")
@@ -22,7 +23,8 @@ class Buffer:
         self.cursor = len(text)
         self._undo: deque[tuple[str, int]] = deque(maxlen=UNDO_STEPS)
         self._typed_to: int | None = None
-        self._cut = ""
+        self._cuts: deque[str] = deque(maxlen=KEPT_CUTS)
+        self._yanked_at: tuple[str, int] | None = None
         self._cut_at: tuple[str, int] | None = None
 
     def insert(self, text: str) -> None:
@@ -51,14 +53,27 @@ class Buffer:
         """Like `delete`, but kept for `yank`. Cuts in a row are kept as one."""
         start, end = sorted((self.cursor, position))
         if start < end:
-            earlier = self._cut if self._cut_at == (self.text, self.cursor) else ""
+            earlier = self._cuts.pop() if self._cut_at == (self.text, self.cursor) else ""
             taken = self.text[start:end]
-            self._cut = taken + earlier if position < self.cursor else earlier + taken
+            self._cuts.append(taken + earlier if position < self.cursor else earlier + taken)
             self._replace(start, end, "")
             self._cut_at = (self.text, self.cursor)
 
     def yank(self) -> None:
-        self._replace(self.cursor, self.cursor, self._cut)
+        if self._cuts:
+            self._replace(self.cursor, self.cursor, self._cuts[-1])
+            self._yanked_at = (self.text, self.cursor)
+
+    def yank_older(self) -> None:
+        """Right after a yank, put the cut before that one in its place."""
+        if self._yanked_at == (self.text, self.cursor):
+            start = self.cursor - len(self._cuts[-1])
+            self._cuts.rotate()
+            self._replace(start, self.cursor, self._cuts[-1])
+            self._yanked_at = (self.text, self.cursor)
+
+    def replace_before_cursor(self, start: int, text: str) -> None:
+        self._replace(start, self.cursor, text)
 
     def left(self) -> int:
         sizes = _grapheme_sizes(self.text[max(0, self.cursor - GRAPHEME_WINDOW) : self.cursor].rpartition("\n")[2])
@@ -89,6 +104,7 @@ class Buffer:
             self._undo.append((self.text, self.cursor))
         self.text = self.text[:start] + text + self.text[end:]
         self.cursor, self._typed_to = start + len(text), None
+        self._cut_at = self._yanked_at = None
 
 
 def _grapheme_sizes(line: str) -> list[int]:

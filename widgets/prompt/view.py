@@ -1,4 +1,4 @@
-"""The prompt: what is queued, the draft between two rules, and completions."""
+"""The prompt: what is queued, completions, and the draft between two rules."""
 
 from __future__ import annotations
 
@@ -8,11 +8,12 @@ from ...engine.data import counted
 from ...keybindings.keymap import Keymap
 from ...themes.theme import Theme
 from ..lines import Line, fit, indent, width_of
+from ..pane import fit_label, window
 from ..panel import MARGIN, Panel
 from .field import Field
 
 MOST_QUEUED_ROWS = 3
-MOST_COMPLETIONS = 6
+MOST_COMPLETIONS = 8
 
 
 class Prompt(Panel):
@@ -22,27 +23,41 @@ class Prompt(Panel):
         self.queued: tuple[str, ...] = ()
         self.completions: list[tuple[str, str]] = []
         """Each one's name and description."""
-        self.selected = 0
+        self.selected: int | None = 0
         self.has_keys = False
         self.makes_room = True
         """Whether it disappears while it is empty and the keys are elsewhere."""
+        self.shows_vim_mode = True
+        self._listed, self._list_top, self._draft_top = range(0), 0, 0
+
+    @property
+    def cursor(self) -> Offset:
+        """Its place in the widget."""
+        return Offset(MARGIN + 2, self._draft_top) + self.field.cursor_cell
+
+    def completion_at(self, y: int) -> int | None:
+        return self._listed[y - self._list_top] if 0 <= y - self._list_top < len(self._listed) else None
+
+    def is_clickable(self, y: int) -> bool:
+        return self.completion_at(y) is not None
+
+    def place_cursor(self, x: int, y: int) -> None:
+        self.field.move_to_cell(x - MARGIN - 2, y - self._draft_top)
 
     def lines(self, width: int) -> list[Line]:
+        queue, self._listed = self._queue(width), range(0)
         if self.makes_room and not self.has_keys and not self.field.buffer.text:
-            return self._queue(width)
-        rule: Line = [("─" * width, "promptBorder")]
+            return queue
+        is_shell = self.field.buffer.text.startswith("!")
+        border, mark = ("bashBorder", "bold bashBorder") if is_shell else ("promptBorder", "bold claude")
         most_rows = max(1, self.app.size.height // 3) if self.has_keys else 1
         draft = self.field.draw(width - 2, most_rows, active=self.has_keys)
-        above = [*self._queue(width), *self._completions(width), rule]
-        if self.has_keys:
-            # Input methods open their window at the terminal's own cursor.
-            column, row = self.field.cursor_cell
-            self.app.cursor_position = Offset(MARGIN + 2 + column, self.app.size.height - 2 - len(draft) + row)
-        return [*above, *indent(draft, [("› ", "bold claude" if self.has_keys else "subtle")]), self._lower_rule(width)]
-
-    def _lower_rule(self, width: int) -> Line:
-        label = fit([(f" {self.field.mode_label} ", "claude")], width - 2) if self.field.mode_label else []
-        return [("─", "promptBorder"), *label, ("─" * (width - 1 - width_of(label)), "promptBorder")]
+        above = [*queue, *self._completions(width), [("─" * width, border)]]
+        self._list_top, self._draft_top = len(queue), len(above)
+        label = "  ".join(filter(None, ["shell" * is_shell, self.field.mode_label(self.shows_vim_mode)]))
+        named = fit([(f" {label} ", "bashBorder" if is_shell else "claude")], width - 2) if label else []
+        rule = [("─", border), *named, ("─" * (width - 1 - width_of(named)), border)]
+        return [*above, *indent(draft, [("› ", mark if self.has_keys else "subtle")]), rule]
 
     def _queue(self, width: int) -> list[Line]:
         texts = list(self.queued)
@@ -51,10 +66,14 @@ class Prompt(Panel):
         return [fit([("› ", "subtle"), ("queued  ", "italic inactive"), (text, "inactive")], width) for text in texts]
 
     def _completions(self, width: int) -> list[Line]:
-        column = max((len(name) for name, _ in self.completions), default=0) + 2
-        first = max(0, self.selected - MOST_COMPLETIONS + 1)
+        most = max(1, min(MOST_COMPLETIONS, self.app.size.height // 3)) if self.has_keys else 0
+        self._listed = window(len(self.completions), self.selected or 0, most, 0) if most else range(0)
+        column = max((len(name) + 2 for name, description in self.completions if description), default=0)
         rows: list[Line] = []
-        for index, (name, description) in list(enumerate(self.completions))[first : first + MOST_COMPLETIONS]:
+        for index in self._listed:
+            name, description = self.completions[index]
             mark, style = ("▸ ", "bold suggestion") if index == self.selected else ("  ", "")
-            rows.append(fit([(mark + name.ljust(column), style), (description, "inactive")], width))
+            rows.append(
+                fit([*fit_label([(mark, style), (name.ljust(column), style)], width), (description, "inactive")], width)
+            )
         return rows

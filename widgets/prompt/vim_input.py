@@ -20,6 +20,8 @@ class VimInput:
         self.message = ""
         self.at_edge: Callable[[int], None] = lambda step: None
         """Called when j or k cannot move."""
+        self.may_read_clipboard: Callable[[], None] = lambda: None
+        """Called a key before `"+p` or Ctrl+R `+` would, so that `set_clipboard` can come first."""
 
     @property
     def state(self) -> vim.State:
@@ -28,13 +30,11 @@ class VimInput:
             self._take(vim.sync(self._state, buffer.text, buffer.cursor))
         return self._state
 
-    @property
-    def label(self) -> str:
+    def label(self, names_mode: bool) -> str:
         state = self.state
         recording = f"recording @{state.recording}" if state.recording else ""
-        return "  ".join(
-            filter(None, [state.command_line or state.mode.upper(), recording, state.pending, self.message])
-        )
+        mode = state.command_line or state.mode.upper() * names_mode
+        return "  ".join(filter(None, [mode, recording, state.pending, self.message]))
 
     @property
     def selection(self) -> list[tuple[int, int]]:
@@ -59,7 +59,12 @@ class VimInput:
                     self.at_edge(effect.step)
                 else:
                     self.message = effect.text
+        if self._state.pending.endswith(('"+', '"*', "^R")):
+            self.may_read_clipboard()
         return True
+
+    def set_clipboard(self, text: str) -> None:
+        self._state = vim.with_clipboard(self.state, text)
 
     def insert(self, text: str) -> None:
         self._take(vim.insert_text(self.state, text))

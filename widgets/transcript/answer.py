@@ -29,15 +29,18 @@ class Piece(Block):
         self.size = 0
         self.unfinished = ""
 
+    @property
+    def source(self) -> str:  # pyright: ignore[reportIncompatibleVariableOverride]
+        return "\n".join([*self.lines, self.unfinished] if self.unfinished else self.lines)
+
     def lay_out(self, width: int) -> list[Line]:
         if not self.lines and not self.unfinished:
             return []
-        source = "\n".join([*self.lines, self.unfinished] if self.unfinished else self.lines)
         if self.info is not None:
-            return indent(draw_code(source, self.info, width - 2), [("  ", "")])
+            return indent(draw_code(self.source, self.info, width - 2), [("  ", "")])
         from .markdown import draw_markdown  # the parser is slow to load, and the first paint does not need it
 
-        return indent(draw_markdown(source, width - 2), [("  ", "")])
+        return indent(draw_markdown(self.source, width - 2), [("  ", "")])
 
 
 class Answer:

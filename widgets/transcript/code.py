@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..lines import Line, fill, wrap
+from ..lines import GUTTER, Line, fill, wrap
 from ..syntax import highlight
 
 
@@ -11,4 +11,4 @@ def draw_code(code: str, info: str, width: int) -> list[Line]:
     rows = (
         row for line in highlight(code, info.strip().partition(" ")[0]) for row in wrap(line, width - 2, words=False)
     )
-    return [fill([(" ", ""), *row], width, "on codeBackground") for row in rows]
+    return [fill([(" ", GUTTER), *row], width, "on codeBackground") for row in rows]

@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode as Node
 
-from ..lines import Line, Span, fill, indent, width_of, wrap
+from ...themes.foreign import link
+from ..lines import GUTTER, WRAPPED, Line, Span, fill, indent, width_of, wrap
 from .code import draw_code
 
 WIDEST_PROSE = 120
 NARROWEST_COLUMN = 6
 INLINE_STYLES = {"strong": "bold", "em": "italic", "s": "strike", "link": "underline suggestion"}
+BULLET = "inactive ~bullet"
+ADDRESS = re.compile(r"""(https?://[^\s<>"'`()]*[\w/#=&%~+-])""")
 
 # A message is parsed in pieces, so a link definition could not reach its uses; it stays visible as text.
 _parser = MarkdownIt("js-default").disable("reference")
@@ -61,14 +65,15 @@ def _inline(parent: Node, style: str) -> Iterator[Span]:
         elif node.type == "code_inline":
             yield node.content, f"{style} codeInline"
         elif node.type == "text":
-            yield node.content, style
+            for index, part in enumerate(ADDRESS.split(node.content)):
+                yield part, f"{style} {INLINE_STYLES['link']} {link(part)}" if index % 2 else style
         elif node.markup == "__" and len(node.children) == 1 and node.children[0].content.isidentifier():
             yield f"__{node.children[0].content}__", style  # far more often Python's than emphasis
         else:
-            inside = list(_inline(node, f"{style} {INLINE_STYLES.get(node.type, '')}"))
+            target = str(node.attrs.get("href") or node.attrs.get("src") or "")
+            inside = list(_inline(node, f"{style} {INLINE_STYLES.get(node.type, '')} {link(target)}"))
             yield from inside
-            address = unquote(str(node.attrs.get("href") or node.attrs.get("src") or ""))
-            if address and address != "".join(text for text, _ in inside):
+            if (address := unquote(target)) and address != "".join(text for text, _ in inside):
                 yield f" ({address})", f"{style} inactive"
 
 
@@ -81,7 +86,10 @@ def _list(node: Node, width: int) -> list[Line]:
         marker = f"{number:>{digits}}. " if node.type == "ordered_list" else "• "
         if lines and not tight:
             lines.append([])
-        lines += indent(_blocks(item.children, width - len(marker), tight=tight) or [[]], [(marker, "inactive")])
+        head, *rest = _blocks(item.children, width - len(marker), tight=tight) or [[]]
+        lines.append([(marker, BULLET), *head])
+        # An inner item is copied with its indentation, and code without.
+        lines += ([(" " * len(marker), "" if any(s == BULLET for _, s in row) else GUTTER), *row] for row in rest)
     return lines
 
 
@@ -102,13 +110,13 @@ def _table(node: Node, width: int) -> list[Line]:
         for depth in range(max(map(len, wrapped))):
             line: Line = []
             for heading, cell, size in zip(rows[0], wrapped, widths, strict=True):
-                part = cell[depth] if depth < len(cell) else []
+                part = [span for span in cell[depth] if span[1] != WRAPPED] if depth < len(cell) else []
                 spare = size - width_of(part)
                 before = {"text-align:right": spare, "text-align:center": spare // 2}.get(
                     str(heading.attrs.get("style")), 0
                 )
                 line += [(" " * before, ""), *part, (" " * (spare - before + 2), "")]
-            lines.append(line)
+            lines.append(line[:-1])
         if index == 0:
             lines.append([("  ".join("─" * size for size in widths), "subtle")])
     return lines

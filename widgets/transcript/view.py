@@ -1,138 +1,140 @@
-"""The conversation, drawn from the session's events."""
+"""The visible part of the conversation, with its selection and search matches."""
 
 from __future__ import annotations
 
-from typing import TypeVar
-
-from textual import events as textual_events
+from rich.cells import split_graphemes
 from textual.message import Message
 
 from ...engine import events
 from ...keybindings.keymap import Keymap
 from ...themes.theme import Theme
-from ..lines import Line
-from ..panel import Panel
-from ..subjects import subject_of
-from ..viewport import Block, Viewport
-from .answer import Answer
-from .blocks import Foldable, Thinking, ToolCall, notice_block, prompt_block
+from ..lines import Line, fill, fit
+from ..pane import Page
+from ..panel import MARGIN, Panel
+from ..viewport import Block, Position, Viewport
+from .blocks import Detail, Foldable
+from .conversation import Conversation, prompt_of
+from .search import Search
+from .selection import Selection
+from .text import Point
 
 FRAME_SECONDS = 1 / 20
 STREAMED = (events.TextStreamed, events.ThinkingStreamed, events.ToolOutput)
-# A run of these reads as one list, without blank rows.
-ONE_ROW_TOOLS = ("Read", "Grep", "Glob")
-
-Stream = TypeVar("Stream", Answer, Thinking)
 
 
 class Transcript(Panel):
     FILLS = True
 
     class Followed(Message):
-        """The view began or ceased to follow the output."""
+        """`unseen` has changed."""
 
     def __init__(self, theme: Theme, keymap: Keymap) -> None:
         super().__init__(theme, keymap)
+        self.detail = Detail(lambda: keymap.hint("app:toggleTranscript", "shows all"))
         self.viewport = Viewport(follows=True)
-        self._cwd = ""
-        self._unfolded = False
-        self._was_following = True
-        self._shown: list[Block] = []
-        self._calls: dict[str, ToolCall] = {}
-        self._reply: list[Block] = []
-        self._streaming: Answer | Thinking | None = None
+        self.selection: Selection | None = None
+        self.search: Search | None = None
+        self.foot: Page | None = None
+        """Transcript mode's hints and search field."""
+        self.unseen: int | None = None
+        """While the end is out of view, how many messages have come since."""
+        self._conversation = Conversation(Block(), "", self.detail)
+        self._focused = False
+        self._seen = self._width = 0
+        self._shown: list[tuple[Position, Line]] = []
+        self._pinned: int | None = None
 
     def begin(self, banner: Block, cwd: str) -> None:
-        self.viewport = Viewport([banner], follows=True)
-        self._cwd, self._calls, self._reply, self._streaming = cwd, {}, [], None
+        self._conversation = Conversation(banner, cwd, self.detail)
+        self.viewport = Viewport(self._conversation.blocks, follows=self.viewport.follows)
+        self.selection, self._shown = None, []
         self.redraw()
 
     def show(self, event: events.Event) -> None:
-        blocks = self.viewport.blocks
-        match event:
-            case events.TextStreamed(text=text):
-                if not isinstance(answer := self._streaming, Answer):
-                    answer = self._stream(Answer(self._add_to_reply))
-                answer.feed(text)
-            case events.ThinkingStreamed(text=text):
-                if not isinstance(thinking := self._streaming, Thinking):
-                    thinking = self._stream(Thinking(self._unfolded, self._unfold_hint))
-                    self._add_to_reply(thinking)
-                thinking.text += text
-                thinking.changed()
-            case events.RequestStarted() | events.ReplyFinished() | events.TurnEnded():
-                self._end_reply()
-            case events.ReplyDiscarded():
-                discarded = set(self._reply)
-                blocks[:] = [block for block in blocks if block not in discarded]
-                self._end_reply()
-            case events.PromptAdded(text=text):
-                self._end_reply()
-                blocks.append(prompt_block(text))
-            case events.Notice(text=text, level=level):
-                blocks.append(notice_block(text, level))
-            case events.ToolCalled():
-                self._end_reply()
-                self._add_call(event)
-            case events.ToolStarted(call_id=call_id) if call_id in self._calls:
-                self._calls[call_id].start()
-            case events.ToolOutput(call_id=call_id) if call_id in self._calls:
-                self._calls[call_id].add_output(event.text)
-            case events.ToolFinished(call_id=call_id) if call_id in self._calls:
-                self._calls.pop(call_id).finish(event.outcome, event.view)
-            case _:
-                return
-        self.redraw(FRAME_SECONDS if isinstance(event, STREAMED) else 0)
+        if self._conversation.take(event):
+            self.redraw(FRAME_SECONDS if isinstance(event, STREAMED) else 0)
 
-    def toggle_folds(self) -> None:
-        self._unfolded = not self._unfolded
-        for block in self.viewport.blocks:
-            if isinstance(block, Foldable):
-                block.unfold(self._unfolded)
+    def set_view(self, *, unfolded: bool, focused: bool) -> None:
+        """Also after a change to `detail`, or to the keys that the blocks name."""
+        if (unfolded, focused) != (self.detail.unfolded, self._focused):
+            self.selection = None
+            for block in self._conversation.blocks:
+                if isinstance(block, Foldable):
+                    block.toggled = False
+        self.detail.unfolded = unfolded
+        for block in self._conversation.blocks:
+            block.changed()
+        if focused != self._focused:
+            self._focused, self._shown = focused, []
+            self.viewport.blocks = self._conversation.blocks
+            self.viewport.to_end()
         self.redraw()
 
-    def on_click(self, click: textual_events.Click) -> None:
-        if click.y < len(self._shown) and isinstance(block := self._shown[click.y], Foldable):
-            self.viewport.hold()
-            block.unfold()
-            self.redraw()
+    def point_at(self, x: int, y: int) -> Point | None:
+        """The nearest, for a place outside the text."""
+        if not self._shown:
+            return None
+        position, row = self._shown[max(0, min(y, len(self._shown) - 1))]
+        text = "".join(part for part, _ in row)
+        room = x - MARGIN if y < len(self._shown) else self._width
+        for start, _, size in split_graphemes(text)[0]:
+            if (room := room - size) < 0:
+                return (*position, start)
+        return (*position, len(text))
+
+    def is_clickable(self, y: int) -> bool:
+        if y == 0 and self._pinned is not None:
+            return True
+        return (block := self._block_at(y)) is not None and block.folds and bool(self._shown[y][1])
+
+    def click(self, y: int) -> None:
+        if y == 0 and self._pinned is not None:
+            self.viewport.put_near_top(self._pinned, 0)
+        elif self.is_clickable(y) and (block := self._block_at(y)):
+            self.viewport.hold(self._shown[y][0][0])
+            block.toggle()
+        self.redraw()
+
+    def to_prompt(self, step: int) -> None:
+        """Bring the prompt before or after the top row there."""
+        blocks, top = self.viewport.blocks, self.viewport.top
+        others = range(top[0] + 1, len(blocks)) if step > 0 else range(top[0] - (top[1] == 0), -1, -1)
+        if (found := next((at for at in others if prompt_of(blocks[at])), None)) is not None:
+            self.viewport.put_near_top(found, 0)
+        else:
+            (self.viewport.to_end if step > 0 else self.viewport.to_top)()
 
     def lines(self, width: int) -> list[Line]:
-        rows = self.viewport.show(width, self.size.height or self.app.size.height)
-        self._shown = [block for block, _ in rows]
-        if self.viewport.following != self._was_following:
-            self._was_following = self.viewport.following
+        viewport, foot = self.viewport, self.foot.foot(width) if self.foot else []
+        height = (self.size.height or self.app.size.height) - len(foot) - bool(foot)
+        if self._focused:
+            viewport.blocks = self._conversation.last_turn()
+        if width != self._width:  # its rows are other rows now
+            self._width, self.selection = width, None
+        self._shown = viewport.placed(width, height)
+        rows = self.search.marked(viewport, self._shown) if self.search else [row for _, row in self._shown]
+        if selection := self.selection:
+            rows = [selection.marked(row, *at) for row, (at, _) in zip(rows, self._shown, strict=True)]
+        self._follow()
+        if self._pinned is not None:
+            typed = [("↑ ", "bold claude"), (prompt_of(viewport.blocks[self._pinned]).strip(), "inactive")]
+            rows[0] = fill(fit(typed, width), width, "on userMessageBackground")
+        if foot:
+            rows += [*([] for _ in range(height - len(rows))), [("─" * width, "promptBorder")], *foot]
+        return rows
+
+    def _block_at(self, y: int) -> Foldable | None:
+        index = self._shown[y][0][0] if 0 <= y < len(self._shown) else len(self.viewport.blocks)
+        return next((block for block in self.viewport.blocks[index : index + 1] if isinstance(block, Foldable)), None)
+
+    def _follow(self) -> None:
+        viewport, self._pinned, unseen = self.viewport, None, None
+        if viewport.more_below:
+            unseen, (index, row) = self._conversation.messages - self._seen, viewport.top
+            if not (prompt_of(viewport.blocks[index]) and row <= 1) and len(self._shown) > 3:
+                self._pinned = next((at for at in range(index, -1, -1) if prompt_of(viewport.blocks[at])), None)
+        else:
+            self._seen = self._conversation.messages
+        if unseen != self.unseen:
+            self.unseen = unseen
             self.post_message(self.Followed())
-        return [row for _, row in rows]
-
-    @property
-    def _unfold_hint(self) -> str:
-        return self.keymap.hint("app:toggleTranscript", "unfolds")
-
-    def _stream(self, stream: Stream) -> Stream:
-        self._end_stream()
-        self._streaming = stream
-        return stream
-
-    def _end_stream(self) -> None:
-        if isinstance(self._streaming, Thinking):
-            self._streaming.streaming = False
-            self._streaming.changed()
-        self._streaming = None
-
-    def _end_reply(self) -> None:
-        self._end_stream()
-        self._reply = []
-
-    def _add_to_reply(self, block: Block) -> None:
-        self._reply.append(block)
-        self.viewport.blocks.append(block)
-
-    def _add_call(self, event: events.ToolCalled) -> None:
-        subject, is_command = subject_of(event.arguments, self._cwd), "command" in event.arguments
-        call = self._calls[event.call_id] = ToolCall(event.tool, subject, is_command, self._unfolded, self._unfold_hint)
-        blocks = self.viewport.blocks
-        call.gap = not (
-            event.tool in ONE_ROW_TOOLS and isinstance(blocks[-1], ToolCall) and blocks[-1].tool in ONE_ROW_TOOLS
-        )
-        blocks.append(call)

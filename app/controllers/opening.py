@@ -1,0 +1,77 @@
+"""What each view that a command names does on this screen."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from ...engine.config.json_files import save_setting
+from ...engine.data import PitonError
+from ...engine.events import FilesChanged, Notice
+from ...engine.session import Session
+from ..commands.status import status_rows
+from ..commands.table import View
+from .config_panel import config_panel
+from .copying import copy_reply, export_picker
+from .drafting import Drafting
+from .helping import Helping
+from .history_search import history_search
+from .model_picker import effort_picker, model_picker
+from .picking import Picker, Picking
+from .preferences import Preferences
+from .stage import Stage
+
+
+class Opening:
+    def __init__(
+        self,
+        stage: Stage,
+        session: Session,
+        preferences: Preferences,
+        drafting: Drafting,
+        picking: Picking,
+        helping: Helping,
+        others: Mapping[str, Callable[[], object]],
+    ) -> None:
+        self._stage, self._session, self._preferences, self._picking = stage, session, preferences, picking
+        theme, keys = preferences.theme, preferences.keys
+        self._openers: dict[str, Callable[[str], object]] = {
+            **{name: lambda _, act=act: act() for name, act in others.items()},
+            "help": lambda _: helping.open(),
+            "status": lambda _: helping.show_table("Status", status_rows(session)),
+            "exit": lambda _: stage.app.exit(),
+            "vim": lambda _: self._toggle_vim(),
+            "terminal": lambda command: stage.run(self._run_in_terminal(command)),
+            "model": lambda _: model_picker(session),
+            "effort": lambda _: effort_picker(session),
+            "history": lambda _: history_search(session, drafting.put_past),
+            "palette": lambda _: keys.palette(),
+            "keybindings": lambda _: keys.picker(picking),
+            "theme": lambda name: theme.choose(name) if name else theme.picker(self._edit_file),
+            "config": lambda _: config_panel(session, drafting.put, self._edit_file, preferences.apply),
+            "copy": lambda number: copy_reply(stage, session, number),
+            "export": lambda _: export_picker(stage, session),
+        }
+
+    def open(self, view: View) -> None:
+        try:
+            if isinstance(opened := self._openers[view.name](view.argument), Picker):
+                self._picking.open(opened)
+        except PitonError as error:
+            self._stage.warn(str(error))
+        self._stage.arrange()
+
+    def _edit_file(self, path: Path) -> None:
+        self._stage.run(self._stage.edit(path, 1))
+
+    def _toggle_vim(self) -> None:
+        self._stage.vim_is_on = is_on = not self._stage.vim_is_on
+        self._preferences.apply()
+        self._session.notify(Notice(f"Vim keys are {'on' if is_on else 'off'}."))
+        save_setting(self._session.config.paths, "editorMode", "vim" if is_on else "normal")
+
+    async def _run_in_terminal(self, command: str) -> None:
+        status = await self._stage.lend_terminal(command, pauses=True)
+        self._session.tell(f"The user ran this in their terminal, and it ended with status {status}:\n{command}")
+        self._session.notify(Notice(f"{command} ended with status {status}."))
+        self._session.notify(FilesChanged())

@@ -1,0 +1,70 @@
+"""Short-lived helper programs: the user's scripts, the clipboard's tools, `gh`."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import signal
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from subprocess import DEVNULL, PIPE
+
+from .data import PitonError
+
+LARGEST_OUTPUT_BYTES = 50_000_000
+
+
+async def run_script(
+    argv: Sequence[str],
+    env: Mapping[str, str],
+    *,
+    cwd: Path | None = None,
+    stdin: bytes = b"",
+    seconds: float = 5,
+    most_bytes: int = LARGEST_OUTPUT_BYTES,
+) -> bytes:
+    """What it prints. If it fails, floods, takes too long or is cancelled, it is ended with its children.
+
+    With `most_bytes` of 0 nothing is read, which suits a program that leaves a child behind to hold the clipboard.
+    """
+    output = PIPE if most_bytes else DEVNULL
+    try:
+        process = await asyncio.create_subprocess_exec(
+            *argv, cwd=cwd, env=env, stdin=PIPE, stdout=output, stderr=output, start_new_session=True
+        )
+    except (OSError, ValueError) as error:
+        raise PitonError(f"could not be started ({error})") from error
+    assert process.stdin
+    try:
+        async with asyncio.timeout(seconds):
+            process.stdin.write(stdin)
+            process.stdin.close()
+            printed, errors = await asyncio.gather(_read(process.stdout, most_bytes), _read(process.stderr, most_bytes))
+            status = await process.wait()
+    except BaseException as error:
+        with suppress(OSError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process._transport.close()  # pyright: ignore[reportAttributeAccessIssue]
+        if isinstance(error, TimeoutError):
+            raise PitonError(f"took more than {seconds:g} seconds") from None
+        raise
+    if status:
+        last_words = errors.decode(errors="replace").strip().rpartition("\n")[2][:200]
+        raise PitonError(f"ended with status {status}" + f" ({last_words})" * bool(last_words))
+    return printed
+
+
+def in_shell(command: str) -> list[str]:
+    """People's scripts are written for bash, where there is one."""
+    return ["/bin/bash" if os.path.exists("/bin/bash") else "/bin/sh", "-c", command]
+
+
+async def _read(stream: asyncio.StreamReader | None, most_bytes: int) -> bytes:
+    if not stream:
+        return b""
+    try:
+        await stream.readexactly(most_bytes + 1)
+    except asyncio.IncompleteReadError as ended:
+        return ended.partial
+    raise PitonError(f"printed more than {most_bytes:,} bytes")

@@ -1,0 +1,132 @@
+"""What reaches past the screen: the clipboard, the title, notifications and the cursor."""
+
+import base64
+import json
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from piton.app.clipboard import Clipboard
+from tests.app.test_prompt import png
+from tests.drivers import last_sent, using
+from tests.rig.scripted_api import text, tool
+from tests.rig.terminal import ENTER, ESC
+
+BLUR = "\x1b[O"
+
+
+@pytest.fixture
+def display():
+    if not (shutil.which("Xvfb") and shutil.which("xclip")):
+        pytest.skip("needs Xvfb and xclip")
+    with subprocess.Popen(
+        ["Xvfb", "-displayfd", "1", "-noreset"], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+    ) as server:
+        yield {"DISPLAY": f":{int(server.stdout.readline())}"}
+        server.terminate()
+
+
+def xclip(display, *arguments, **options):
+    return subprocess.run(["xclip", "-selection", "clipboard", *arguments], env=os.environ | display, **options).stdout
+
+
+async def test_vim_and_ctrl_v_use_the_systems_clipboard(configure, display):
+    async with using(configure(env=display, settings='{"editorMode": "vim"}')) as user:
+        await user.press(*"漢字 two", "escape", *'0"+yw')
+        await user.sees("Copied it through xclip")
+        assert xclip(display, "-o", capture_output=True).decode() == "漢字 "
+        xclip(display, input=b"outside")
+        await user.press(*'$"+pa ', "ctrl+r", "+", "!")
+        await user.waits_for(lambda: user.draft == "漢字 twooutside outside!")
+        xclip(display, "-t", "image/png", input=png())
+        await user.paste("")
+        await user.sees(r"outside!\[Image #1\]")
+
+
+@pytest.mark.skipif(not shutil.which("tmux"), reason="needs tmux")
+async def test_in_tmux_a_copy_fills_its_buffer(space):
+    tmux, env = ["tmux", "-S", str(space.home / "tmux"), "-f", "/dev/null"], space.env("")
+    subprocess.run([*tmux, "new", "-d", "sleep 60"], env=env, check=True)
+    try:
+        clipboard = Clipboard(env | {"TMUX": f"{space.home}/tmux,1,0"}, lambda sequence: None)
+        assert (await clipboard.copy("a\tb\n"), await clipboard.text()) == ("tmux", "a\tb\n")
+    finally:
+        subprocess.run([*tmux, "kill-server"], env=env)
+
+
+def test_over_ssh_a_drag_copies_through_the_terminal(launch, api):
+    line = "wrapped " * 20 + "end"
+    api.scripts["a"] = [[text(line)]]
+    with launch("case-a", SSH_CONNECTION="1 2 3 4") as terminal:
+        terminal.wait_screen("wrapped end")
+        terminal.send("\x1b[<0;1;8M\x1b[<32;90;9M\x1b[<0;90;9m")
+        terminal.wait_screen("Copied 163 characters through the terminal")
+    assert base64.b64decode(re.search(rb"\x1b\]52;c;(.*?)\a", terminal.output)[1]).decode() == line
+
+
+@pytest.mark.parametrize(
+    ("channel", "variables", "sequence"),
+    [
+        ("auto", {}, "\a"),
+        ("auto", {"TERM_PROGRAM": "ghostty"}, "\x1b]777;notify;Piton;Piton needs your approval for Bash in project\a"),
+        ("kitty", {"TMUX": "none"}, "\x1bPtmux;\x1b\x1b]99;;Piton needs"),
+        ("notifications_disabled", {}, None),
+    ],
+)
+def test_the_title_follows_the_turn_and_an_absent_user_is_called(launch, api, channel, variables, sequence):
+    api.scripts["a"] = [[tool("Bash", command="touch made")]]
+    with launch("--settings", json.dumps({"preferredNotifChannel": channel}), **variables) as terminal:
+        terminal.wait_screen("Ask a question")
+        terminal.send(f"case-a{ENTER}{BLUR}")
+        terminal.wait_screen("enter confirms")
+        terminal.process.terminate()
+        terminal.wait_exit()
+    output = terminal.output.decode()
+    assert re.findall(r"\x1b\]2;(.*?)\x1b", output)[-2:] == ["! Piton · project · case-a", ""]
+    assert output.count("\x1b[22;2t") == output.count("\x1b[23;2t") == 1
+    output = re.sub(r"\x1b\]22;.*?\a", "", output)  # the pointer's shape
+    assert output.count(sequence) == 1 if sequence else "\a" not in output
+
+
+def test_the_terminals_cursor_is_a_bar_where_vim_inserts_and_is_put_back(launch):
+    with launch("--settings", '{"editorMode": "vim", "statusLine": {"command": "echo 1; echo 2"}}') as terminal:
+        terminal.wait_screen("(?s)INSERT.*2\n")
+        terminal.send("漢x")
+        terminal.wait_screen("› 漢 ?x")
+        terminal.pump(0.2)
+        terminal.screen()
+        cursor = terminal._screen.cursor
+        assert (cursor.x, cursor.y, cursor.hidden) == (6, 25, False)
+        terminal.send(ESC)
+        terminal.wait_screen("NORMAL")
+        terminal.process.terminate()
+        terminal.wait_exit()
+    assert re.findall(rb"\x1b\[(\d) q", terminal.output) == [b"6", b"2", b"0"]
+
+
+def test_two_marks_lend_the_terminal_to_a_command(launch, api):
+    api.scripts["a"] = [[text("Got it.")]]
+    with launch() as terminal:
+        terminal.wait_screen("Ask a question")
+        terminal.send(f"!!read -p NAME$((1+1)) name; test -t 1 && exit ${{#name}}{ENTER}")
+        terminal.wait_screen("NAME2")
+        terminal.send(f"abc{ENTER}")
+        terminal.wait_screen("Press a key")
+        terminal.pump(0.2)
+        terminal.send(" ")
+        terminal.wait_screen("ended with status 3")
+        terminal.submit("case-a")
+        terminal.wait_screen("Got it.")
+        terminal.send("\x0f[")
+        terminal.wait_screen("(?s)> case-a.*Press a key")
+    assert "status 3" in last_sent(api)[0]
+
+
+@pytest.mark.parametrize(("variables", "is_taken"), [({}, True), ({"CLAUDE_CODE_DISABLE_MOUSE": "1"}, False)])
+def test_the_mouse_can_be_left_to_the_terminal(launch, variables, is_taken):
+    with launch(**variables) as terminal:
+        terminal.wait_screen("Ask a question")
+    assert (b"\x1b[?1000h" in terminal.output) == is_taken

@@ -1,0 +1,112 @@
+"""A tool call in the transcript: its heading, its diff and its output."""
+
+from __future__ import annotations
+
+from itertools import islice
+
+from ...engine.data import USER_SHELL, ToolView, counted
+from ...engine.events import Outcome
+from ..diff.unified import diff_counts, diff_rows, draw_rows, row_count
+from ..lines import GUTTER, TAB_SIZE, Line, fill, fit, indent, width_of, wrap
+from .blocks import Detail, Foldable
+
+FOLDED_OUTPUT_LINES = 6
+FOLDED_COMMAND_ROWS = 3
+FOLDED_DIFF_ROWS = 16
+UNFOLDED_DIFF_ROWS = 2000
+LIVE_OUTPUT_CHARACTERS = 20_000
+# The mark differs as well as the colour, for terminals without any.
+OUTCOME_MARKS: dict[Outcome | None, tuple[str, str]] = {
+    None: ("○ ", "inactive"),
+    "done": ("● ", "success"),
+    "failed": ("✗ ", "error"),
+    "refused": ("⊘ ", "warning"),
+    "interrupted": ("⊘ ", "inactive"),
+}
+BAR: Line = [("  │ ", "subtle")]
+
+
+class ToolCall(Foldable):
+    def __init__(self, detail: Detail, tool: str, subject: str, is_command: bool) -> None:
+        super().__init__(detail)
+        self.tool, self.subject, self.source = tool, subject, f"{tool}\n{subject}"
+        self._is_command = is_command
+        self._running = False
+        self.outcome: Outcome | None = None
+        self.view = ToolView()
+
+    @property
+    def _starts_unfolded(self) -> bool:
+        return self.tool == USER_SHELL  # the user ran it to see its output
+
+    def start(self) -> None:
+        self._running = True
+        self.changed()
+
+    def add_output(self, text: str) -> None:
+        self.view = ToolView(body=(self.view.body + text)[-LIVE_OUTPUT_CHARACTERS:])
+        self.changed()
+
+    def finish(self, outcome: Outcome, view: ToolView) -> None:
+        self._running, self.outcome, self.view = False, outcome, view
+        changed = (line[1:] for hunk in (view.diff.hunks if view.diff else ()) for line in hunk.lines)
+        self.source = "\n".join([self.tool, self.subject, view.body, *changed])
+        self.changed()
+
+    def lay_out(self, width: int) -> list[Line]:
+        shows_body = self._unfolded or self._is_command or self.outcome != "done"
+        body = indent(self._body(width - 4), BAR, BAR) if shows_body else []
+        return [*self._heading(width), *indent(self._diff(width - 2), [("  ", "")]), *body]
+
+    def _heading(self, width: int) -> list[Line]:
+        mark = ("● ", "claude") if self._running else OUTCOME_MARKS.get(self.outcome, OUTCOME_MARKS[None])
+        is_users = self.tool == USER_SHELL
+        head = [("! ", "bold bashBorder")] if is_users else fit([mark, (f"{self.tool} ", "bold")], width // 2)
+        view, done = self.view, self.outcome == "done"
+        summary = diff_counts(view.diff) if view.diff and done else []
+        summary = summary or [(view.summary, "inactive" if done else mark[1])]
+        summary = [(text, f"{style} {GUTTER}") for text, style in summary]
+        room = width - width_of(head)
+        subject = self.subject.strip() if self._unfolded else self.subject.strip()[: (FOLDED_COMMAND_ROWS + 1) * width]
+        rows = wrap([(subject, "")], room)
+        if len(rows) > FOLDED_COMMAND_ROWS and not self._unfolded:
+            rows = [*rows[: FOLDED_COMMAND_ROWS - 1], self._more("more", room)]
+        if width_of(summary):
+            fits = width_of(rows[-1]) + width_of(summary) + 2 <= room
+            rows = [*rows[:-1], [*rows[-1], ("  ", GUTTER), *summary]] if fits else [*rows, fit(summary, room)]
+        rows = indent(rows, head)
+        return [fill(row, width, "on bashMessageBackgroundColor") for row in rows] if is_users else rows
+
+    def _body(self, width: int) -> list[Line]:
+        if not (text := self.view.body.strip("\n").rstrip()):
+            return []
+        # A carriage return redraws its line, as a progress bar does.
+        lines = [line.rstrip("\r").rpartition("\r")[2] for line in text.split("\n")]
+        if self._unfolded:
+            return wrap([("\n".join(lines), "inactive")], width, words=not self._is_command)
+        hidden = len(lines) - FOLDED_OUTPUT_LINES
+        if not self._is_command:
+            rows = wrap([("\n".join(lines)[: (FOLDED_OUTPUT_LINES + 1) * width], "inactive")], width)
+            return (
+                rows
+                if len(rows) <= FOLDED_OUTPUT_LINES
+                else [*rows[: FOLDED_OUTPUT_LINES - 1], self._more("more", width)]
+            )
+        shown = lines[hidden:] if hidden > 1 else lines
+        rows = [fit([(line.expandtabs(TAB_SIZE), "inactive")], width) for line in shown]
+        return [self._more(counted(hidden, "earlier line"), width), *rows] if hidden > 1 else rows
+
+    def _diff(self, width: int) -> list[Line]:
+        if not (diff := self.view.diff):
+            return []
+        total = row_count(diff)
+        most = UNFOLDED_DIFF_ROWS if self._unfolded else FOLDED_DIFF_ROWS
+        rows = list(islice(diff_rows(diff), most + 1 if total == most + 1 else most))
+        if not self._unfolded:
+            rows = [
+                row._replace(text=row.text[: 2 * width] + "…") if len(row.text) > 2 * width else row for row in rows
+            ]
+        lines = draw_rows(diff, rows, width, dimmed=self.outcome != "done")
+        if total > len(rows):
+            lines.append([(" ", GUTTER), *self._more(counted(total - len(rows), "more line"), width - 1)])
+        return lines + (wrap([(diff.note, "warning")], width) if diff.note else [])
