@@ -61,9 +61,9 @@ def picture(snap_compare, configure, space, api, quick_dialogs):
             await act(User(pilot))
             if app.session:
                 status = app.session.status()
-                app.views.status.show(
-                    status._replace(context_tokens=status.context_tokens and 42_000, cost=status.cost and 0.03)
-                )
+                status = status._replace(context_tokens=status.context_tokens and 42_000, cost=status.cost and 0.03)
+                app.session.status = lambda: status
+                app.views.status.show(status)
             await pilot.pause(0.1)
 
         return snap_compare(app, terminal_size=size, run_before=prepare)
