@@ -69,7 +69,7 @@ def say(text: str, stream: TextIO) -> None:
 
 
 def on_signals(handle: Callable[[int], None]) -> None:
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             asyncio.get_running_loop().add_signal_handler(number, handle, number)
 

@@ -79,7 +79,7 @@ class PitonApp(App[None], inherit_bindings=False):
         self._preferences.theme.set_terminal_background(message.is_light)
 
     def leave_on_signal(self, number: int) -> None:
-        if not (number == signal.SIGINT and self._stage.editing):  # that one was meant for the editor
+        if not (number in (signal.SIGINT, signal.SIGQUIT) and self._stage.editing):  # meant for the other program
             self.exit(return_code=128 + number)
 
     def keep_draft(self) -> None:

@@ -86,6 +86,7 @@ class Target(NamedTuple):
     steps: tuple[Target, ...] = ()
     tally: Tally | None = None
     """What the prompt or the step changed."""
+    is_shell: bool = False
 
 
 class Conflict(NamedTuple):

@@ -47,6 +47,12 @@ class Submission(NamedTuple):
     mentions: tuple[str, ...] = ()
     """What was typed after `@`. Pasted and piped text names no files."""
     is_shell: bool = False
+    pasted: tuple[tuple[int, int], ...] = ()
+    """Where each long paste lies in the text."""
+
+
+def is_shell_line(draft: str) -> bool:
+    return draft.startswith("!") and not draft.startswith("![")  # that starts an image in Markdown
 
 
 class Hunk(NamedTuple):

@@ -199,7 +199,9 @@ class Turn:
     def _add_prompts(self, prompts: list[Submission]) -> None:
         self._agent.log_notes()
         for prompt in prompts:
-            self._agent.log.add_text(prompt.text, images=prompt.images, **self._agent.recorder.mark())
+            self._agent.log.add_text(
+                prompt.text, images=prompt.images, pasteSpans=prompt.pasted or None, **self._agent.recorder.mark()
+            )
             self._agent.emit(PromptAdded(prompt.text))
             self._mentions += prompt.mentions
 

@@ -129,7 +129,7 @@ class Viewport:
         return self._back((len(self.blocks), 0), self._height)
 
     def _back(self, position: Position, rows: int) -> Position:
-        index, row = position
+        index, row = min(position, (len(self.blocks), 0))  # blocks may have been taken away
         row -= rows
         while row < 0 and index > 0:
             index -= 1

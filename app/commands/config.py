@@ -31,8 +31,18 @@ def configure(session: Session, argument: str) -> Literal["config"] | None:
     ends = [found.start() for found in starts[1:]] + [len(argument)]
     changes = [_parse(found[1], argument[found.end() : end].strip()) for found, end in zip(starts, ends, strict=True)]
     for key, value in changes:
-        session.notify(Notice(change_setting(session.config, key, value)[0]))
+        session.notify(Notice(set_in_session(session, key, value)[0]))
     return session.notify(SettingsChanged())
+
+
+def set_in_session(session: Session, key: str, value: object) -> tuple[str, Settings]:
+    """It takes the place of what was chosen earlier in the session."""
+    outcome = change_setting(session.config, key, value)
+    if key == "effortLevel":
+        session.choose(session.choices._replace(effort=value if isinstance(value, str) else None))
+    elif key == "alwaysThinkingEnabled":
+        session.choose(session.choices._replace(thinking=None))
+    return outcome
 
 
 def change_setting(config: Config, key: str, value: object) -> tuple[str, Settings]:

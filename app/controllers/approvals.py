@@ -9,6 +9,7 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Callable
 
+from ...engine.data import is_shell_line
 from ...engine.events import Answer, Event, PermissionAsked, QuestionClosed
 from ...engine.session import Session
 from ...keybindings.router import Layer
@@ -31,6 +32,7 @@ class Approvals:
         self._comment = Field()
         self._timer: asyncio.TimerHandle | None = None
         self._clicked = ("", 0)
+        self._is_still = False
         self.form: Form | None = None
         self.edit: ProposedEdit | None = None
 
@@ -46,6 +48,7 @@ class Approvals:
         """A key went elsewhere, so the next one probably is not meant for the dialog either."""
         if self._timer:
             self._timer.cancel()
+        self._is_still = False
         if self.form:
             self._timer = asyncio.get_running_loop().call_later(STILL_SECONDS, self._take_keys)
             self._set_active(False)
@@ -55,7 +58,7 @@ class Approvals:
         if not (form := self.form):
             return []
         if not form.active:
-            return [Layer("Confirmation", {"confirm:nextField": self._come_from_draft})]
+            return [Layer("Confirmation", {"confirm:nextField": self._come_if_meant})]
         handlers = {
             "confirm:yes": lambda: self._unless_a_word_follows(self._choose),
             "confirm:no": self._escape,
@@ -111,12 +114,21 @@ class Approvals:
         self.hold_back()
         self._stage.arrange()
 
+    def _come_if_meant(self) -> None:
+        """Tab also completes, and Enter often follows. So in the flow of typing it does not lead here."""
+        if self._is_still:
+            self._come_from_draft()
+            if self.form and is_shell_line(self._stage.views.prompt.field.buffer.text):
+                self.form.selected = len(self.form.choices) - 1  # there it follows a pause too, so not on "yes"
+                self._stage.arrange()
+
     def _come_from_draft(self) -> None:
         if self._timer:
             self._timer.cancel()
         self._set_active(True)
 
     def _take_keys(self) -> None:
+        self._is_still = True
         if not self._has_draft:
             self._set_active(True)
 

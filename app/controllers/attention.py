@@ -68,15 +68,15 @@ class Attention:
             )
 
     def _call(self, message: str) -> None:
-        """A key pressed meanwhile shows that the user has seen it."""
+        """A key pressed meanwhile shows that the user has seen it, but an open question still needs them."""
         if self._timer:
             self._timer.cancel()
         since = time.monotonic()
 
         def check() -> None:
-            if self._stage.last_key > since:
+            if self._stage.last_key > since and not self._questions:
                 return
-            if time.monotonic() - since >= QUIET_SECONDS[self._stage.has_focus]:
+            if time.monotonic() - max(since, self._stage.last_key) >= QUIET_SECONDS[self._stage.has_focus]:
                 self._notify(message)
             else:  # the focus may yet leave
                 self._timer = asyncio.get_running_loop().call_later(1, check)

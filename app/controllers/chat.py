@@ -167,7 +167,7 @@ class Chat:
         self._begin_transcript([*session.past_events(), *notices])
         self._arrange()
         if launch.prompt.strip():  # never as a shell command, since it may quote anyone
-            self._drafting.put(launch.prompt)
+            (self._drafting.put if launch.prompt.startswith("/") else self._drafting.put_text)(launch.prompt)
             if self._run_command(launch.prompt.rstrip().lstrip("\n")):
                 self._drafting.clear()
         self._drafting.put(launch.draft)
@@ -256,7 +256,7 @@ class Chat:
         self._views.pane.redraw()
 
     def _redo(self) -> None:
-        if self._drafting.text == self._rewinding.returned_prompt:
+        if self._drafting.text.strip() == self._rewinding.returned_prompt.strip():
             self._drafting.clear()
         self._sent(View("redo"))
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from ...engine.background import load_in_background
 from ...engine.config.load import Config
-from ...engine.data import PitonError
+from ...engine.data import PitonError, is_shell_line
 from ...engine.file_index import FileIndex, folder_entries
 from ...engine.mentions import as_mention
 from ...engine.scripts import in_shell, run_script
@@ -118,7 +118,7 @@ class Completing:
     def _open(self) -> None:
         text, cursor = self._buffer.text, self._buffer.cursor
         span, settings = (max(0, cursor - LONGEST_TOKEN), cursor), self._config.settings
-        if text.startswith("!"):
+        if is_shell_line(text):
             self._show(self._shell_menu(SHELL_PATH.search(text, *span)))
         elif found := FILE.search(text, *span):
             paths = self._files(found[1] or found[2] or "")

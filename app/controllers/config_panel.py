@@ -11,7 +11,7 @@ from ...engine.files import write_private
 from ...engine.session import Session
 from ...widgets.lines import Line, wrap
 from ...widgets.viewport import Drawn
-from ..commands.config import POOLED, change_setting, shown_value, without_markup
+from ..commands.config import POOLED, set_in_session, shown_value, without_markup
 from .picking import STAY, Option, Picker, Stay
 
 KEY_COLUMN = 34
@@ -51,7 +51,7 @@ def config_panel(
 
     def save(key: str, value: object) -> object:
         nonlocal stored
-        said, stored = change_setting(config, key, value)
+        said, stored = set_in_session(session, key, value)
         changed()
         details.changed()
         return Stay((said, "success"))

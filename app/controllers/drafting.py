@@ -8,7 +8,7 @@ from functools import partial
 from ...engine import events
 from ...engine.data import PitonError
 from ...engine.environment import is_off, is_on
-from ...engine.history.fold import pasted_images
+from ...engine.history.fold import pasted_images, pasted_texts
 from ...engine.history.prompts import PastPrompt
 from ...engine.session import Session
 from ...keybindings.router import Layer
@@ -17,7 +17,7 @@ from .completing import Completing
 from .layers import editing_layer, observed
 from .pasting import Pasting
 from .recall import Recall
-from .sending import send_draft, without_invisible
+from .sending import as_text, is_command, send_draft, without_invisible
 from .stage import Stage
 
 PLACEHOLDER = "Ask a question or describe a change"
@@ -37,6 +37,8 @@ class Drafting:
         self._suggest("")
         for image in {image.number: image for image in pasted_images(session.log.all_rows)}.values():
             self._chips.keep(image)  # a rewind may bring its prompt back
+        for text in pasted_texts(session.log.all_rows):
+            self._chips.add(text)
 
     @property
     def text(self) -> str:
@@ -101,21 +103,31 @@ class Drafting:
         self._recall.remember(self.buffer.text)
 
     def put(self, text: str) -> None:
-        """Place text before whatever the draft holds, which must not thereby become part of a command."""
+        """Place text before whatever the draft holds. A command stays one only where it is alone."""
         text = self._chips.collapsed(text)
-        guard = " " * bool(self.buffer.text and text.startswith("!"))
-        self._set("\n".join(filter(None, [guard + text, self.buffer.text])))
+        self._set(f"{as_text(text)}\n{self.buffer.text}" if text and self.buffer.text else text or self.buffer.text)
+
+    def put_text(self, text: str) -> None:
+        self.put(as_text(self._chips.collapsed(text)))
+
+    def put_command(self, command: str) -> None:
+        """Any draft is put aside for it."""
+        if self.buffer.text:
+            self._recall.remember(self._stashed[0])
+            self._stash()
+        self._set(command)
 
     def put_past(self, entry: PastPrompt) -> None:
         self.put(self._recall.draft_of(entry))
 
     def send(self) -> bool:
-        if not (draft := self.buffer.text.rstrip().lstrip("\n")):
+        draft = self.buffer.text.rstrip()
+        if not (draft := draft if is_command(draft) else as_text(draft.lstrip("\n"))):
             return False
         try:
             cleaned, removal = without_invisible(draft, self._chips)
             if removal:
-                self._set(cleaned)
+                self._set(cleaned if is_command(draft) else as_text(cleaned))
                 raise PitonError(removal)
             view, warning = send_draft(self._session, draft, self._chips)
         except PitonError as error:
@@ -148,8 +160,8 @@ class Drafting:
             self.send()
 
     def _send_now(self) -> None:
-        was_busy, is_command = self._session.busy, self.buffer.text.startswith(("!", "/"))
-        if (self.send() or (self._prompt.queued and not self.buffer.text)) and was_busy and not is_command:
+        interrupts = self._session.busy and not is_command(self.buffer.text)
+        if (self.send() or (self._prompt.queued and not self.buffer.text)) and interrupts:
             self._session.interrupt()
 
     def _stash(self) -> None:
@@ -164,7 +176,8 @@ class Drafting:
         text, expanded = self.buffer.text, self._chips.expanded
         line = expanded(text[: self.buffer.cursor]).count("\n") + 1
         edited = await self._stage.edit_bytes(expanded(text).encode(errors="replace"), "prompt.md", line)
-        self._set(self._chips.collapsed(edited.decode("utf-8-sig", "replace").replace("\r\n", "\n")).removesuffix("\n"))
+        draft = self._chips.collapsed(edited.decode("utf-8-sig", "replace").replace("\r\n", "\n")).removesuffix("\n")
+        self._set(as_text(draft) if self._chips.within(text[:1]) else draft)
 
     def _move(self, step: int) -> None:
         if not self._field.move_row(step):

@@ -30,6 +30,7 @@ class Footer:
         self._started, self._api_seconds = time.monotonic(), 0.0
         self._stale, self._branch_stale = asyncio.Event(), asyncio.Event()
         self._seen: object = None
+        self._running: tuple[str, asyncio.Task[list[Line]]] | None = None
         self._view.show(session.status())
 
     def handle(self, event: events.Event) -> None:
@@ -45,6 +46,8 @@ class Footer:
     def refresh(self) -> None:
         self._view.show(self._session.status())
         self._stale.set()
+        if self._running and self._running[0] != self._session.config.settings.get("statusLine.command"):
+            self._running[1].cancel()
 
     def look_around(self) -> None:
         """For what changes without an event."""
@@ -63,7 +66,9 @@ class Footer:
             printed: list[Line] = []
             if (command := config.settings.get("statusLine.command")) and not config.settings.get("disableAllHooks"):
                 repository = repository or await asyncio.to_thread(find_repository, config)
-                printed = await self._run_script(command, repository)
+                async with asyncio.TaskGroup() as group:
+                    self._running = (command, run := group.create_task(self._run_script(command, repository)))
+                printed = [] if run.cancelled() else run.result()
             padding = " " * (2 + max(0, min(config.settings.get("statusLine.padding"), 200)))
             self._view.printed = tuple([(padding, ""), *line] for line in printed)
             self._view.redraw()

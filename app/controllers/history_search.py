@@ -24,8 +24,8 @@ def history_search(session: Session, take: Callable[[PastPrompt], None]) -> Pick
         newest: dict[str, PastPrompt] = {}
         for entry in reversed(entries):
             if entry.row.get(key) == wanted:
-                newest.setdefault(entry.display, entry)
-        return [Option([(text[:SHOWN_CHARACTERS], "")], [], entry) for text, entry in newest.items()]
+                newest.setdefault(f"{entry.display}{entry.row.get('pastedContents') or ''}", entry)
+        return [Option([(entry.display[:SHOWN_CHARACTERS], "")], [], entry) for entry in newest.values()]
 
     def next_scope(_: object) -> object:
         nonlocal scope

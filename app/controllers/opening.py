@@ -48,7 +48,7 @@ class Opening:
             "palette": lambda _: keys.palette(),
             "keybindings": lambda _: keys.picker(picking),
             "theme": lambda name: theme.choose(name) if name else theme.picker(self._edit_file),
-            "config": lambda _: config_panel(session, drafting.put, self._edit_file, preferences.apply),
+            "config": lambda _: config_panel(session, drafting.put_command, self._edit_file, preferences.apply),
             "copy": lambda number: copy_reply(stage, session, number),
             "export": lambda _: export_picker(stage, session),
         }

@@ -11,6 +11,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from ...engine.data import PitonError
+from .sending import as_text
 from .stage import Stage
 
 CHIP_FROM_CHARACTERS = 801
@@ -35,7 +36,7 @@ class Pasting:
         elif len(text) < CHIP_FROM_CHARACTERS and text.rstrip("\n").count("\n") + 1 < CHIP_FROM_LINES:
             field.insert(text)
         elif buffer.text.endswith(chip := field.chips.add(text), 0, buffer.cursor):
-            buffer.replace_before_cursor(buffer.cursor - 1, text)
+            buffer.replace_before_cursor(buffer.cursor - 1, as_text(text) if buffer.cursor == 1 else text)
         else:
             field.insert(chip)
             self._stage.views.working.flash("Paste it again to see its text.")

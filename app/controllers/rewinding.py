@@ -18,6 +18,7 @@ from ...widgets.diff.files import tally_line
 from ...widgets.list_page import ListPage
 from ...widgets.viewport import Viewport
 from .layers import scrolling_layer
+from .sending import as_text
 from .stage import Stage
 
 Mode = Literal["targets", "actions", "pick", "leave out", "conflict", "unfinished"]
@@ -293,7 +294,7 @@ class Rewinding:
                 self.page = None
                 if action.conversation and target.kind == "prompt":
                     self.returned_prompt = target.text
-                    self._put_in_draft(target.text)
+                    self._put_in_draft(target.text if target.is_shell else as_text(target.text))
                 if not is_redo:
                     keys = " or ".join([*self._stage.keymap.keys("app:redo")[:1], "/redo"])
                     self._session.notify(Notice(f"To take that back: {keys}."))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from ...engine.data import PitonError, Submission, counted
+from ...engine.data import PitonError, Submission, counted, is_shell_line
 from ...engine.mentions import mentions_in
 from ...engine.session import Session
 from ...widgets.prompt.chips import CHIP, Chips
@@ -15,6 +15,15 @@ INVISIBLE = re.compile(
     "(\U0001f3f4[\U000e0061-\U000e007a]{4,6}\U000e007f)"
     "|[\u200b\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufeff\U000e0000-\U000e007f]"
 )
+
+
+def is_command(draft: str) -> bool:
+    return is_shell_line(draft) or bool(INVOCATION.fullmatch(draft))
+
+
+def as_text(text: str) -> str:
+    """With the space that keeps it from being read as a command."""
+    return f" {text}" if is_command(text) else text
 
 
 def without_invisible(draft: str, chips: Chips) -> tuple[str, str]:
@@ -38,19 +47,18 @@ def without_invisible(draft: str, chips: Chips) -> tuple[str, str]:
 def send_draft(session: Session, draft: str, chips: Chips) -> tuple[View | None, str]:
     """Only what was typed decides its kind: a chip is text, whatever it starts with. Also returns any warning."""
     text, pastes = chips.expanded(draft), chips.within(draft)
-    is_command = draft.startswith("!") or bool(draft.startswith("/") and INVOCATION.fullmatch(chips.labelled(draft)))
     expired = any(not paste.content for paste in pastes)
-    if expired and (is_command or not text.strip()):
+    if expired and (is_command(draft) or not text.strip()):
         raise PitonError("A paste in this draft has expired, so it was not sent. Paste it again.")
     if draft.startswith("!!"):
         return View("terminal", _command(text[2:])), ""
-    if draft.startswith("!"):
+    if is_shell_line(draft):
         _command(text[1:])
         return session.submit(Submission(text, is_shell=True)), ""
-    if is_command:
+    if is_command(draft):
         return dispatch(session, text), ""
     images = tuple(paste for paste in pastes if paste.media_type)
-    session.submit(Submission(text, images, mentions_in(CHIP.sub(" ", draft))))
+    session.submit(Submission(text, images, mentions_in(CHIP.sub(" ", draft)), pasted=chips.spans(draft)))
     return None, "A paste had expired, so the message went without it." * expired
 
 

@@ -12,6 +12,7 @@ from .paths import Paths
 from .project import Project
 from .settings_table import SETTINGS, UNSUPPORTED_GUARDS
 
+LARGEST_NUMBER = 10**12
 KIND_NAMES = {str: "text", bool: "true or false", int: "a whole number", list: "a list", dict: "an object"}
 
 
@@ -88,6 +89,8 @@ class Settings:
             return self.broken.append(f"{source.name}: {key} must be a list of rules.")
         if type(value) is not setting.kind:
             return self._complain(source, f"{key} must be {KIND_NAMES[setting.kind]}")
+        if setting.kind is int and abs(value) > LARGEST_NUMBER:
+            return self._complain(source, f"{key} must be at most {LARGEST_NUMBER:,}")
         if setting.choices:
             if value.lower() not in setting.choices:
                 return self._complain(source, f"{key} must be one of {', '.join(setting.choices)}")

@@ -86,6 +86,10 @@ def pasted_images(rows: list[Json]) -> Iterator[Paste]:
             yield Paste(number, source["data"], source["media_type"])
 
 
+def pasted_texts(rows: list[Json]) -> Iterator[str]:
+    return (text_of(blocks_of(row))[start:end] for row in rows for start, end in row.get("pasteSpans", ()))
+
+
 def text_of(blocks: list[Json]) -> str:
     return "".join(block["text"] for block in blocks if block["type"] == "text")
 

@@ -33,7 +33,8 @@ def prompt_targets(log: SessionLog, begun: Mapping[str, int]) -> list[Target]:
     for previous, row in zip([None, *log.rows], log.rows, strict=False):
         parent = previous["uuid"] if previous else None
         if is_prompt(row) and "checkpoint" in row:
-            prompts.append((target("prompt", text_of(blocks_of(row)), row, parent, row["checkpoint"]), []))
+            prompt = target("prompt", text_of(blocks_of(row)), row, parent, row["checkpoint"])
+            prompts.append((prompt._replace(is_shell=bool(row.get("shell"))), []))
         for call in (block for block in blocks_of(row) if block["type"] == "tool_use" and prompts):
             result = results.get(call["id"], {})
             if time := result.get("checkpoint") or begun.get(call["id"]):

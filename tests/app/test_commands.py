@@ -62,6 +62,10 @@ async def test_config_checks_every_value_before_it_saves_any(start, space):
     for bad, why in (("verbos=true", "Did you mean verbose"), ("verbose=on viewMode=wide", "one of default")):
         with pytest.raises(PitonError, match=why):
             said(driver, f"/config {bad}")
+    said(driver, "/effort high")
+    said(driver, "/config effortLevel=low")
+    assert driver.session.status().effort == "low"
+    said(driver, "/config effortLevel=")
     told = said(driver, "/settings statusLine.command=A=1 sh 'my line.sh' VERBOSE=on statusLine.padding=2")
     assert "but .claude/settings.json sets it to false" in told
     assert saved_settings(space) == {"statusLine": {"command": "A=1 sh 'my line.sh'", "padding": 2}, "verbose": True}

@@ -116,6 +116,8 @@ def test_two_marks_lend_the_terminal_to_a_command(launch, api):
         terminal.send(f"abc{ENTER}")
         terminal.wait_screen("Press a key")
         terminal.pump(0.2)
+        terminal.send("\x1c")  # Ctrl+\\ is for the other program
+        terminal.pump(0.2)
         terminal.send(" ")
         terminal.wait_screen("ended with status 3")
         terminal.submit("case-a")

@@ -229,3 +229,39 @@ async def test_clicks_place_the_cursor_take_a_completion_and_only_twice_approve(
         assert not (space.project / "made").exists()
         await user.click("Yes", times=2)
         await user.waits_for((space.project / "made").exists)
+
+
+async def test_text_that_comes_back_never_turns_into_a_command(configure, space, api):
+    async with using(configure(), prompt="!touch made case-a") as user:
+        await user.sees("Got it")
+        await user.press("up")
+        assert user.draft == " !touch made case-a"
+        await user.press("ctrl+u")
+        await user.paste("\n!touch made")
+        await user.press("enter")
+        await user.waits_for(lambda: len(api.requests) == 2)
+        await user.waits_for_the_turn()
+        await user.paste(f"!touch made\n{LOG}")
+        await user.press("enter")
+        await user.sees("121 lines in all")
+        await user.waits_for_the_turn()
+    async with using(config := configure(), log=latest_log(config)) as user:
+        await user.press(*"/rewind", "enter", "enter", "enter")
+        await user.sees(r"› +\[Pasted text #1 \+121 lines\]")
+        await user.press(*"touch made", "f1", *"/config", "enter", *"statusline.command", "enter")
+        assert user.draft == "/config statusLine.command="
+        await user.press("ctrl+s")
+        assert user.draft.endswith("touch made")
+    assert not (space.project / "made").exists()
+
+
+@pytest.mark.parametrize(("typed", "pause"), [("read @READ", 0), ("!cat READ", 0.5)])
+async def test_a_tab_meant_to_complete_does_not_lead_enter_to_yes(configure, api, space, typed, pause):
+    api.scripts["t"] = [[tool("Bash", command="touch made")]]
+    async with using(configure(), prompt="case-t") as user:
+        await user.sees("Run this command")
+        await user.type(typed)
+        await user.pilot.pause(pause)
+        await user.press(*["tab"] * (1 if pause else 2), "enter")
+        await user.sees("queued|declined")
+    assert not (space.project / "made").exists()

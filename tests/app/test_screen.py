@@ -150,7 +150,9 @@ async def test_keys_meant_for_the_draft_never_answer_the_dialog(configure, api, 
         await user.press("tab", "backspace", "enter")
         await user.sees("queued  no\n")
         assert not (space.project / "made").exists()
-        await user.press(*"kept", "tab", "enter")
+        await user.type("kept")
+        await user.pilot.pause(0.1)
+        await user.press("tab", "enter")
         await user.waits_for((space.project / "made").exists)
         assert user.draft == "kept"
 

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from piton.app.controllers.stage import Stage
+from piton.engine.events import ReplyDiscarded
 from tests.drivers import using
 from tests.rig.scripted_api import text, thinking, tool
 
@@ -178,3 +179,14 @@ async def test_the_wheels_speed_is_the_users(configure, api):
         column, row = user.place_of("Para 0.5")
         await user.mouse(*[("ScrollUp", (5, 5))] * 4)
         await user.waits_for(lambda: user.place_of("Para 0.5") == (column, row + 2))
+
+
+async def test_a_selection_ends_with_the_reply_that_is_discarded(configure, api, copied):
+    api.scripts["a"] = [{"blocks": [text("One\n\nTwo\n\nThree more")], "cut_after": 3, "by": "hang"}]
+    async with using(configure(), prompt="case-a") as user:
+        await user.sees("Three more")
+        await user.drag("Three", "more")
+        user.app.session.notify(ReplyDiscarded())
+        await user.waits_for(lambda: "Three" not in user.screen())
+        await user.press("shift+right", "ctrl+shift+c")
+        assert (copied, user.app.crash) == (["Three more"], None)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from itertools import accumulate
 
 from ...engine.data import Paste, PitonError
 
@@ -49,6 +50,16 @@ class Chips:
             return found[0] if not paste else paste.label if paste.media_type else paste.content
 
         return CHIP.sub(content, text)
+
+    def spans(self, text: str) -> tuple[tuple[int, int], ...]:
+        """Where each long paste lies once the text is expanded."""
+        ends = list(accumulate(len(self.expanded(part)) for part in CHIP.split(text)))
+        chips = zip(CHIP.findall(text), ends[::2], ends[1::2], strict=False)
+        return tuple(
+            (start, end)
+            for chip, start, end in chips
+            if start < end and chip in self._pastes and not self._pastes[chip].media_type
+        )
 
     def collapsed(self, text: str) -> str:
         """The reverse, for a draft that comes back from an editor, the queue or a rewind."""

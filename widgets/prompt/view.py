@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from textual.geometry import Offset
 
-from ...engine.data import counted
+from ...engine.data import counted, is_shell_line
 from ...keybindings.keymap import Keymap
 from ...themes.theme import Theme
 from ..lines import Line, fit, indent, width_of
@@ -48,7 +48,7 @@ class Prompt(Panel):
         queue, self._listed = self._queue(width), range(0)
         if self.makes_room and not self.has_keys and not self.field.buffer.text:
             return queue
-        is_shell = self.field.buffer.text.startswith("!")
+        is_shell = is_shell_line(self.field.buffer.text)
         border, mark = ("bashBorder", "bold bashBorder") if is_shell else ("promptBorder", "bold claude")
         most_rows = max(1, self.app.size.height // 3) if self.has_keys else 1
         draft = self.field.draw(width - 2, most_rows, active=self.has_keys)

@@ -20,6 +20,7 @@ from .text import Point
 
 FRAME_SECONDS = 1 / 20
 STREAMED = (events.TextStreamed, events.ThinkingStreamed, events.ToolOutput)
+NEW_MESSAGES = (events.PromptAdded, events.ToolCalled)
 
 
 class Transcript(Panel):
@@ -51,6 +52,8 @@ class Transcript(Panel):
         self.redraw()
 
     def show(self, event: events.Event) -> None:
+        if isinstance(event, events.ReplyDiscarded) or (self._focused and isinstance(event, NEW_MESSAGES)):
+            self.selection = None  # its blocks may go
         if self._conversation.take(event):
             self.redraw(FRAME_SECONDS if isinstance(event, STREAMED) else 0)
 
