@@ -33,6 +33,8 @@ bench: .venv/installed-dev
 	"$(BIN)/python" -m compileall -q app engine keybindings themes widgets
 	"$(BIN)/python" -m benchmarks.changes
 	"$(BIN)/python" -m benchmarks.prompt
+	"$(BIN)/python" -m benchmarks.permissions
+	"$(BIN)/python" -m benchmarks.sandbox
 
 check-samples: .venv/installed
 	"$(BIN)/python" -m tests.check_samples "$(DIR)"

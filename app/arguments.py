@@ -3,16 +3,23 @@
 from __future__ import annotations
 
 import argparse
+import os
+from typing import Any
 
 from ..engine import VERSION
+from ..engine.config.layers import SETTING_SOURCES
 from ..engine.config.load import Flags
 from ..engine.config.settings_table import EFFORT_LEVELS
-from ..engine.permissions.modes import MODES, find_mode
+from ..engine.permissions.modes import BYPASS, MODES, find_mode
 from ..engine.permissions.rules import split_rules
+
+SUBCOMMANDS = "See also `piton permissions check --help` and `piton auto-mode --help`."
 
 
 def build_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("piton", description="A full-screen terminal coding agent.", allow_abbrev=False)
+    parser = argparse.ArgumentParser(
+        "piton", description="A full-screen terminal coding agent.", epilog=SUBCOMMANDS, allow_abbrev=False
+    )
     add = parser.add_argument
     add("prompt", nargs="?", help="the first message")
     add("-p", "--print", action="store_true", help="run one turn without the screen, and print the answer")
@@ -23,31 +30,63 @@ def build_parser() -> argparse.ArgumentParser:
     resuming("--demo", action="store_true", help="try Piton on a throw-away project with a scripted model")
     add("--model", metavar="NAME", help="a model id, or an alias such as opus, sonnet or haiku")
     add("--effort", type=str.lower, choices=EFFORT_LEVELS, help="how hard the model works")
-    add("--permission-mode", type=_mode, metavar="MODE", help=" or ".join(MODES))
-    for name, purpose in (("allowed", "run unasked, such as Edit 'Bash(git diff *)'"), ("disallowed", "are refused")):
-        flags = (f"--{name}Tools", f"--{name}-tools")
-        add(*flags, dest=name, action="extend", nargs="+", default=[], metavar="RULE", help=f"calls that {purpose}")
-    add("--settings", metavar="FILE_OR_JSON", help="settings that outrank the files")
-    add("--trust", action="store_true", help="obey this folder's own settings, for this run")
+    add_policy_flags(parser)
     add("--verbose", action="store_true", help="show calls and thinking unfolded")
     add("-v", "--version", action="version", version=f"{VERSION} (Piton)")
     return parser
 
 
+def add_policy_flags(parser: argparse.ArgumentParser) -> None:
+    add, mode = parser.add_argument, parser.add_mutually_exclusive_group().add_argument
+    mode("--permission-mode", type=_mode, metavar="MODE", help=", ".join(MODES))
+    skipping: dict[str, Any] = {"dest": "permission_mode", "action": "store_const", "const": BYPASS}
+    mode("--dangerously-skip-permissions", help=f"the same as --permission-mode {BYPASS}", **skipping)
+    add("--allow-dangerously-skip-permissions", action="store_true", help="let Shift+Tab reach that mode")
+    several: dict[str, Any] = {"action": "extend", "nargs": "+"}
+    for name, purpose in (("allowed", "run unasked, such as Edit 'Bash(git diff *)'"), ("disallowed", "are refused")):
+        add(f"--{name}Tools", f"--{name}-tools", dest=name, metavar="RULE", help=f"calls that {purpose}", **several)
+    add("--tools", metavar="NAME", help="the only tools to offer; '' for none, default for all", **several)
+    add("--add-dir", type=_folder, metavar="FOLDER", help="more working directories", **several)
+    add("--settings", metavar="FILE_OR_JSON", help="settings that outrank the files")
+    add("--setting-sources", type=_sources, metavar="LIST", help="which of user,project,local settings to read")
+    add("--trust", action="store_true", help="obey this folder's own settings, for this run")
+
+
 def flags_of(arguments: argparse.Namespace) -> Flags:
+    def listed(values: list[str] | None) -> tuple[str, ...]:
+        return tuple(entry for value in values or () for entry in split_rules(value))
+
+    given, tools = vars(arguments), listed(arguments.tools)
     return Flags(
-        model=arguments.model,
-        effort=arguments.effort,
+        model=given.get("model"),
+        effort=given.get("effort"),
         mode=arguments.permission_mode,
-        allowed_tools=tuple(rule for value in arguments.allowed for rule in split_rules(value)),
-        disallowed_tools=tuple(rule for value in arguments.disallowed for rule in split_rules(value)),
+        allowed_tools=listed(arguments.allowed),
+        disallowed_tools=listed(arguments.disallowed),
         settings=arguments.settings,
         trust=arguments.trust,
-        verbose=arguments.verbose,
+        verbose=given.get("verbose", False),
+        allows_bypass=arguments.allow_dangerously_skip_permissions,
+        tools=None if arguments.tools is None or "default" in tools else tools,
+        added_folders=tuple(arguments.add_dir or ()),
+        setting_sources=arguments.setting_sources,
     )
 
 
 def _mode(name: str) -> str:
     if not (mode := find_mode(name)):
-        raise argparse.ArgumentTypeError(f"Piton has no mode {name!r}; choose {' or '.join(MODES)}")
+        raise argparse.ArgumentTypeError(f"Piton has no mode {name!r}; choose one of {', '.join(MODES)}")
     return mode
+
+
+def _folder(name: str) -> str:
+    if not os.path.isdir(path := os.path.expanduser(name)):
+        raise argparse.ArgumentTypeError(f"{name} is not a folder (put a prompt before this flag)")
+    return os.path.abspath(path)
+
+
+def _sources(names: str) -> tuple[str, ...]:
+    sources = tuple(split_rules(names.lower()))
+    if unknown := set(sources) - set(SETTING_SOURCES):
+        raise argparse.ArgumentTypeError(f"{min(unknown)!r} is not one of {', '.join(SETTING_SOURCES)}")
+    return sources

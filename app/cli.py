@@ -7,7 +7,6 @@ import io
 import os
 import sys
 from contextlib import suppress
-from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 if TYPE_CHECKING:
@@ -37,12 +36,17 @@ def run(argv: list[str]) -> int:
     from .arguments import build_parser
     from .launch import say
 
-    parser = build_parser()
-    arguments = parser.parse_args(argv)
-    headless = arguments.print or not (os.isatty(0) and os.isatty(1))
-    if arguments.output_format and not headless:
-        parser.error("--output-format needs -p")
     try:
+        # Any other words after "permissions" are a prompt.
+        if argv[:1] == ["auto-mode"] or argv[:2] in (["permissions", "check"], ["permissions", "--help"]):
+            from .headless.subcommands import run_subcommand
+
+            return run_subcommand(argv)
+        parser = build_parser()
+        arguments = parser.parse_args(argv)
+        headless = arguments.print or not (os.isatty(0) and os.isatty(1))
+        if arguments.output_format and not headless:
+            parser.error("--output-format needs -p")
         return _start(arguments, headless)
     except PitonError as error:
         say(f"piton: {error}", sys.stderr)
@@ -51,16 +55,13 @@ def run(argv: list[str]) -> int:
 
 def _start(arguments: Namespace, headless: bool) -> int:
     from ..engine.config.load import load_config
-    from ..engine.data import PitonError
     from ..engine.history.store import find_log, latest_log
+    from ..engine.permissions.modes import starting_mode
     from .arguments import flags_of
-    from .launch import Launch, start_error_log
+    from .launch import Launch, current_folder, start_error_log
 
-    try:
-        cwd = Path.cwd()
-    except FileNotFoundError:
-        raise PitonError("The current folder no longer exists. Change to one that does.") from None
-    config = load_config(cwd, os.environ, flags_of(arguments))
+    config = load_config(current_folder(), os.environ, flags_of(arguments))
+    starting_mode(config)  # a mode that cannot be had is refused before the screen opens
     start_error_log(config)
 
     def front_end(launch: Launch) -> int | None:

@@ -8,6 +8,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+from ..engine.data import PitonError
 from ..engine.environment import is_on
 from ..engine.history.fold import last_answer
 from ..engine.session import Session
@@ -22,7 +23,9 @@ def run_full_screen(launch: Launch) -> int | None:
     with suppress(OSError):  # the terminal may be gone
         if app.session and not launch.demo_model:
             _print_farewell(app.session)
-        if app.crash:
+        if isinstance(app.crash, PitonError):
+            say(f"piton: {app.crash}", sys.stderr)
+        elif app.crash:
             report_crash(launch.config, app.crash)
     return None if app.wants_demo else app.return_code or 0
 

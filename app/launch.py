@@ -14,6 +14,7 @@ from typing import NamedTuple, TextIO
 
 from ..engine import VERSION
 from ..engine.config.load import Config
+from ..engine.data import PitonError
 from ..engine.files import private_opener
 from ..engine.history.log import SessionLog
 from ..engine.model.provider import Provider
@@ -45,6 +46,13 @@ class _ErrorLog(logging.FileHandler):
             super().emit(record)
         except OSError:
             self.handleError(record)
+
+
+def current_folder() -> Path:
+    try:
+        return Path.cwd()
+    except FileNotFoundError:
+        raise PitonError("The current folder no longer exists. Change to one that does.") from None
 
 
 def error_log_path(config: Config) -> Path:

@@ -53,7 +53,7 @@ class PitonApp(App[None], inherit_bindings=False):
         self._preferences = Preferences(self._stage)
         self.session: Session | None = None
         self.crash: BaseException | None = None
-        self._onboarding = Onboarding(launch, self.views, self._begin, self.exit)
+        self._onboarding = Onboarding(launch, self._stage, self._begin)
         self._controller: Onboarding | Chat = self._onboarding
 
     @property
@@ -125,7 +125,7 @@ class PitonApp(App[None], inherit_bindings=False):
 
     def _begin(self, launch: Launch) -> None:
         self.session = Session(launch.config, launch.log, launch.demo_model)
-        if launch.config.settings is not self.config.settings:  # the folder's own have just been trusted
+        if launch.config.settings is not self.config.settings:  # they have just been trusted or mended
             self._stage.config = launch.config
             self._preferences = Preferences(self._stage)
             self._preferences.apply()

@@ -12,18 +12,25 @@ from .changes.compare import Comparer
 from .changes.recorder import Recorder
 from .config.load import Config
 from .context.briefing import Briefing
+from .context.memory import load_memory
 from .context.system_prompt import note
 from .data import Json, PitonError, ToolView
 from .environment import is_on, number
 from .events import ConversationChanged, Emit, Level, Notice, StatusChanged
-from .history.fold import events_of, last_model, ledger_of, open_calls
+from .gate import Gate
+from .history.fold import events_of, last_model, ledger_of, open_calls, text_of
 from .history.log import SessionLog
 from .history.store import find_log, new_log
 from .history.targets import last_prompt
+from .model.caller import ModelCall
 from .model.catalogue import Model, find_model, with_description
 from .model.provider import Provider
-from .model.request import Choices
+from .model.reply import Reply
+from .model.request import Choices, Conversation, build_request
+from .model.usage import Usage, cost_of
+from .permissions.auto_mode import Classifier
 from .permissions.policy import Policy
+from .planning import Planning
 from .questions import Questions
 
 if TYPE_CHECKING:
@@ -32,6 +39,7 @@ if TYPE_CHECKING:
 
 UNFINISHED_CALL = "Piton was closed before this call finished. It may have done part of its work."
 SILENCE_MS = 300_000
+CLASSIFIER_SECONDS, CLASSIFIER_RETRIES = 60, 1
 
 
 class Agent:
@@ -44,6 +52,9 @@ class Agent:
         self.questions = Questions(emit, attended)
         self.model = find_model(_first_model(config, log), config.env)
         self.attended = attended
+        self.planning = Planning(config, self.policy, emit)
+        classifier = Classifier(config, self._ask_classifier, lambda: load_memory(config, lambda problem: None))
+        self.gate = Gate(config, self.policy, self.questions, classifier, emit)
         self.connection = "not used yet"
         self.choices = Choices(fast=_starts_fast(config))
         self._provider = provider
@@ -123,7 +134,8 @@ class Agent:
         self.recorder.line.earlier = next((row["earlier"] for row in reversed(log.all_rows) if "earlier" in row), {})
         self.ledger = ledger_of(log.all_rows, log.rows)
         self.briefing = Briefing(self.config, log, self.emit)
-        self.policy.scratch = log.scratch
+        self.policy.scratch = self.gate.sandbox.scratch = log.scratch
+        self.planning.follow(log.session_id)
         log.on_write_failure = lambda problem: self.emit(Notice(problem, "warning"))
 
     def choose_model(self, name: str) -> Model:
@@ -138,7 +150,7 @@ class Agent:
         if self.log.session_id not in self._pipelines:
             from .tools.pipeline import Pipeline
 
-            pipeline = Pipeline(self.config, self.log, self.policy, self.questions, self.recorder, self.emit)
+            pipeline = Pipeline(self.config, self.log, self.gate, self.planning, self.recorder, self.emit)
             self._pipelines[self.log.session_id] = pipeline
             pipeline.shell.warm_up()
         return provider, self._pipelines[self.log.session_id]
@@ -154,9 +166,31 @@ class Agent:
                 self.emit(StatusChanged())
         return self.model
 
+    async def ask_aside(self, conversation: Conversation, model: Model, choices: Choices, retries: int) -> Reply:
+        """A request that is not part of the conversation. Only its cost is logged."""
+        log, ledger, (provider, _) = self.log, self.ledger, await self.ready()
+        request = build_request(conversation, model, self.config, choices)
+        reply = await ModelCall(provider, lambda event: None, retries).run(request)
+        cost = cost_of(model, reply.usage)
+        if log.rows:
+            log.append("system", subtype="aside", model=model.id, usage=reply.usage, costUSD=cost)
+        ledger.add(model.id, Usage.from_json(reply.usage), cost, fills_context=False)
+        self.emit(StatusChanged())
+        return reply
+
+    async def _ask_classifier(self, conversation: Conversation) -> str:
+        model = find_model("sonnet", self.config.env) if self.model.listed else self.model
+        try:
+            async with asyncio.timeout(CLASSIFIER_SECONDS):
+                reply = await self.ask_aside(conversation, model, Choices("low", thinking=False), CLASSIFIER_RETRIES)
+        except TimeoutError:
+            raise PitonError(f"no answer in {CLASSIFIER_SECONDS} seconds") from None
+        return text_of(reply.content()) if reply.stop_reason == "end_turn" else ""
+
     async def close(self) -> None:
         for shell in self.shells:
             await shell.close()
+        await self.gate.sandbox.close()
         await self.recorder.close()
         if self._loading and self._loading.done() and not self._loading.exception():
             await self._loading.result().close()
@@ -178,7 +212,8 @@ def _starts_fast(config: Config) -> bool:
 
 def _first_model(config: Config, log: SessionLog) -> str:
     return (
-        config.flags.model
+        config.settings.managed("model")
+        or config.flags.model
         or config.env.get("ANTHROPIC_MODEL")
         or last_model(log.rows)
         or (config.endpoint and config.endpoint.model)

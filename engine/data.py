@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 Json = dict[str, Any]
-AccessKind = Literal["read", "write", "run"]
+AccessKind = Literal["read", "write", "run", "converse", "connect"]
 USER_SHELL = "!"
 """Stands where a tool's name would, for a command that the user runs."""
 
@@ -19,7 +19,7 @@ class PitonError(Exception):
 
 
 class Access(NamedTuple):
-    """What a tool call touches: an absolute path to read or write, or a command to run."""
+    """What a call touches: an absolute path, a command, a host and port, or nothing if it only talks to the user."""
 
     kind: AccessKind
     target: str

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -100,21 +100,39 @@ class ToolFinished(Event):
 
 
 @dataclass
-class PermissionAsked(Event):
+class Question(Event):
     """Open until `Session.answer` is called with its id, or until `QuestionClosed` withdraws it."""
 
     question_id: str
     tool: str
+
+
+@dataclass
+class PlanProposed(Question):
+    plan: str
+    modes: tuple[str, ...]
+    """Those that it can be approved into."""
+
+
+@dataclass
+class UserAsked(Question):
+    questions: list[Json]
+
+
+@dataclass
+class PermissionAsked(Question):
     access: Access
     arguments: Json
     diff: FileDiff | None
     reason: str
-    lasting_choice: str | None
+    lasting_choice: str | None = None
     """What "don't ask again" would allow, if it is on offer."""
     leads_to: str | None = None
     """Where the path really is, if a link or ".." takes it elsewhere."""
     proposed: tuple[bytes, bytes] | None = None
     """The file's bytes now and as proposed, where the user may change the proposal."""
+    lasting_rules: tuple[str, ...] = ()
+    caution: str = ""
 
 
 class Answer(NamedTuple):
@@ -122,7 +140,14 @@ class Answer(NamedTuple):
     lasting: bool = False
     comment: str = ""
     content: bytes | None = None
-    """What to write in place of the proposal."""
+    """What to write in place of the proposal or the plan."""
+    rules: tuple[str, ...] = ()
+    """The user's own, in place of those that "don't ask again" offered."""
+    mode: str = ""
+    fresh: bool = False
+    """Whether an approved plan begins a new conversation."""
+    picks: Mapping[str, str] = {}
+    """By the text of each question."""
 
 
 @dataclass
@@ -188,3 +213,4 @@ class Status(NamedTuple):
     branch: str
     fast: bool = False
     thinking_off: bool = False
+    sandboxed: bool = False

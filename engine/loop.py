@@ -114,6 +114,8 @@ class Turn:
         """One request and what follows from it. Returns whether another is needed."""
         while self._mentions:
             await attach(self._agent, pipeline.context, self._mentions.pop(0))
+        if news := self._agent.planning.news(self._agent.log.rows, attended=self._agent.attended):
+            self._agent.log.add_text(note(news), meta=True, planMode=self._agent.planning.is_on)
         reply, content = await self._request(provider)
         stop = self._result.stop_reason = reply.stop_reason
         calls = [block for block in content if block["type"] == "tool_use"]

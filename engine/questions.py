@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import asyncio
 
-from .events import Answer, Emit, PermissionAsked, QuestionClosed
+from .events import Answer, Emit, Question, QuestionClosed
 
 
 class Questions:
     def __init__(self, emit: Emit, attended: bool) -> None:
         self._emit = emit
-        self._attended = attended
+        self.attended = attended
         self._open: dict[str, asyncio.Future[Answer]] = {}
 
-    async def ask(self, question: PermissionAsked) -> Answer | None:
+    async def ask(self, question: Question) -> Answer | None:
         """None when there is nobody to ask."""
-        if not self._attended:
+        if not self.attended:
             return None
         answer = self._open[question.question_id] = asyncio.get_running_loop().create_future()
         self._emit(question)

@@ -9,15 +9,16 @@ from typing import NamedTuple
 
 from .agent import Agent
 from .config.load import Config
-from .data import Submission
+from .config.offers import folder_offers
+from .data import PitonError, Submission
 from .events import Answer, Event, Notice, QueueChanged, Status, StatusChanged, TurnEnded
-from .history.fold import events_of
+from .history.fold import events_of, text_of
 from .history.log import SessionLog
 from .history.store import new_log
 from .loop import Turn
 from .model.catalogue import Model, find_model
 from .model.provider import Provider
-from .model.request import Choices, effort_for, is_thinking_off
+from .model.request import Choices, Conversation, effort_for, is_thinking_off
 from .model.usage import Ledger
 from .permissions.modes import MODES
 from .permissions.policy import Policy
@@ -47,6 +48,7 @@ class Session:
         self._queue: list[Queued] = []
         self._running: tuple[Turn, asyncio.Task[TurnEnded]] | None = None
         self._pause = asyncio.Lock()
+        self.gate, self.planning = self._agent.gate, self._agent.planning
         self.rewinder = Rewinder(self._agent, self._paused)
         self.reviewer = Reviewer(self._agent)
 
@@ -93,6 +95,7 @@ class Session:
             folder=config.paths.abbreviate(config.project.cwd),
             branch=config.project.branch(),
             fast=self.choices.fast and model.has_fast_mode,
+            sandboxed=self.gate.is_confining,
             thinking_off=is_thinking_off(model, config, self.choices),
         )
 
@@ -102,12 +105,16 @@ class Session:
 
     def warnings(self) -> list[Notice]:
         """What is wrong with the files that the session started from."""
-        settings = self.config.settings
-        problems = [f"{broken} Until it is mended and Piton restarted, every call asks." for broken in settings.broken]
+        config, settings = self.config, self.config.settings
+        problems = [f"{broken} Until it is mended, every call asks." for broken in settings.broken]
         problems += [*settings.problems, *self.policy.problems, *self.log.problems]
-        if settings.withheld:
-            keys = ", ".join(dict.fromkeys(settings.withheld))
-            problems.append(f"This folder is not trusted, so its settings for {keys} are ignored. See --trust.")
+        if not config.trusted:
+            offers = folder_offers(config.paths, config.project, config.flags.setting_sources)
+            unused = (kind for kind, _ in offers if kind.endswith((" hook", "Helper")) or kind.startswith("MCP"))
+            if skipped := ", ".join(
+                dict.fromkeys([*settings.withheld, *(kind for kind in unused if kind != "git hook")])
+            ):
+                problems.append(f"This folder is not trusted, so its settings for {skipped} are ignored. See --trust.")
         return [Notice(problem, "warning") for problem in problems]
 
     async def events(self) -> AsyncIterator[Event]:
@@ -125,6 +132,11 @@ class Session:
     async def warm_up(self) -> None:
         """Load what the first turn needs, so that it need not wait."""
         await self._agent.ready()
+
+    async def check_sandbox(self) -> None:
+        """Say so if it cannot start. Raises PitonError where the settings then want Piton to stop."""
+        if (problem := await self.gate.sandbox_problem()) and self.gate.sandbox.must_start:
+            raise PitonError(f"sandbox.failIfUnavailable is set, and the sandbox cannot start: {problem}")
 
     async def take_first_snapshot(self) -> None:
         """Otherwise the first command waits for it."""
@@ -156,6 +168,9 @@ class Session:
     async def suggest_prompt(self) -> str:
         return await suggest_prompt(self._agent)
 
+    async def ask_aside(self, conversation: Conversation) -> str:
+        return text_of((await self._agent.ask_aside(conversation, self.model, self.choices, retries=2)).content())
+
     def interrupt(self) -> None:
         if self._running:
             self._running[0].interrupt()
@@ -177,8 +192,7 @@ class Session:
         self.choose(self.choices._replace(effort=level))
 
     def set_mode(self, mode: str) -> None:
-        self.policy.mode = mode
-        self._agent.emit(StatusChanged())
+        self.planning.set_mode(mode)
 
     def clear(self, name: str = "") -> None:
         """Begin a new conversation. The old one stays on disk, under that name. Call it between turns."""
@@ -232,6 +246,9 @@ class Session:
         self._running = None
         if not task.cancelled():
             self._events.put_nowait(task.exception() or task.result())
+            if prompt := self.planning.fresh_prompt:
+                self.planning.fresh_prompt = ""
+                self._queue[:0] = [Queued(Submission("/clear"), self.clear), Queued(Submission(prompt))]
             self._advance()
 
     def _take_prompts(self) -> list[Submission]:

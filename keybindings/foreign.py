@@ -27,7 +27,7 @@ _ACTIONS = {
     "toggleDiffNoiseFilter toggleDiffPreSession cycleDiffBase",
     "attachments": "next previous remove exit",
     "chat": "killAgents",
-    "confirm": "toggle previousField toggleExplanation",
+    "confirm": "previousField toggleExplanation",
     "doctor": "fix",
     "effortSlider": "toggleUltracode",
     "footer": "next previous up down openSelected clearSelection close dismiss",

@@ -1,35 +1,57 @@
 """Print what Piton makes of other people's files: python -m tests.check_samples FOLDER"""
 
 import sys
+import tempfile
 from pathlib import Path
 
 from piton.app.commands.table import BY_NAME
 from piton.engine.config.json_files import read_object
+from piton.engine.config.load import Flags, load_config
+from piton.engine.config.settings import unknown_keys
+from piton.engine.config.settings_table import SETTINGS
 from piton.engine.data import PitonError
+from piton.engine.permissions.policy import Policy
 from piton.keybindings.keymap import Keymap
 from piton.keybindings.user_file import apply_file
 from piton.themes.palettes import from_file
 
 
-def keybindings(content):
-    entries = apply_file(Keymap.default(), content, BY_NAME)
+def keybindings(file):
+    entries = apply_file(Keymap.default(), read_object(file), BY_NAME)
     ignored = [entry.why.removeprefix("Piton has no ") for entry in entries if entry.outcome == "ignored"]
     refused = [f"{entry.text}: {entry.why}" for entry in entries if entry.outcome == "refused"]
     return len(entries) - len(ignored) - len(refused), ignored, refused
 
 
-def themes(content):
-    palette = from_file("sample", content)
+def themes(file):
+    palette = from_file("sample", read_object(file))
     return palette.applied, palette.ignored, palette.refused
 
 
+def settings(file):
+    """An entry is a rule, or any other key."""
+    with tempfile.TemporaryDirectory() as home:
+        config = load_config(Path(home), {"HOME": home}, Flags(settings=str(file.resolve()), trust=True))
+        refused = [
+            problem.removeprefix(f"{file.resolve()}: ")
+            for problem in (*config.settings.broken, *config.settings.problems, *Policy(config).problems)
+        ]
+    values = [
+        (key, value) for key in SETTINGS for value, source in config.settings.layers(key) if source.scope == "flag"
+    ]
+    applied = sum(
+        len(value) if key.startswith("permissions.") and isinstance(value, list) else 1 for key, value in values
+    )
+    return applied, list(unknown_keys(read_object(file))), [why for why in refused if "does not support" not in why]
+
+
 def main(folder):
-    for read in (keybindings, themes):
+    for read in (keybindings, themes, settings):
         if not (files := sorted((folder / read.__name__).glob("*.json"))):
             sys.exit(f"There are no samples in {folder / read.__name__}. Give their folder as DIR.")
         for file in files:
             try:
-                applied, ignored, refused = read(read_object(file))
+                applied, ignored, refused = read(file)
             except PitonError as error:
                 applied, ignored, refused = 0, [], [str(error)]
             print(f"{file.relative_to(folder)}: {applied} applied, {len(ignored)} ignored, {len(refused)} refused")

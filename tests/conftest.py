@@ -6,6 +6,7 @@ import pytest_textual_snapshot
 from hypothesis import settings
 
 from piton.app.controllers import approvals
+from piton.engine.config import layers
 from piton.engine.config.load import Flags, load_config
 from piton.engine.history.store import latest_log
 from piton.engine.model import caller
@@ -23,10 +24,11 @@ KEPT_VARIABLES = ("PATH", "TMPDIR", "PYTEST_", "PYTHONDONTWRITEBYTECODE", "TEXTU
 
 @pytest.fixture(autouse=True)
 def isolated(monkeypatch, tmp_path_factory):
-    """No test sees the real home folder, a real key or a real endpoint."""
+    """No test sees the real home folder, a real key, a real endpoint or the machine's managed settings."""
     for name in list(os.environ):
         if not name.startswith(KEPT_VARIABLES):
             monkeypatch.delenv(name)
+    monkeypatch.setattr(layers, "MANAGED_FOLDER", tmp_path_factory.mktemp("managed"))
     monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
     monkeypatch.setenv("ANTHROPIC_API_KEY", API_KEY)
     monkeypatch.setenv("ANTHROPIC_BASE_URL", "http://127.0.0.1:9")

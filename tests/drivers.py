@@ -13,7 +13,7 @@ from textual import events as textual_events
 
 from piton.app.launch import Launch
 from piton.app.tui import PitonApp
-from piton.engine.events import Answer, PermissionAsked, TurnEnded
+from piton.engine.events import Answer, Question, TurnEnded
 from piton.engine.rewind import Choice
 from tests.rig.scripted_api import text, tool
 
@@ -37,7 +37,7 @@ class SessionDriver:
                 if isinstance(event, kind):
                     assert not answers, "a question was expected"
                     return event
-                if isinstance(event, PermissionAsked):
+                if isinstance(event, Question):
                     assert answers, f"unexpected question: {event}"
                     self.session.answer(event.question_id, answers.pop(0))
 

@@ -10,6 +10,7 @@ from piton.app.tui import PitonApp
 from piton.themes.palettes import BUILT_IN
 from piton.widgets import rewind
 from piton.widgets.transcript import blocks
+from tests.app.test_permissions import PLAN, QUESTIONS
 from tests.drivers import User
 from tests.rig.scripted_api import text, thinking, tool
 
@@ -214,3 +215,24 @@ def test_transcript(picture, view, monkeypatch):
         user.app.views.working.flash("")
 
     assert picture(act, allowed_tools=("Edit", "Bash"), settings='{"copyOnSelect": false}')
+
+
+@pytest.mark.parametrize(
+    ("call", "mode"),
+    [(tool("ExitPlanMode", plan=PLAN), "plan"), (tool("AskUserQuestion", questions=QUESTIONS), None)],
+    ids=["plan", "questions"],
+)
+def test_agents_dialog(picture, api, call, mode):
+    api.scripts["a"] = [[call]]
+
+    async def act(user):
+        await user.send("case-a")
+        await user.sees("enter (confirms|next)")
+
+    assert picture(act, mode=mode)
+
+
+def test_rules_panel(picture):
+    assert picture(
+        lambda user: user.send("/permissions"), allowed_tools=("Bash(make *)",), disallowed_tools=("Read(.env)",)
+    )

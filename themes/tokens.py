@@ -12,6 +12,7 @@ TOKENS = {
     "error": "Failures and removed lines",
     "warning": "Warnings and retries",
     "autoAccept": "The accept-edits mode",
+    "planMode": "Plan mode, and the border of a plan",
     "fastMode": "The fast mode's mark",
     "bashBorder": "The prompt and the mark of a `!` command",
     "promptBorder": "The rules around the prompt",

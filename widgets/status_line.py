@@ -10,6 +10,13 @@ from .panel import Panel
 
 CONTEXT_WARNING = 0.8
 LONGEST_MODEL_NAME = 24
+MODE_STYLES = {
+    "acceptEdits": "autoAccept",
+    "plan": "planMode",
+    "auto": "warning",
+    "dontAsk": "warning",
+    "bypassPermissions": "bold error",
+}
 # The mark differs as well as the colour.
 REVIEW_MARKS = {
     "approved": (" ✓", "success"),
@@ -34,9 +41,15 @@ class StatusLine(Panel):
 
     def _own_row(self, status: Status, width: int) -> Line:
         model = fit([(status.model, "")], LONGEST_MODEL_NAME)[0]
-        mode = (status.mode_label, "autoAccept" if status.mode == "acceptEdits" else "inactive")
+        mode = (status.mode_label, MODE_STYLES.get(status.mode, "inactive"))
         switches = [("↯ fast" * status.fast, "fastMode"), ("no thinking" * status.thinking_off, "inactive")]
-        figures = [*switches, mode, _context(status), (_cost(status), "inactive")]
+        figures = [
+            *switches,
+            mode,
+            ("sandbox" * status.sandboxed, "success"),
+            _context(status),
+            (_cost(status), "inactive"),
+        ]
         badge = [(" ", ""), _badge(self.pull_request)] if self.pull_request else []
         with_effort = (f"{model[0]} {status.effort or ''}".rstrip(), "")
         name = status.folder.rstrip("/").rpartition("/")[2] or "/"

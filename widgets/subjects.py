@@ -19,6 +19,8 @@ def short_path(path: str, cwd: str) -> str:
 
 def subject_of(arguments: Json, cwd: str) -> str:
     """The command, the file, or the pattern and where it is looked for."""
+    if isinstance(questions := arguments.get("questions"), list):
+        return " ".join(str(question.get("question", "")) for question in questions if isinstance(question, dict))
     texts = {name: arguments[name] for name in MAIN_FIELDS if isinstance(arguments.get(name), str)}
     parts = [short_path(text, cwd) if name in PATH_FIELDS else text for name, text in texts.items()]
     return " in ".join(part for index, part in enumerate(parts) if index == 0 or part != ".")

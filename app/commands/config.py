@@ -15,7 +15,14 @@ from ...engine.data import PitonError
 from ...engine.events import Notice, SettingsChanged
 from ...engine.session import Session
 
-POOLED = ("env", *(key for key, setting in SETTINGS.items() if key.startswith("permissions.") and setting.kind is list))
+POOLED = (
+    "env",
+    *(
+        key
+        for key, setting in SETTINGS.items()
+        if setting.kind is list and key.startswith(("permissions.", "autoMode.", "sandbox."))
+    ),
+)
 SWITCHES = {"true": True, "on": True, "yes": True, "false": False, "off": False, "no": False}
 KEYS = {key.lower(): key for key in SETTINGS}
 ASSIGNMENT = re.compile(r"(?:^|\s+)([\w.]+)=")

@@ -9,9 +9,9 @@ stickers bug share feedback
 OTHERS = """
 add-dir advisor agents auto-mode-setup autocompact background bg batch branch btw cd code-review review color compact
 context debug deep-research doctor checkup fewer-permission-prompts fork goal heapdump hooks ide import init insights
-list-agents peers login logout loop proactive mcp memory output-style permissions allowed-tools plan plugin powerup
+list-agents peers login logout loop proactive mcp memory output-style plugin powerup
 recap release-notes reload-plugins reload-skills rename restart update resume continue run verify run-skill-generator
-sandbox scroll-speed security-review setup-bedrock setup-vertex simplify skill-doctor skills statusline stop subtask
+scroll-speed security-review setup-bedrock setup-vertex simplify skill-doctor skills statusline stop subtask
 tasks bashes team-onboarding tui update-config usage cost stats workflows workflow-authoring claude-api dataviz
 plugin-authoring
 """

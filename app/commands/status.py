@@ -27,7 +27,7 @@ def status_rows(session: Session) -> list[tuple[str, str]]:
         ("Model", ", ".join(filter(None, [session.model.id, *switches]))),
         ("Context", f"{status.context_tokens:,}{window} tokens"),
         ("Cost", "unknown" if status.cost is None else f"{'about ' * status.cost_estimated}${status.cost:.2f}"),
-        ("Permissions", status.mode_label),
+        ("Permissions", status.mode_label + ", sandboxed" * status.sandboxed),
         # Without any password that the address holds.
         ("Server", f"{address.scheme}://{address.netloc.rpartition('@')[2]}{address.path}" if address else "none"),
         ("Connection", session.connection),

@@ -13,6 +13,7 @@ from .config import configure
 from .export import export_to
 from .foreign import why_lacking
 from .model import switch_effort, switch_fast, switch_model
+from .permissions import plan, switch_sandbox
 from .terminal_setup import set_up_terminal
 
 
@@ -60,6 +61,14 @@ COMMANDS = (
     Command("model", "Choose the model", switch_model, argument="[name]"),
     Command("effort", "Set how hard the model works", switch_effort, argument="[level]"),
     Command("fast", "Quicker replies at twice the price", switch_fast, argument="[on|off]"),
+    Command("plan", "Plan before changing anything; again, open the plan", plan, argument="[task]"),
+    Command(
+        "permissions",
+        "Edit the rules, and see recent denials",
+        lambda session, _: "permissions",
+        aliases=("allowed-tools",),
+    ),
+    Command("sandbox", "Confine the agent's commands", switch_sandbox, argument="[on|ask|off]"),
     Command("copy", "Copy a reply, or code from it", lambda session, _: "copy", argument="[N]"),
     Command("export", "Save the conversation as text", export_to, argument="[file]"),
     Command("focus", "Show only the last turn, or everything", lambda session, _: "focus"),

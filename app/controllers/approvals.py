@@ -1,4 +1,4 @@
-"""The permission dialog.
+"""The dialog for whatever the agent asks: a permission, a plan or a choice.
 
 It opens at a moment of the agent's choosing, so it never takes keys that may be meant for the draft. While there
 is a draft the user must come to the dialog; without one it waits until the keys have been still for a moment.
@@ -7,17 +7,20 @@ is a draft the user must come to the dialog; without one it waits until the keys
 from __future__ import annotations
 
 import asyncio
+import time
 from collections.abc import Callable
 
 from ...engine.data import is_shell_line
-from ...engine.events import Answer, Event, PermissionAsked, QuestionClosed
+from ...engine.events import Answer, Event, PermissionAsked, PlanProposed, Question, QuestionClosed, UserAsked
 from ...engine.session import Session
 from ...keybindings.router import Layer
 from ...widgets.dialogs.dialog import Form
-from ...widgets.dialogs.permission import permission_form
-from ...widgets.prompt.field import Field
+from .answering import Answering
 from .layers import form_layers, observed
+from .permitting import Permitting
+from .plan_approval import PlanApproval
 from .proposal import ProposedEdit
+from .questioning import Questioning
 from .stage import Stage
 
 STILL_SECONDS = 0.35
@@ -27,17 +30,22 @@ LETTER_SECONDS = 0.6
 class Approvals:
     def __init__(self, stage: Stage, session: Session) -> None:
         self._stage, self._session = stage, session
-        self._cwd = str(session.config.project.cwd)
-        self._questions: list[PermissionAsked] = []
-        self._comment = Field()
+        self._questions: list[Question] = []
+        self._open: Answering | None = None
         self._timer: asyncio.TimerHandle | None = None
         self._clicked = ("", 0)
         self._is_still = False
-        self.form: Form | None = None
-        self.edit: ProposedEdit | None = None
+
+    @property
+    def form(self) -> Form | None:
+        return self._open.form if self._open else None
+
+    @property
+    def edit(self) -> ProposedEdit | None:
+        return self._open.edit if self._open else None
 
     def handle(self, event: Event) -> None:
-        if isinstance(event, PermissionAsked):
+        if isinstance(event, Question):
             self._questions.append(event)
             if not self.form:
                 self._open_next()
@@ -55,62 +63,43 @@ class Approvals:
 
     def key_layers(self) -> list[Layer]:
         """Those of the dialog once it has the keys, and before that the one key that gives them to it."""
-        if not (form := self.form):
+        if not (dialog := self._open):
             return []
-        if not form.active:
+        if not (form := dialog.form).active:
             return [Layer("Confirmation", {"confirm:nextField": self._come_if_meant})]
-        handlers = {
-            "confirm:yes": lambda: self._unless_a_word_follows(self._choose),
-            "confirm:no": self._escape,
-            "confirm:nextField": self._toggle_comment,
-            "confirm:cycleMode": self._accept_all_edits,
-            "confirm:review": self._review,
-            "confirm:edit": lambda: self.edit and self.edit.edit(self._caution),
-        }
+        handlers = dialog.handlers() | {"confirm:yes": lambda: self._unless_a_word_follows(dialog.choose)}
         return [observed(layer, self._stage.arrange) for layer in form_layers(form, handlers)]
 
     def click(self, index: int | None, clicks: int) -> None:
         """One click only selects, as it may have been meant to bring the window forward."""
-        if self.form and index is not None:
+        if self._open and self.form and index is not None:
             is_second = clicks == 2 and self._clicked == (self._questions[0].question_id, index)
             self._clicked, self.form.selected = (self._questions[0].question_id, index), index
             self._come_from_draft()
             if is_second and not self.form.field:
-                self._choose()
+                self._open.choose()
 
     def update(self) -> None:
-        if not (form := self.form):
-            return
-        keymap, commenting = self._stage.keymap, form.selected == len(form.choices) - 1
-        form.field = self._comment if commenting else None
-        if self.edit:
-            form.title = permission_form(self._questions[0], self._cwd, self.edit.viewer).title
-            lasting = [] if self.edit.all_refused else _lasting_choice(self._questions[0])
-            form.choices = [self.edit.yes_label, *lasting, form.choices[-1]]
-            form.selected = len(form.choices) - 1 if commenting else min(form.selected, len(lasting))
-        if not form.active:
-            form.hints = keymap.hint("confirm:nextField", "to answer; keys go to your draft") * self._has_draft
-        elif commenting:
-            form.hints = keymap.hints(("confirm:yes", "sends"), ("confirm:no", "goes back"))
-        else:
-            more = ("confirm:review", "reviews hunks") if self.edit else ("confirm:nextField", "comments")
-            editing = [("confirm:edit", "edits")] if self.edit and self.edit.revisable else []
-            form.hints = keymap.hints(("confirm:yes", "confirms"), more, *editing, ("confirm:no", "declines"))
+        if dialog := self._open:
+            keymap, hints = self._stage.keymap, dialog.update()
+            waiting = keymap.hint("confirm:nextField", "to answer; keys go to your draft") * self._has_draft
+            dialog.form.hints = keymap.hints(*hints, contexts=["Confirmation"]) if dialog.form.active else waiting
 
     @property
     def _has_draft(self) -> bool:
         return bool(self._stage.views.prompt.field.buffer.text)
 
     def _open_next(self) -> None:
-        self.form = self.edit = None
-        if self._questions:
-            question = self._questions[0]
-            if question.diff:
-                self.edit = ProposedEdit(self._stage, question, self._cwd)
-            self.form = permission_form(question, self._cwd, self.edit.viewer if self.edit else None)
-            self.form.choices = ["Yes", *_lasting_choice(question), "No, with a comment"]
-            self._comment = Field(placeholder="What should it do instead?")
-            self._stage.fit_vim(self._comment)
+        match self._questions[:1]:
+            case [PermissionAsked() as question]:
+                self._open = Permitting(self._stage, question, self._answer)
+            case [PlanProposed() as question]:
+                self._open = PlanApproval(self._stage, question, self._answer)
+            case [UserAsked() as question]:
+                self._open = Questioning(self._stage, question, self._answer)
+            case _:
+                self._open = None
+        self._tick(self._open, time.monotonic())
         self.hold_back()
         self._stage.arrange()
 
@@ -154,42 +143,10 @@ class Approvals:
             self.form.active = active
             self._stage.arrange()
 
-    def _caution(self, text: str) -> None:
-        if self.form:
-            self.form.caution = text
-
-    def _choose(self) -> None:
-        assert self.form
-        if self.form.field:
-            self._answer(Answer(False, comment=self.form.typed, content=self.edit.edited if self.edit else None))
-        else:
-            self._accept(lasting=self.form.selected == 1)
-
-    def _accept(self, lasting: bool) -> None:
-        if self.edit and self.edit.all_refused:
-            self._answer(Answer(False))
-        else:
-            self._answer(Answer(True, lasting, content=self.edit.content() if self.edit else None))
-
-    def _escape(self) -> None:
-        assert self.form
-        if self.form.field:
-            if not (self.form.field.vim and self.form.typed):  # vim users press Esc twice by habit, and then Enter
-                self.form.selected = 0
-        else:
-            self._answer(Answer(False, content=self.edit.edited if self.edit else None))
-
-    def _toggle_comment(self) -> None:
-        assert self.form
-        self.form.selected = 0 if self.form.field else len(self.form.choices) - 1
-
-    def _review(self) -> None:
-        if self.edit:
-            self.edit.has_keys = True
-
-    def _accept_all_edits(self) -> None:
-        if self.edit and self._questions[0].lasting_choice and self.form and not self.form.field:
-            self._accept(lasting=True)
+    def _tick(self, dialog: Answering | None, opened: float) -> None:
+        if dialog and dialog is self._open:
+            dialog.tick(time.monotonic() - max(opened, self._stage.last_key))
+            asyncio.get_running_loop().call_later(1, self._tick, dialog, opened)
 
     def _answer(self, answer: Answer) -> None:
         question_id = self._questions[0].question_id
@@ -201,7 +158,3 @@ class Approvals:
         self._questions = [question for question in self._questions if question.question_id != question_id]
         if was_shown:
             self._open_next()
-
-
-def _lasting_choice(question: PermissionAsked) -> list[str]:
-    return [f"Yes, and don't ask again for {question.lasting_choice}"] if question.lasting_choice else []

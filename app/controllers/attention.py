@@ -37,9 +37,10 @@ class Attention:
                 self._working = False
                 said = "Piton has finished" if reason == "completed" else "Piton has stopped with an error"
                 self._call("" if reason.startswith("aborted") or self._session.busy else said)
-            case events.PermissionAsked():
+            case events.Question():
                 self._questions.add(event.question_id)
-                self._call(f"Piton needs your approval for {event.tool}")
+                is_choice = isinstance(event, events.UserAsked)
+                self._call("Piton has a question" if is_choice else f"Piton needs your approval for {event.tool}")
             case events.QuestionClosed():
                 self._questions.discard(event.question_id)
                 if not self._questions:

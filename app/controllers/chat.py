@@ -72,6 +72,7 @@ class Chat:
             self._handle(event)
 
     async def warm_up(self) -> None:
+        await self._session.check_sandbox()
         config, footer = self._session.config, asyncio.create_task(self._footer.run())
         with importing():
             await self._session.warm_up()
@@ -127,7 +128,9 @@ class Chat:
             "chat:thinkingToggle": lambda: self._attempt(lambda: toggle_thinking(self._session)),
             "history:search": lambda: self._open(View("history")),
             **{f"command:{name}": partial(self._run_command, f"/{name}") for name in BY_NAME},
-            "chat:cycleMode": lambda: self._session.set_mode(next_mode(self._session.policy.mode)),
+            "chat:cycleMode": lambda: self._session.set_mode(
+                next_mode(self._session.policy.mode, self._session.config)
+            ),
             "chat:clearInput": lambda: stage.app.screen.refresh(layout=True),
             "app:help": lambda: not self._drafting.buffer.text and not self._approvals.form and self._helping.open(),
         }

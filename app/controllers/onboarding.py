@@ -1,29 +1,36 @@
-"""What may stand between `piton` and the prompt: a missing key, and a folder that is not trusted yet."""
+"""What may stand between `piton` and the prompt: a missing key, trust, a broken file, a risky mode."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 from ...engine import VERSION
 from ...engine.config.credentials import find_endpoint, save_key, save_server, server_address
-from ...engine.config.load import load_config
+from ...engine.config.json_files import save_setting
+from ...engine.config.load import Flags, load_config
+from ...engine.config.offers import folder_offers
 from ...engine.config.trust import save_trust
 from ...engine.data import PitonError
+from ...engine.permissions.modes import BYPASS, starting_mode, why_unavailable
 from ...keybindings.router import Layer
 from ...widgets.dialogs import first_run
 from ...widgets.dialogs.dialog import Form
 from ...widgets.transcript.blocks import banner_block
 from ..launch import Launch
 from .layers import form_layers, observed
-from .views import Views
+from .stage import Stage
+
+SKIP_WARNING = "skipDangerousModePermissionPrompt"
 
 
 class Onboarding:
-    def __init__(
-        self, launch: Launch, views: Views, begin: Callable[[Launch], None], leave: Callable[[], None]
-    ) -> None:
-        self._launch, self._views, self._begin, self._leave = launch, views, begin, leave
+    def __init__(self, launch: Launch, stage: Stage, begin: Callable[[Launch], None]) -> None:
+        self._launch, self._stage, self._views, self._begin = launch, stage, stage.views, begin
+        self._leave = leave = stage.app.exit
+        self._goes_on_broken = self._accepts_bypass = False
         self._accept = self._back = leave
         self.wants_demo = self._typed_ahead = False
 
@@ -35,6 +42,10 @@ class Onboarding:
             self._offer_ways()
         elif not config.trusted:
             self._ask_for_trust()
+        elif config.settings.broken and not self._goes_on_broken:
+            self._ask_about_broken_file()
+        elif not (why_unavailable(BYPASS, config) or config.settings.get(SKIP_WARNING) or self._accepts_bypass):
+            self._warn_of_bypass()
         else:
             self._views.dialog.open(None)
             self._begin(self._launch)
@@ -59,8 +70,7 @@ class Onboarding:
         """Someone who expected the prompt is typing. Their words are kept, and their Enter is not an answer."""
         self._launch = self._launch._replace(draft=self._launch.draft + text)
         self._typed_ahead = True
-        if form := self._views.dialog.form:
-            form.caution = "What you typed is kept for the prompt. Answer this first."
+        self._caution("What you typed is kept for the prompt. Answer this first.")
 
     def _try_to_accept(self) -> None:
         if self._typed_ahead:
@@ -69,23 +79,65 @@ class Onboarding:
         try:
             self._accept()
         except PitonError as error:
-            if form := self._views.dialog.form:
-                form.caution = str(error)
+            self._caution(str(error))
 
     def _ask_for_trust(self) -> None:
         config = self._launch.config
-        form = first_run.trust_form(config.paths.abbreviate(config.project.main_root), config.settings.withheld)
+        offers = folder_offers(config.paths, config.project, config.flags.setting_sources)
+        form = first_run.trust_form(config.paths.abbreviate(config.project.main_root), offers)
 
         def trust() -> None:
             try:
                 save_trust(config.paths, config.project)
             except PitonError as error:
                 self._launch = self._launch._replace(notice=f"{error} The folder is trusted for this run only.")
-            trusted = load_config(config.project.cwd, config.env, config.flags._replace(trust=True))
-            self._launch = self._launch._replace(config=trusted)
-            self.advance()
+            self._reload(config.flags._replace(trust=True))
 
         self._show(form, lambda: (trust, self._leave)[form.selected](), self._leave)
+
+    def _reload(self, flags: Flags) -> None:
+        config = self._launch.config
+        fresh = load_config(config.project.cwd, config.launch_env, flags)
+        starting_mode(fresh)  # its settings may forbid the mode that a flag asks for
+        self._launch = self._launch._replace(config=fresh)
+        self.advance()
+
+    def _ask_about_broken_file(self) -> None:
+        config = self._launch.config
+        sources = list(config.settings.unread.values())
+
+        def go_on(*, without_it: bool) -> None:
+            self._goes_on_broken = True
+            if without_it:
+                config.settings.broken.clear()
+            self.advance()
+
+        async def edit(path: Path) -> None:
+            await self._stage.edit(path, 1)
+            self._reload(config.flags)
+
+        ways: dict[str, Callable[[], None]] = {"Go on, and ask before every call": lambda: go_on(without_it=False)}
+        if all(source.scope != "managed" for source in sources):
+            if path := sources[0].path:
+                ways = {"Edit it": lambda: self._stage.run(edit(path), self._caution), **ways}
+            ways["Go on without it"] = lambda: go_on(without_it=True)
+        ways["Quit"] = self._leave
+        form = first_run.broken_settings_form(config.settings.broken, list(ways))
+        self._show(form, lambda: list(ways.values())[form.selected](), self._leave)
+
+    def _warn_of_bypass(self) -> None:
+        def accept() -> None:
+            self._accepts_bypass = True
+            with suppress(PitonError):  # then it is asked again next time
+                save_setting(self._launch.config.paths, SKIP_WARNING, True)
+            self.advance()
+
+        form = first_run.bypass_form()
+        self._show(form, lambda: (self._leave, accept)[form.selected](), self._leave)
+
+    def _caution(self, text: str) -> None:
+        if form := self._views.dialog.form:
+            form.caution = text
 
     def _offer_ways(self) -> None:
         form = first_run.ways_form()

@@ -19,6 +19,8 @@ from .history_search import history_search
 from .model_picker import effort_picker, model_picker
 from .picking import Picker, Picking
 from .preferences import Preferences
+from .rules_panel import RulesPanel
+from .sandbox_panel import sandbox_panel
 from .stage import Stage
 
 
@@ -49,6 +51,9 @@ class Opening:
             "keybindings": lambda _: keys.picker(picking),
             "theme": lambda name: theme.choose(name) if name else theme.picker(self._edit_file),
             "config": lambda _: config_panel(session, drafting.put_command, self._edit_file, preferences.apply),
+            "permissions": lambda _: RulesPanel(session, picking, drafting.put).listing(),
+            "sandbox": lambda _: stage.run(self._open_sandbox()),
+            "plan": lambda _: self._open_plan(),
             "copy": lambda number: copy_reply(stage, session, number),
             "export": lambda _: export_picker(stage, session),
         }
@@ -63,6 +68,14 @@ class Opening:
 
     def _edit_file(self, path: Path) -> None:
         self._stage.run(self._stage.edit(path, 1))
+
+    def _open_plan(self) -> None:
+        if not self._session.planning.read():
+            raise PitonError("There is no plan yet. Describe the task, and the agent will write one.")
+        self._edit_file(self._session.planning.file)
+
+    async def _open_sandbox(self) -> None:
+        self._picking.open(await sandbox_panel(self._session))
 
     def _toggle_vim(self) -> None:
         self._stage.vim_is_on = is_on = not self._stage.vim_is_on

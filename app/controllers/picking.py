@@ -32,7 +32,7 @@ class Picker:
     name: str
     options: Callable[[], Sequence[Option]]
     actions: Mapping[str, Callable[[Any], object]]
-    """Each gets the selected value. The list closes after one that does not return a `Stay`."""
+    """Each gets the selected value. The list closes after one that returns neither a `Stay` nor the next list."""
     hints: Sequence[tuple[str, str]]
     context: str = ""
     title: Callable[[], str] = str
@@ -42,6 +42,8 @@ class Picker:
     cancelled: Callable[[], None] = lambda: None
     preview: list[Block] = field(default_factory=list)
     is_preview_short: bool = False
+    entry: str | None = None
+    """Opens a field with this text, which the actions read rather than search by."""
 
 
 class Stay(NamedTuple):
@@ -56,7 +58,7 @@ class Picking:
         self._stage, self._left = stage, left
         self._picker: Picker | None = None
         self._options: Sequence[Option] = ()
-        self._query = ""
+        self._query = self.typed = ""
         self.page: ListPage | None = None
 
     @property
@@ -68,6 +70,8 @@ class Picking:
         self.page.preview, self.page.is_preview_short = Viewport(picker.preview), picker.is_preview_short
         if picker.searchable:
             self.page.field, self.page.field_label = Field(placeholder="Search"), "›"
+        elif picker.entry is not None:
+            self.page.field, self.page.field_label = Field(picker.entry, f"Type the {picker.name.lower()}"), "›"
         self.update()
         self.page.selected = next((i for i, option in enumerate(self._options) if option.value == picker.selected), 0)
 
@@ -84,7 +88,8 @@ class Picking:
     def update(self) -> None:
         if not (page := self.page) or not (picker := self._picker):
             return
-        query = page.field.buffer.text if page.field else ""
+        self.typed = page.field.buffer.text if page.field else ""
+        query = self.typed if picker.searchable else ""
         words = query.lower().split()
         found = [option for option in picker.options() if _has(option, words, option.keywords)]
         self._options = sorted(found, key=lambda option: bool(option.keywords) and not _has(option, words, ""))
@@ -143,11 +148,12 @@ class Picking:
         self._picker = self.page = None
         try:
             outcome = act(self._options[page.selected].value if self._options else None)
-            stays, page.message = isinstance(outcome, Stay), getattr(outcome, "message", None)
         except PitonError as error:
-            stays, page.message = True, (str(error), "warning")
-        if stays:
-            self._picker, self.page = picker, page
+            outcome = Stay((str(error), "warning"))
+        if isinstance(outcome, Stay):
+            self._picker, self.page, page.message = picker, page, outcome.message
+        elif isinstance(outcome, Picker):
+            self.open(outcome)
         else:
             self._left()
 

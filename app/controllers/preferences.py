@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from pathlib import Path
 
-from ...engine.config.settings import folder_settings_files, user_settings_files
+from ...engine.config.layers import folder_settings_files, user_settings_files
 from ...engine.config.watching import changes
 from .own_keys import OwnKeys
 from .own_theme import OwnTheme

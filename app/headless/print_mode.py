@@ -7,6 +7,7 @@ import json
 import signal
 import sys
 
+from ...engine.config.offers import guarding_hooks
 from ...engine.data import PitonError
 from ...engine.events import Notice, Retrying, TurnEnded
 from ...engine.mentions import mentions_in
@@ -23,6 +24,11 @@ def run_print(launch: Launch, output_format: str) -> int:
     config = launch.config
     if config.settings.broken:
         raise PitonError(" ".join(config.settings.broken) + " Its deny rules are unknown, so nothing was run.")
+    if not config.trusted and (guards := guarding_hooks(config.paths, config.project, config.flags.setting_sources)):
+        raise PitonError(
+            f"This folder is not trusted, and skipping its {', '.join(guards)} hooks could remove a guard, so nothing "
+            "was run. Add --trust to accept its settings, or --setting-sources user to leave them out."
+        )
     prompt = read_prompt(launch.prompt or launch.draft)
     session = Session(config, launch.log, launch.demo_model, attended=False)
     for warning in filter(None, (launch.notice, *(notice.text for notice in session.warnings()))):
@@ -50,6 +56,7 @@ async def _run(session: Session, prompt: str, mentions: tuple[str, ...], signals
             await session.warm_up()
 
     on_signals(stop)
+    await session.check_sandbox()
     view = asked.name if (asked := dispatch(session, prompt, mentions)) else None
     if view not in (None, "help", "status", "exit"):
         raise PitonError(f"/{view} needs the full screen. Run `piton --continue`.")

@@ -14,6 +14,7 @@ from .paths import Paths
 
 # The SDK will not send a request without a key, and local servers ignore it.
 LOCAL_SERVER_KEY = "no-key"
+KEY_VARIABLES = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ def find_endpoint(env: Mapping[str, str], paths: Paths) -> Endpoint | None:
     base_url = env.get("ANTHROPIC_BASE_URL", "").strip() or None
     if base_url:
         check_url(base_url, "ANTHROPIC_BASE_URL")
-    for variable in ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"):
+    for variable in KEY_VARIABLES:
         if key := env.get(variable, "").strip():
             return Endpoint(check_key(key, variable), variable, base_url)
     stored = {name: value for name, value in read_object(paths.credentials).items() if isinstance(value, str)}

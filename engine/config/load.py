@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 from ..data import Json
 from ..environment import is_on
-from .credentials import Endpoint, find_endpoint
+from .credentials import KEY_VARIABLES, Endpoint, find_endpoint
+from .layers import SETTING_SOURCES, add_files, add_flag, add_managed, check_flag
 from .paths import Paths
 from .project import Project
-from .settings import Settings, Source, add_layers
+from .settings import Settings, Source
 from .settings_table import SETTINGS
 from .trust import is_trusted, read_claude_state
 
@@ -29,6 +30,11 @@ class Flags(NamedTuple):
     settings: str | None = None
     trust: bool = False
     verbose: bool = False
+    allows_bypass: bool = False
+    tools: tuple[str, ...] | None = None
+    """The only built-in tools to offer, or None for all."""
+    added_folders: tuple[str, ...] = ()
+    setting_sources: tuple[str, ...] | None = None
 
 
 @dataclass(frozen=True)
@@ -39,13 +45,14 @@ class Config:
     trusted: bool
     settings: Settings
     env: Mapping[str, str] = field(repr=False)
-    """The process's variables, with those of the settings on top."""
+    """The process's variables, with those of the settings on top and without the API key."""
+    launch_env: Mapping[str, str] = field(repr=False)
     endpoint: Endpoint | None
 
     def reload_settings(self) -> Settings:
-        """Take up the live keys, unless a file is broken. Returns all that the files say now."""
+        """Take up the live keys, unless a file has broken. Returns all that the files say now."""
         fresh = _layers(self.paths, self.project, self.trusted, self.flags, read_claude_state(self.paths))
-        if not fresh.broken:
+        if fresh.unread.keys() <= self.settings.unread.keys():
             self.settings.adopt(fresh, (key for key, setting in SETTINGS.items() if setting.live))
         return fresh
 
@@ -68,10 +75,15 @@ def load_config(cwd: Path, env: Mapping[str, str], flags: Flags) -> Config:
     paths = Paths.from_env(env)
     project = Project.find(cwd.resolve())
     claude_state = read_claude_state(paths)
-    trusted = flags.trust or is_on(env, "PITON_TRUST") or is_trusted(paths, project, claude_state)
+    host_asks = env.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk-") and "project" in (flags.setting_sources or ())
+    trusted = flags.trust or host_asks or is_on(env, "PITON_TRUST") or is_trusted(paths, project, claude_state)
+    if flags.settings:
+        check_flag(project, flags.settings)
     settings = _layers(paths, project, trusted, flags, claude_state)
-    env = {**env, **dict(variable for variable, _ in settings.pooled("env"))}
-    return Config(flags, paths, project, trusted, settings, env, find_endpoint(env, paths))
+    whole = {**env, **dict(variable for variable, _ in settings.pooled("env"))}
+    hidden = () if settings.get("passApiKeyToCommands") else KEY_VARIABLES
+    shared = {name: value for name, value in whole.items() if name not in hidden}
+    return Config(flags, paths, project, trusted, settings, shared, env, find_endpoint(whole, paths))
 
 
 def _layers(paths: Paths, project: Project, trusted: bool, flags: Flags, claude_state: Json) -> Settings:
@@ -79,11 +91,16 @@ def _layers(paths: Paths, project: Project, trusted: bool, flags: Flags, claude_
     chosen_in_claude = {key: claude_state.get(key) for key in KEPT_IN_CLAUDE_STATE}
     settings.add(chosen_in_claude, Source(paths.abbreviate(paths.claude_state), paths.home))
     settings.problems.clear()  # that file is not ours to complain about
-    add_layers(settings, paths, project, trusted, flags.settings)
+    wanted = SETTING_SOURCES if flags.setting_sources is None else flags.setting_sources
+    add_files(settings, paths, project, trusted, wanted)
+    if flags.settings:
+        add_flag(settings, project, flags.settings)
     for flag, layer in (
         ("--allowedTools", {"permissions": {"allow": list(flags.allowed_tools)}}),
         ("--disallowedTools", {"permissions": {"deny": list(flags.disallowed_tools)}}),
+        ("--add-dir", {"permissions": {"additionalDirectories": list(flags.added_folders)}}),
         ("--verbose", {"viewMode": "verbose" if flags.verbose else None}),
     ):
-        settings.add(layer, Source(flag, project.cwd))
+        settings.add(layer, Source(flag, project.cwd, scope="flag"))
+    add_managed(settings, project)
     return settings

@@ -44,6 +44,10 @@ class Paths(NamedTuple):
         return self.piton_home / "pastes"
 
     @property
+    def plans(self) -> Path:
+        return self.piton_home / "plans"
+
+    @property
     def projects(self) -> Path:
         return self.piton_home / "projects"
 

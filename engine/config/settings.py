@@ -1,15 +1,13 @@
-"""The settings layers, lowest first: user, Piton's own, project, local, `--settings`."""
+"""The values of the settings, each with the layer that it comes from."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from ..data import Json, PitonError
-from .json_files import parse_object, read_object
-from .paths import Paths
-from .project import Project
+from .json_files import read_object
 from .settings_table import SETTINGS, UNSUPPORTED_GUARDS
 
 LARGEST_NUMBER = 10**12
@@ -21,8 +19,7 @@ class Source(NamedTuple):
     anchor: Path
     """Where a rule's `/path` starts."""
     path: Path | None = None
-    is_folders: bool = False
-    """Whether it comes with the project, rather than from the user."""
+    scope: Literal["user", "folder", "flag", "managed"] = "user"
 
 
 class Settings:
@@ -34,6 +31,10 @@ class Settings:
         """Files that could not be read at all, and whose deny rules are therefore unknown."""
         self.withheld: list[str] = []
         """Keys that the folder sets but that wait for trust."""
+        self.unread: dict[str, Source] = {}
+        """The sources behind `broken`, by name."""
+        self.generation = 0
+        """Goes up whenever values are taken up anew."""
 
     def get(self, key: str) -> Any:
         values = self._values[key]
@@ -49,18 +50,26 @@ class Settings:
         """Each value that is set for the key, the weakest first."""
         return list(self._values[key])
 
+    def managed(self, key: str) -> Any:
+        """The value that an administrator set, which outranks flags and variables too."""
+        return next((value for value, source in reversed(self._values[key]) if source.scope == "managed"), None)
+
     def adopt(self, fresh: Settings, keys: Iterable[str]) -> None:
         self._values |= {key: fresh._values[key] for key in keys}
+        self.broken = fresh.broken if self.broken else []  # the user may have chosen to go on without them
+        self.unread, self.generation = fresh.unread, self.generation + 1
 
     def add(self, layer: Json, source: Source, trusted: bool = True) -> None:
         for key, consequence in UNSUPPORTED_GUARDS.items():
             if self._find(layer, key, source):
                 self.problems.append(f"{source.name} sets {key}, which Piton does not support: {consequence}.")
+        if source.scope == "managed" and (unknown := ", ".join(unknown_keys(layer))):
+            self.problems.append(f"{source.name} sets {unknown}, which Piton cannot enforce.")
         for key, setting in SETTINGS.items():
             value = self._find(layer, key, source)
-            if value is None or value in ([], {}) or (setting.personal and source.is_folders):
+            if value is None or value in ([], {}) or (setting.personal and source.scope == "folder"):
                 continue
-            if not (trusted or setting.untrusted):
+            if not (trusted or setting.untrusted or value is setting.strict):
                 self.withheld.append(key)
             elif (value := self._checked(key, value, source)) is not None:
                 self._values[key].append((value, source))
@@ -69,14 +78,20 @@ class Settings:
         try:
             self.add(read_object(path), source, trusted)
         except PitonError as error:
-            self.broken.append(str(error))
+            self._give_up_on(source, str(error))
+
+    def _give_up_on(self, source: Source, why: str) -> None:
+        self.broken.append(why)
+        self.unread[source.name] = source
 
     def _find(self, layer: Json, key: str, source: Source) -> Any:
         value: Any = layer
         for part in key.lower().split("."):
             if not isinstance(value, dict):
-                if value:
-                    self._complain(source, f"{key.partition('.')[0]} must be an object")
+                if value and key == "permissions.deny":
+                    self._give_up_on(source, f"{source.name}: permissions must be an object.")
+                elif value:
+                    self._complain(source, f"{key.rpartition('.')[0]} must be an object")
                 return None
             value = next((found for name, found in value.items() if name.lower() == part), None)
         return value
@@ -84,11 +99,15 @@ class Settings:
     def _checked(self, key: str, value: Any, source: Source) -> Any:
         setting = SETTINGS[key]
         if setting.kind is list and isinstance(value, str):
-            value = [value]
-        if setting.untrusted and type(value) is not setting.kind:  # restrictions that cannot be read
-            return self.broken.append(f"{source.name}: {key} must be a list of rules.")
+            return self._checked(key, [value], source)
+        if setting.untrusted and setting.kind is list and type(value) is not list:  # restrictions that cannot be read
+            return self._give_up_on(source, f"{source.name}: {key} must be a list.")
         if type(value) is not setting.kind:
             return self._complain(source, f"{key} must be {KIND_NAMES[setting.kind]}")
+        return self._usable(key, value, source)
+
+    def _usable(self, key: str, value: Any, source: Source) -> Any:
+        setting = SETTINGS[key]
         if setting.kind is int and abs(value) > LARGEST_NUMBER:
             return self._complain(source, f"{key} must be at most {LARGEST_NUMBER:,}")
         if setting.choices:
@@ -97,9 +116,9 @@ class Settings:
             return value.lower()
         if setting.kind is list:
             for entry in value:
-                if not isinstance(entry, str):
-                    self._complain(source, f"the entry {entry!r} of {key} must be text")
-            return [entry for entry in value if isinstance(entry, str) and entry.strip()]
+                if not isinstance(entry, setting.entries):
+                    self._complain(source, f"the entry {entry!r} of {key} must be {KIND_NAMES[setting.entries]}")
+            return [entry for entry in value if isinstance(entry, setting.entries) and str(entry).strip()]
         if setting.kind is dict:
             return dict(self._variables(key, value, source))
         return value
@@ -116,30 +135,11 @@ class Settings:
             self.problems.append(problem)
 
 
-def local_settings_path(project: Project) -> Path:
-    return project.main_root / ".claude/settings.local.json"
-
-
-def user_settings_files(paths: Paths) -> list[Path]:
-    return [paths.claude_dir / "settings.json", paths.settings]
-
-
-def folder_settings_files(paths: Paths, project: Project) -> list[Path]:
-    own = project.cwd / ".claude"
-    files = dict.fromkeys([own / "settings.json", local_settings_path(project), own / "settings.local.json"])
-    return [path for path in files if path not in user_settings_files(paths)]
-
-
-def add_layers(settings: Settings, paths: Paths, project: Project, trusted: bool, flag: str | None) -> None:
-    for path in user_settings_files(paths):
-        settings.add_file(path, Source(paths.abbreviate(path), path.parent, path))
-    for path in folder_settings_files(paths, project):
-        name = str(path.relative_to(project.cwd)) if path.is_relative_to(project.cwd) else paths.abbreviate(path)
-        settings.add_file(path, Source(name, project.cwd, path, is_folders=True), trusted)
-    if flag and flag.lstrip().startswith("{"):
-        settings.add(parse_object(flag, "--settings"), Source("--settings", project.cwd))
-    elif flag:
-        path = project.cwd / Path(flag).expanduser()
-        if not path.exists():
-            raise PitonError(f"--settings names {path}, which does not exist.")
-        settings.add(read_object(path), Source(flag, path.parent, path))
+def unknown_keys(layer: Json, group: str = "") -> Iterator[str]:
+    known = [key.lower() for key in (*SETTINGS, "$schema", "statusLine.type", "fileSuggestion.type")]
+    for name, value in layer.items():
+        key = group + name
+        if isinstance(value, dict) and any(other.startswith(f"{key.lower()}.") for other in known):
+            yield from unknown_keys(value, f"{key}.")
+        elif key.lower() not in known:
+            yield key

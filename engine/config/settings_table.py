@@ -2,25 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any
+
+from .sandbox_settings import SANDBOX_SETTINGS, UNSUPPORTED_SANDBOX_GUARDS
+from .setting import Setting
 
 EFFORT_LEVELS = ("low", "medium", "high", "xhigh", "max")
 NOTIFICATION_CHANNELS = (
     *("auto", "terminal_bell", "iterm2", "iterm2_with_bell", "kitty", "ghostty", "notifications_disabled"),
 )
-
-
-class Setting(NamedTuple):
-    kind: type
-    default: Any
-    description: str
-    choices: tuple[str, ...] = ()
-    untrusted: bool = False
-    """Whether a folder that is not trusted may supply it. True only for what restricts."""
-    live: bool = False
-    """Whether a change takes effect without a restart."""
-    personal: bool = False
-    """Whether a project's files may not set it."""
 
 
 def _live(kind: type, default: Any, description: str, choices: tuple[str, ...] = ()) -> Setting:
@@ -88,16 +78,57 @@ SETTINGS = {
     "cleanupPeriodDays": Setting(
         int, 30, "Days until an unused session's checkpoints, and old pastes, are deleted. At least 1."
     ),
-    "permissions.allow": Setting(list, [], "Rules for calls that run unasked."),
-    "permissions.ask": Setting(list, [], "Rules for calls that always ask.", untrusted=True),
-    "permissions.deny": Setting(list, [], "Rules for calls that are refused.", untrusted=True),
+    "passApiKeyToCommands": Setting(
+        bool, False, "`true` leaves the API key in the environment of commands.", personal=True
+    ),
+    "permissions.allow": _live(list, [], "[Rules](rules.md) for calls that run unasked."),
+    "permissions.ask": Setting(list, [], "Rules for calls that always ask.", untrusted=True, live=True),
+    "permissions.deny": Setting(list, [], "Rules for calls that are refused.", untrusted=True, live=True),
     "permissions.defaultMode": Setting(str, "default", "The permission mode at the start."),
     "permissions.additionalDirectories": Setting(list, [], "More working directories."),
+    "permissions.blockReadsOutsideWorkingDirectories": Setting(
+        bool, False, "`true` refuses the file tools' reads elsewhere, and makes commands' ask.", strict=True
+    ),
+    "permissions.disableBypassPermissionsMode": Setting(
+        str, None, "`disable` forbids that mode.", ("disable",), untrusted=True
+    ),
+    "permissions.disableAutoMode": Setting(str, None, "`disable` forbids auto mode.", ("disable",), untrusted=True),
+    "disableAutoMode": Setting(str, None, "The same.", ("disable",), untrusted=True),
+    "skipDangerousModePermissionPrompt": Setting(
+        bool, False, "`true` skips the warning before bypass mode.", personal=True
+    ),
+    "allowManagedPermissionRulesOnly": Setting(bool, False, "In managed settings, `true` ignores all other rules."),
+    "plansDirectory": Setting(str, None, "Where plans are kept, from the project's root. Unset, `~/.piton/plans`."),
+    "showClearContextOnPlanAccept": _live(
+        bool, True, "`false` hides the choice to carry a plan out in a fresh context."
+    ),
+    "useAutoModeDuringPlan": Setting(
+        bool,
+        True,
+        "Whether plan mode, in a session that uses auto mode, lets the classifier decide commands.",
+        personal=True,
+    ),
+    "askUserQuestionTimeout": _live(
+        str, "never", "How long the agent's questions wait for you.", ("never", "60s", "5m", "10m")
+    ),
+    **{
+        f"autoMode.{section}": Setting(list, [], f"[Auto mode](modes.md#auto-mode): {what}.", live=True, personal=True)
+        for section, what in (
+            ("environment", "what you trust"),
+            ("allow", "exceptions to `soft_deny`"),
+            ("soft_deny", "what is blocked unless you ask for it"),
+            ("hard_deny", "what is always blocked"),
+        )
+    },
+    "autoMode.classifyAllShell": Setting(
+        bool, False, "`true` suspends every allow rule for commands in auto mode.", live=True, personal=True
+    ),
+    **SANDBOX_SETTINGS,
 }
 
 # Other keys that Piton lacks are passed over in silence. Someone who sets one of these may be relying on it.
 UNSUPPORTED_GUARDS = {
     "hooks.PreToolUse": "those hooks will not check any call",
-    "sandbox.enabled": "commands run without a sandbox",
     "apiKeyHelper": "it is not run",
+    **UNSUPPORTED_SANDBOX_GUARDS,
 }

@@ -44,13 +44,21 @@ def build_request(conversation: Conversation, model: Model, config: Config, choi
         conversation = _with_cache_markers(conversation)
     if conversation.tools:
         request["tools"] = conversation.tools
-    return request | {"system": conversation.system, "messages": conversation.messages}
+    if conversation.system:
+        request["system"] = conversation.system
+    return request | {"messages": conversation.messages}
 
 
 def effort_for(model: Model, config: Config, chosen: str | None) -> str | None:
     """The level asked for or, where the model lacks it, the nearest one below."""
     variable = config.env.get("CLAUDE_CODE_EFFORT_LEVEL", "").strip().lower()
-    wanted = variable or chosen or config.flags.effort or config.settings.get("effortLevel")
+    wanted = (
+        config.settings.managed("effortLevel")
+        or variable
+        or chosen
+        or config.flags.effort
+        or config.settings.get("effortLevel")
+    )
     if wanted not in EFFORT_LEVELS:
         return model.default_effort
     at_most = EFFORT_LEVELS[: EFFORT_LEVELS.index(wanted) + 1]

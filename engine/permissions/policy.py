@@ -1,219 +1,157 @@
-"""Decide a call: deny rules, then ask rules, then protected paths, then whatever allows it."""
+"""Decide a call: deny rules, ask rules, critical and protected paths, and then whatever allows it."""
 
 from __future__ import annotations
 
-import glob
 import os
-import re
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal
 
 from ..config.load import Config
 from ..config.settings import Source
 from ..data import Access
-from . import commands
-from .modes import MODES, find_mode
+from .command_calls import CommandCall, Situation
+from .command_rules import allowable_texts, allows
+from .decision import Decision, Grant, Sandbox
+from .file_calls import FileCall
+from .modes import MODES, starting_mode
+from .path_rules import spellings
+from .places import Places
 from .protected import ProtectedPaths
-from .rules import Rule, Verdict
+from .rulebook import SESSION, Rulebook
+from .rules import Rule
+from .shell.script import analyse
 
-MOST_GLOB_MATCHES = 2000
-
-
-class Grant(NamedTuple):
-    """What "don't ask again" does: one of a rule, a mode or a single command."""
-
-    label: str
-    rule: str | None = None
-    saved: bool = False
-    mode: str | None = None
-    command: str | None = None
-
-
-class Decision(NamedTuple):
-    verdict: Verdict
-    reason: str = ""
-    grant: Grant | None = None
-
-
-ALLOWED = Decision("allow")
+__all__ = ["Decision", "Grant", "Policy", "every_part_matches"]
 
 
 class Policy:
     def __init__(self, config: Config) -> None:
         self._config = config
-        self._folders = config.working_folders
         self._protected = ProtectedPaths(config)
         self._approved_commands: set[str] = set()
+        # Replaced and never changed, so that a decision in another thread sees one whole set of rules.
+        self._granted: tuple[Rule, ...] = ()
+        self._current = Rulebook(config, self._granted)
         self.scratch: Path | None = None
         """Where this session's long outputs are, which the model may read."""
-        verdicts: tuple[Verdict, ...] = ("deny", "ask", "allow")
-        self._rules = [
-            Rule.parse(verdict, text, source)
-            for verdict in verdicts
-            for text, source in config.settings.pooled(f"permissions.{verdict}")
-        ]
-        self.problems = [
-            f"{rule.source.name}: the {rule.verdict} rule {rule.text} is not of the form Tool or Tool(pattern), so "
-            + ("it is ignored." if rule.verdict == "allow" else "that tool always asks.")
-            for rule in self._rules
-            if rule.malformed
-        ]
-        wanted = config.flags.mode or config.settings.get("permissions.defaultMode")
-        self.mode = find_mode(wanted) or "default"
-        if not find_mode(wanted):
-            self.problems.append(f"Piton has no permission mode {wanted}, so it starts in {MODES[self.mode]} mode.")
+        self.plan_file: Path | None = None
+        self.classifies_in_plan = False
+        self.mode, mode_problems = starting_mode(config)
+        self.problems = [*self._current.problems, *mode_problems]
+
+    @property
+    def rules(self) -> list[Rule]:
+        return list(self._book().rules)
 
     def offers(self, tool: str, kind: str) -> bool:
         """A tool that is denied outright is not shown to the model."""
-        return not any(rule.specifier is None for rule in self._governing(tool, kind, "deny"))
+        return self._is_listed(tool) and not self._book().governing("deny", tool, kind).bare
 
-    def decide(self, tool: str, access: Access, shell_cwd: Path | None = None) -> Decision:
-        if access.kind == "run":
-            return self._decide_command(tool, access.target.strip(), shell_cwd or self._config.project.cwd)
-        return self._decide_path(tool, access.kind, access.target)
+    def decide(
+        self,
+        tool: str,
+        access: Access,
+        shell_cwd: Path | None = None,
+        arguments: Mapping[str, Any] | None = None,
+        *,
+        sandbox: Sandbox = "none",
+    ) -> Decision:
+        book, mode = self._book(), self.mode
+        if not self._is_listed(tool):
+            return Decision("deny", f"--tools leaves out {tool}")
+        if rule := book.governing("deny", tool, access.kind).covering(arguments or {}):
+            return Decision("deny", f"{rule} covers it")
+        if access.kind == "converse":
+            if mode == "dontAsk":
+                return Decision("deny", f"the mode is {MODES[mode]}, so nothing is put to the user")
+            return Decision("allow", "it only talks to the user")
+        decision = self._decide(tool, access, shell_cwd, arguments or {}, book, mode, sandbox)
+        if decision.verdict == "ask" and mode == "dontAsk":
+            return Decision("deny", f"{decision.reason}, and the mode is {MODES[mode]}", critical=decision.critical)
+        is_futile = book.is_managed_only and decision.grant and not decision.grant.mode
+        return decision._replace(grant=None) if is_futile else decision
 
     def readability(self, path: Path, tool: str = "Read") -> Literal["open", "outside", "hidden"]:
-        spellings = _spellings(str(path))
-        if self._path_restriction(tool, "read", spellings):
+        book, names = self._book(), spellings(str(path))
+        places = self._places(book)
+        if places.holds_key(names) or any(
+            book.governing(verdict, tool, "read").bare or places.restriction(verdict, "read", names, tool)
+            for verdict in ("deny", "ask")
+        ):
             return "hidden"
-        return "open" if self._may_read("Read", spellings) else "outside"
+        if places.is_open(names):
+            return "open"
+        return "hidden" if places.blocks_outside_reads else "open" if places.read_rule(names) else "outside"
 
     def accept(self, grant: Grant) -> None:
-        if grant.rule:
-            self._rules.append(Rule.parse("allow", grant.rule, Source("this session", self._config.project.cwd)))
+        source = Source(SESSION, self._config.project.cwd)
+        self._granted = tuple(dict.fromkeys([*self._granted, *(Rule.parse("allow", t, source) for t in grant.rules)]))
         if grant.command:
             self._approved_commands.add(grant.command)
         self.mode = grant.mode or self.mode
 
-    def _governing(self, tool: str, kind: str, *verdicts: Verdict) -> list[Rule]:
-        return [rule for rule in self._rules if rule.verdict in verdicts and rule.governs(tool, kind)]
+    def forget(self, rule_text: str) -> None:
+        self._granted = tuple(rule for rule in self._granted if rule.text != rule_text.strip())
 
-    def _doubt(self, tool: str, kind: str) -> Decision | None:
-        """A restriction that may or may not apply."""
-        if self._config.settings.broken:
+    def _book(self) -> Rulebook:
+        book = self._current
+        if book.generation != self._config.settings.generation or book.granted is not self._granted:
+            self._current = fresh = Rulebook(self._config, self._granted)
+            self.problems = [*fresh.problems, *(problem for problem in self.problems if problem not in book.problems)]
+            return fresh
+        return book
+
+    def _places(self, book: Rulebook) -> Places:
+        return Places(self._config, book, self._protected, self.scratch, self.plan_file)
+
+    def _is_listed(self, tool: str) -> bool:
+        listed = self._config.flags.tools
+        return listed is None or tool.lower() in map(str.lower, listed)
+
+    def _decide(
+        self,
+        tool: str,
+        access: Access,
+        shell_cwd: Path | None,
+        arguments: Mapping[str, Any],
+        book: Rulebook,
+        mode: str,
+        sandbox: Sandbox,
+    ) -> Decision:
+        config, command = self._config, access.target.strip(" \t\n")
+        if access.kind == "run":
+            classifies = mode == "auto" or (mode == "plan" and self.classifies_in_plan)
+            situation = Situation(config, book, self._places(book), mode, classifies, sandbox)
+            call = CommandCall(tool, command, os.fspath(shell_cwd or config.project.cwd), situation)
+        else:
+            call = FileCall(tool, access.kind, access.target, self._places(book), mode, config.paths)
+        if reason := call.refusal():
+            return Decision("deny", reason)
+        if isinstance(call, CommandCall) and (reason := call.critical()):
+            return Decision("ask", reason, critical=True)
+        if config.settings.broken:
             return Decision("ask", "a settings file cannot be read, so its deny rules are unknown")
-        for rule in self._governing(tool, kind, "deny", "ask"):
-            if not rule.evaluable:
-                return Decision("ask", f"{rule} cannot be evaluated")
-        return None
-
-    def _decide_path(self, tool: str, kind: str, target: str) -> Decision:
-        spellings = _spellings(target)
-        real = spellings[-1]
-        if decision := self._path_restriction(tool, kind, spellings) or self._doubt(tool, kind):
-            return decision
-        if kind == "read":
-            if self._may_read(tool, spellings):
-                return ALLOWED
-            folder = real if os.path.isdir(real) else real.parent
-            pattern = re.sub(r"[*?\[\]\\]", r"\\\g<0>", str(folder)).rstrip("/")
-            label = f"reads in {self._config.paths.abbreviate(folder)} this session"
-            return Decision("ask", "it is outside the working directory", Grant(label, f"Read(/{pattern}/**)"))
-        if any(map(self._protected.covers, spellings)):
-            return Decision("ask", "it is a protected path")
-        if self._allowed_by_rule(tool, kind, spellings):
-            return ALLOWED
-        if not self._is_inside(real):
-            return Decision("ask", "it is outside the working directory")
-        if self.mode == "acceptEdits":
-            return ALLOWED
-        return Decision("ask", grant=Grant("edits this session", mode="acceptEdits"))
-
-    def _path_restriction(self, tool: str, kind: str, spellings: list[Path]) -> Decision | None:
-        if spellings[-1] == Path(os.path.realpath(self._config.paths.credentials)):
-            return Decision("deny", "it holds Piton's own key")
-        rules = self._governing(tool, kind, "deny", "ask")
-        if kind == "write":  # an edit shows what the file holds
-            rules = [rule for rule in self._governing("Read", "read", "deny") if rule.specifier] + rules
-        for rule in rules:
-            if rule.evaluable and any(self._matches(rule, path) for path in spellings):
-                return Decision(rule.verdict, f"{rule} covers it")
-        return None
-
-    def _may_read(self, tool: str, spellings: list[Path]) -> bool:
-        real = spellings[-1]
-        return (
-            self._is_inside(real)
-            or self._is_scratch(real)
-            or self._allowed_by_rule(tool, "read", spellings)
-            or self._allowed_by_rule("Edit", "write", spellings)
-        )
-
-    def _allowed_by_rule(self, tool: str, kind: str, spellings: list[Path]) -> bool:
-        rules = [rule for rule in self._governing(tool, kind, "allow") if rule.evaluable]
-        granted = [rule for rule in rules if rule.source.name == "this session"]
-        return all(any(self._matches(rule, path) for rule in rules) for path in spellings) or any(
-            self._matches(rule, spellings[-1]) for rule in granted
-        )
-
-    def _matches(self, rule: Rule, path: Path) -> bool:
-        return rule.matches_path(path, self._config.project.cwd, self._config.paths.home)
-
-    def _is_inside(self, real: Path) -> bool:
-        return any(real.is_relative_to(folder) for folder in self._folders)
-
-    def _is_scratch(self, real: Path) -> bool:
-        return self.scratch is not None and real.is_relative_to(os.path.realpath(self.scratch))
-
-    def _decide_command(self, tool: str, command: str, cwd: Path) -> Decision:
-        restricting = [rule for rule in self._governing(tool, "run", "deny", "ask") if rule.evaluable]
-        evident = commands.evident_commands(command[: commands.LONGEST_COMMAND])
-        for rule in restricting:
-            if any(map(rule.matches_command, evident)):
-                return Decision(rule.verdict, f"{rule} covers it")
-        if len(command) > commands.LONGEST_COMMAND:
-            return Decision("ask", "it is too long to check")
-        if command in self._approved_commands:
-            return ALLOWED
-        exactly = Grant("this exact command this session", command=command)
-        if doubt := self._doubt(tool, "run"):
-            return doubt
-        if suspicion := self._suspicion(command, cwd, restricting):
-            return Decision("ask", suspicion, exactly)
-        plain, needs_exact = commands.is_plain(command), commands.needs_exact_rule(command)
-        for rule in self._governing(tool, "run", "allow"):
-            if rule.specifier is None:
-                return ALLOWED
-            if plain and rule.evaluable and rule.matches_command(command) and not (needs_exact and "*" in rule.text):
-                return ALLOWED
-        if not (pattern := commands.lasting_pattern(command)):
-            return Decision("ask", grant=exactly)
-        scope = "in this project" if self._config.trusted else "this session"
-        what = pattern if pattern.endswith(" *") else "this exact command"
-        return Decision("ask", grant=Grant(f"{what} {scope}", f"Bash({pattern})", saved=self._config.trusted))
-
-    def _suspicion(self, command: str, cwd: Path, restricting: list[Rule]) -> str | None:
-        """Why a command that no rule surely restricts must still be shown to the user."""
-        path_rules = self._governing("Read", "read", "deny", "ask") + self._governing("Edit", "write", "deny", "ask")
-        guards = restricting + [rule for rule in path_rules if rule.specifier]
-        if guards and not commands.is_plain(command):
-            return f"{guards[0]} cannot be checked against a compound command"
-        possible = commands.possible_commands(command)
-        for rule in restricting:
-            if any(map(rule.matches_command, possible)):
-                return f"{rule} may cover it"
-        for word in self._named_paths(command, cwd):
-            spellings = _spellings(word)
-            if any(map(self._protected.covers, spellings)) and not self._is_scratch(spellings[-1]):
-                return "it names a protected path"
-            for rule in guards[len(restricting) :]:
-                if rule.evaluable and any(self._matches(rule, path) for path in spellings):
-                    return f"it names a path that {rule} covers"
-        return None
-
-    def _named_paths(self, command: str, cwd: Path) -> Iterator[str]:
-        env = {**self._config.env, "": str(self._config.paths.home)}
-        words = commands.words(command.replace("\0", "")) + commands.quoted_words(command)
-        after_flags = [word[2:] for word in words if re.match(r"-\w.", word)]
-        for word in dict.fromkeys(words + after_flags):
-            word = re.sub(r"^~(?=/|$)|\$\{?(\w+)\}?", lambda found: env.get(found[1] or "", found[0]), word)
-            yield str(cwd / word)
-            if re.search(r"[*?\[]", word):
-                yield from (str(cwd / name) for name in islice(glob.iglob(word, root_dir=cwd), MOST_GLOB_MATCHES))
+        if isinstance(call, FileCall) and call.is_for_plan:
+            return Decision("allow", "it is this session's plan")
+        asking = book.governing("ask", tool, access.kind)
+        is_excused = access.kind == "run" and sandbox == "auto-allows" and mode != "plan"
+        if rule := asking.covering(arguments, with_bare=not is_excused):
+            return Decision("ask", f"{rule} covers it")
+        if rule := book.governing("deny", tool, access.kind).malformed or asking.malformed:
+            return Decision("ask", f"{rule} cannot be evaluated")
+        return call.decide() if isinstance(call, FileCall) else call.decide(command in self._approved_commands)
 
 
-def _spellings(path: str) -> list[Path]:
-    """The path as it was asked for, and last where it really leads."""
-    return list(dict.fromkeys([Path(os.path.normpath(path)), Path(os.path.realpath(path))]))
+def every_part_matches(command: str, patterns: Sequence[str]) -> bool:
+    """Whether the patterns cover a whole command, which has no file redirect, `cd` or substitution."""
+    script = analyse(command.strip(" \t\n"), None, {})
+    parts = [part for part in script.parts if not part.carried]
+    if not parts or script.doubts or script.is_cut_short or script.substitutes:
+        return False
+    return all(
+        part.program not in ("cd", "pushd", "popd")
+        and not any(touch.apart for touch in part.touches)
+        and any(allows(pattern, part, text) for pattern in patterns for text in allowable_texts(part))
+        for part in parts
+    )

@@ -1,11 +1,12 @@
-"""Paths where a write can make a program run later, so that it always asks."""
+"""Paths where a write can make a program run later, so that no allow rule covers it."""
 
 from __future__ import annotations
 
 import os
-from pathlib import Path
+import re
 
 from ..config.load import Config
+from .path_rules import is_within
 
 FOLDERS = {".git", ".claude", ".piton", ".vscode", ".idea", ".husky", ".cargo", ".devcontainer", ".yarn", ".mvn"}
 FILES = {
@@ -20,27 +21,37 @@ FILES = {
 }
 
 
+# Below a `.claude` folder: notes that the model keeps, and the files that hold the rules themselves.
+MEMORY = re.compile(r"(projects/[^/]+/memory|agent-memory(-local)?)/.*\.md")
+SETTINGS = re.compile(r"settings[^/]*\.json|\.credentials\.json")
+
+
 class ProtectedPaths:
     def __init__(self, config: Config) -> None:
         paths, project = config.paths, config.project
-        roots = [paths.piton_home, paths.claude_dir, project.cwd / ".claude", project.main_root / ".claude"]
-        roots += [project.git_dir] if project.git_dir else []
-        self._roots = {Path(os.path.realpath(root)) for root in roots}
+        claude = [project.cwd / ".claude", project.main_root / ".claude", paths.claude_dir]
+        self._claude_folders = list(dict.fromkeys([*map(str, claude), *map(os.path.realpath, claude)]))
+        self._roots = [os.path.realpath(root) for root in (paths.piton_home, project.git_dir) if root]
 
-    def _holds_config(self, path: Path) -> bool:
-        """Whether it belongs to git, Claude Code or Piton."""
-        parts = _guarded_parts(path)
-        in_root = any(
-            path.is_relative_to(root) and not (root.name == ".claude" and path.is_relative_to(root / "worktrees"))
-            for root in self._roots
-        )
-        return in_root or ".git" in parts or ".claude" in parts
+    def covers(self, path: str) -> bool:
+        folder, below = self._split(path)
+        if folder and (MEMORY.fullmatch(below) or below.startswith("worktrees/")):
+            return _has_protected_name(below)
+        return bool(folder) or _has_protected_name(path) or any(is_within(path, root) for root in self._roots)
 
-    def covers(self, path: Path) -> bool:
-        in_folder = not FOLDERS.isdisjoint(_guarded_parts(path)) or "/.config/git/" in str(path).lower()
-        return in_folder or path.name.lower() in FILES or self._holds_config(path)
+    def grantable_folder(self, path: str) -> str | None:
+        """The `.claude` folder that the user can open for a session, if that is all that protects the path."""
+        folder, below = self._split(path)
+        is_guarded = SETTINGS.fullmatch(below.lower()) or _has_protected_name(below)
+        return None if is_guarded or any(is_within(path, root) for root in self._roots) else folder
+
+    def _split(self, path: str) -> tuple[str | None, str]:
+        folder = max((folder for folder in self._claude_folders if is_within(path, folder)), key=len, default=None)
+        return folder, path[len(folder or "") + 1 :]
 
 
-def _guarded_parts(path: Path) -> list[str]:
+def _has_protected_name(path: str) -> bool:
     # Checkouts under .claude/worktrees are ordinary projects.
-    return str(path).lower().replace("/.claude/worktrees/", "/").split("/")
+    lower = path.lower().replace("/.claude/worktrees/", "/")
+    names = lower.split("/")
+    return not FOLDERS.isdisjoint(names) or names[-1] in FILES or "/.config/git/" in f"{lower}/"

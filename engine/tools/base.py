@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, NamedTuple, TypeVar
@@ -11,8 +11,11 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, NamedTuple, T
 from pydantic import BaseModel, ConfigDict
 
 from ..data import Access, AccessKind, FileDiff, Json, ToolView
+from ..events import Answer, Question
 
 if TYPE_CHECKING:
+    from ..planning import Planning
+    from ..sandbox.sandbox import Sandbox
     from .shell import Shell
 
 
@@ -36,6 +39,7 @@ class ToolResult:
     """The structured result that scripts and transcripts get."""
     view: ToolView
     is_error: bool = False
+    ends_turn: bool = False
 
 
 @dataclass(frozen=True)
@@ -64,6 +68,10 @@ class Seen(NamedTuple):
     """The parts read so far, so that several reads can add up to the whole file."""
 
 
+async def _ask_nobody(question: Question) -> None:
+    return None
+
+
 @dataclass(frozen=True)
 class ToolContext:
     cwd: Path
@@ -74,10 +82,14 @@ class ToolContext:
     shell: Shell
     seen: dict[Path, Seen] = field(default_factory=dict)
     """By resolved path."""
+    ask: Callable[[Question], Awaitable[Answer | None]] = _ask_nobody
+    planning: Planning | None = None
     readability: Callable[[Path], Literal["open", "outside", "hidden"]] = lambda path: "open"
     """Whether a file could be read unasked, lies outside what is open, or must stay out of every result."""
     report_output: Callable[[str], None] = lambda text: None
     """Shows output while the call runs. Call it on the event loop."""
+    sandbox: Sandbox | None = None
+    """Set for a call that is to be confined."""
 
     def path(self, given: str) -> Path:
         """The absolute path for what the model wrote. Links and ".." are left for the system to follow."""
@@ -107,6 +119,15 @@ class RunningTool(BaseTool[InputT]):
     @abstractmethod
     async def run(self, args: InputT, context: ToolContext) -> ToolResult:
         """Carry the call out, without blocking the event loop. Cancelling it must stop the work."""
+
+
+class ConversingTool(RunningTool[InputT]):
+    """One that only talks to the user, and is offered only when there is one."""
+
+    kind = "converse"
+
+    def target(self, args: InputT, context: ToolContext) -> str:
+        return ""
 
 
 class WritingTool(BaseTool[InputT]):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from contextlib import closing
 from uuid import uuid4
 
@@ -22,6 +23,23 @@ MAX_INLINE_CHARS = 128_000
 MAX_WINDOW_CHARS = 150_000
 FAILURE_CHARS = 10_000
 PREVIEW_CHARS = 2_000
+SANDBOX_FIELDS: Json = {
+    "dangerouslyDisableSandbox": {
+        "type": "boolean",
+        "description": "Run outside the sandbox, which needs approval. Only after the sandbox has blocked the command.",
+    },
+    "allowed_domains": {
+        "type": "array",
+        "items": {"type": "string"},
+        "description": "Hosts that the command needs and the sandbox does not list yet.",
+    },
+}
+SANDBOX_SIGNS = re.compile(
+    r"read-only file system|permission denied|operation not permitted|resource busy|cross-device link"
+    r"|network is unreachable|could not resolve|name resolution|connection refused|(?:failed to|couldn't) connect"
+    r"|\bE(?:ROFS|ACCES|PERM|BUSY|NETUNREACH|AI_AGAIN|CONNREFUSED)\b",
+    re.IGNORECASE,
+)
 
 
 class BashInput(ToolInput):
@@ -29,7 +47,7 @@ class BashInput(ToolInput):
     timeout: int | None = Field(None, gt=0, description="In milliseconds. Usually 120000 by default, 600000 at most.")
     description: str | None = Field(None, description="What it does, in a few plain words for the user.")
     run_in_background: bool = Field(False, description="Return at once; output goes to a file that you can Read.")
-    # There is no sandbox for these to act on.
+    # Offered, as SANDBOX_FIELDS, only while the sandbox is on.
     dangerouslyDisableSandbox: SkipJsonSchema[bool | None] = None
     allowed_domains: SkipJsonSchema[list[str] | None] = None
 
@@ -41,7 +59,7 @@ class Bash(RunningTool[BashInput]):
 Run a shell command and get its output, stdout and stderr together. Use it for tests, builds, git and other programs.
 - For files use Read, Edit, Write, Grep and Glob, not cat, sed, echo, grep or find: they need fewer approvals, and \
 the user sees a diff.
-- Send one simple command per call where you can. Pipes, &&, redirects and $(...) need the user's approval.
+- Read-only commands run unasked, and so do pipes and && chains whose every part is allowed. Keep them plain.
 - The directory carries over between calls, so do not start with `cd`. Variables do not carry over.
 - There is no stdin or terminal, so prompts and editors fail. Pass flags such as -y or -m.
 - Quote paths with spaces, and patterns. Single quotes keep $ and backticks literal.
@@ -68,11 +86,13 @@ async def _start(args: BashInput, context: ToolContext) -> ToolResult:
         raise ToolError("Background commands are turned off here. Run it without run_in_background.")
     task = f"b{uuid4().hex[:8]}"
     output = Output(context.scratch / f"{task}.output", INLINE_CHARS)
-    group = await context.shell.run_in_background(args.command, output)
+    stop = await context.shell.run_in_background(args.command, output, context.sandbox)
     text = (
         f"Running in the background as {task}. Read {output.path} for its output; the exit code is added there when "
-        f"it ends, and you get no other notice. To stop it, run: kill -- -{group}"
+        f"it ends, and you get no other notice. To stop it, run: {stop}"
     )
+    if context.sandbox:
+        text += "\nOther commands may not reach its ports. To try a server, start it and its client in one command."
     if output.save_problem:
         text += f"\nThat file could not be written: {output.save_problem}."
     return ToolResult(text, _structured("", backgroundTaskId=task), ToolView("in the background"))
@@ -84,12 +104,14 @@ async def _run(args: BashInput, context: ToolContext) -> ToolResult:
     timeout = min(args.timeout or default, ceiling)
     inline, window = _sizes(context)
     with closing(Output(context.scratch / f"bash-{uuid4().hex[:8]}.output", window, context.report_output)) as output:
-        ending = await context.shell.run(args.command, output, timeout / 1000)
+        ending = await context.shell.run(args.command, output, timeout / 1000, context.sandbox)
         output.finish()
         body = output.excerpt(window)
         meaning = meaning_of_exit_one(args.command, body) if ending.code == 1 else None
         summary, verdict = ("", f"{meaning} (exit code 1)") if meaning else _verdict(ending, timeout, ceiling)
         failed = bool(summary)
+        blocked = "\n".join(ending.refusals)
+        advice = _sandbox_advice(context) if blocked or (failed and SANDBOX_SIGNS.search(body)) else ""
         limit = min(inline, FAILURE_CHARS) if failed else inline
         structured = _structured(body, stderr=ending.note, interrupted=ending.timed_out or ending.flooded)
         shown, saved = body, ""
@@ -103,8 +125,10 @@ async def _run(args: BashInput, context: ToolContext) -> ToolResult:
         structured["returnCodeInterpretation"] = meaning
     if ending.timed_out:
         structured["timedOutAfterMs"] = timeout
-    text = "\n".join(filter(str.strip, (verdict, shown, saved, ending.note))) or "(no output)"
-    return ToolResult(text, structured, ToolView(summary, "\n".join(filter(None, (body, ending.note)))), failed)
+    text = "\n".join(filter(str.strip, (verdict, shown, saved, blocked, advice, ending.note))) or "(no output)"
+    return ToolResult(
+        text, structured, ToolView(summary, "\n".join(filter(None, (body, blocked, ending.note)))), failed
+    )
 
 
 def _verdict(ending: Ending, timeout: int, ceiling: int) -> tuple[str, str]:
@@ -116,6 +140,20 @@ def _verdict(ending: Ending, timeout: int, ceiling: int) -> tuple[str, str]:
         advice = f"If it needs longer, raise `timeout` (at most {ceiling} ms) or use `run_in_background`."
         return summary, f"The command {summary} and was killed. {advice}"
     return (f"exit {ending.code}", f"Exit code {ending.code}") if ending.code else ("", "")
+
+
+def _sandbox_advice(context: ToolContext) -> str:
+    if not context.sandbox:
+        return ""
+    way_out = (
+        "If it must run outside, run it again with `dangerouslyDisableSandbox`."
+        if context.sandbox.allows_escape
+        else "It cannot run outside. If it needs more, tell the user, who can change the sandbox settings."
+    )
+    return (
+        "The command ran in the sandbox, which may be the cause: it can write only the working directories and "
+        f"$TMPDIR, less their config files, and cannot reach denied files, Unix sockets or unlisted hosts. {way_out}"
+    )
 
 
 def _saved_note(output: Output) -> str:

@@ -16,23 +16,20 @@ from pydantic import ValidationError
 
 from ..changes.recorder import Recorder
 from ..config.load import Config
-from ..data import Access, Json, PitonError, ToolView
+from ..data import Access, Json, ToolView
 from ..environment import number
 from ..events import (
     Answer,
     Emit,
-    Notice,
     Outcome,
     PermissionAsked,
-    StatusChanged,
     ToolFinished,
     ToolOutput,
     ToolStarted,
 )
+from ..gate import Gate, Ruling
 from ..history.log import SessionLog
-from ..permissions.policy import Decision, Grant, Policy
-from ..permissions.saving import save_allow_rule
-from ..questions import Questions
+from ..planning import Planning
 from .base import Proposal, RunningTool, Tool, ToolContext, ToolError, ToolInput, ToolResult, WritingTool
 from .proposal import apply, revised, unapplied_version
 from .registry import TOOLS, definition
@@ -45,7 +42,7 @@ logger = logging.getLogger(__name__)
 
 
 class Declined(Exception):
-    """The user said no without a comment, which ends the turn."""
+    """The user's answer ends the turn, as a no without a comment does."""
 
 
 @dataclass
@@ -66,14 +63,14 @@ class Call:
 
 class Pipeline:
     def __init__(
-        self, config: Config, log: SessionLog, policy: Policy, questions: Questions, recorder: Recorder, emit: Emit
+        self, config: Config, log: SessionLog, gate: Gate, planning: Planning, recorder: Recorder, emit: Emit
     ) -> None:
-        self._recorder = recorder
-        self._config, self._log, self._policy, self._questions, self._emit = config, log, policy, questions, emit
+        self._config, self._log, self._gate, self._recorder, self._emit = config, log, gate, recorder, emit
+        self._policy = gate.policy
         cwd, *extra_folders = config.working_folders
         inline_limit = config.settings.get("bashOutputMaxChars")
         self.shell = Shell(cwd, config.env, extra_folders=extra_folders, inline_limit=inline_limit)
-        self.context = ToolContext(cwd, config.env, log.scratch, self.shell)
+        self.context = ToolContext(cwd, config.env, log.scratch, self.shell, ask=gate.questions.ask, planning=planning)
         self._slots = asyncio.Semaphore(
             max(1, number(config.env, "CLAUDE_CODE_MAX_TOOL_USE_CONCURRENCY", PARALLEL_CALLS))
         )
@@ -87,7 +84,9 @@ class Pipeline:
         self.context.seen.clear()
 
     def definitions(self) -> list[Json]:
-        return [definition(tool) for tool in TOOLS.values() if self._policy.offers(tool.name, tool.kind)]
+        tools = (tool for tool in TOOLS.values() if tool.kind != "converse" or self._gate.questions.attended)
+        sandboxed = self._gate.sandbox.enabled
+        return [definition(tool, sandboxed=sandboxed) for tool in tools if self._policy.offers(tool.name, tool.kind)]
 
     async def run(self, blocks: list[Json], unreadable: Collection[str], denials: list[Json]) -> bool:
         """Run a reply's calls in order, neighbouring reads together, and return whether the turn may go on.
@@ -134,18 +133,26 @@ class Pipeline:
         readability = partial(self._policy.readability, tool=tool.name if tool.kind == "read" else "Read")
         context = replace(self.context, readability=readability, report_output=partial(self._report, call))
         access = tool.access(args, context)
-        decision = self._policy.decide(tool.name, access, self.shell.cwd)
+        # As validated, so that the rules see the very values that the tool acts on.
+        block = call.block | {"input": args.model_dump(exclude_unset=True)}
+        ruling = await self._gate.judge(block, access, self._log.rows, self.shell.cwd)
+        decision, context = ruling.decision, replace(context, sandbox=self._gate.sandbox if ruling.confined else None)
         if decision.verdict == "deny":
             message = f"Refused: {decision.reason}. Do not try to reach the same result another way."
             return self._finish(call, "refused", _failure(message, ToolView("refused", _sentence(decision.reason))))
         proposal = await asyncio.to_thread(tool.propose, args, context) if isinstance(tool, WritingTool) else None
         if decision.verdict == "ask":
-            if not (answer := await self._approval(call, access, decision, proposal)):
+            if not (answer := await self._approval(call, access, ruling, proposal)):
                 return None
             if proposal and answer.content is not None:
                 call.if_unapplied = unapplied_version(proposal, answer.content)
                 proposal = await asyncio.to_thread(revised, proposal, answer.content)
-        if tool.kind == "read":
+        is_own_plan = (
+            proposal
+            and proposal.path == self._policy.plan_file
+            and proposal.path.is_relative_to(self._config.paths.plans)
+        )
+        if tool.kind in ("read", "converse") or is_own_plan:
             return await self._carry_out(call, tool, args, proposal, context)
         step = None
         try:
@@ -166,7 +173,10 @@ class Pipeline:
             return await self._apply(call, proposal, context)
         assert isinstance(tool, RunningTool)
         result = await tool.run(args, context)
-        return self._finish(call, "failed" if result.is_error else "done", result)
+        self._finish(call, "failed" if result.is_error else "done", result)
+        if result.ends_turn:
+            raise Declined
+        return None
 
     def _validate(self, call: Call) -> tuple[Tool, ToolInput]:
         name = call.block["name"]
@@ -182,21 +192,17 @@ class Pipeline:
             fields = ", ".join(definition(tool)["input_schema"]["properties"])
             raise ToolError(f"Invalid input ({faults}). The fields of {name} are: {fields}.") from None
 
-    async def _approval(
-        self, call: Call, access: Access, decision: Decision, proposal: Proposal | None
-    ) -> Answer | None:
+    async def _approval(self, call: Call, access: Access, ruling: Ruling, proposal: Proposal | None) -> Answer | None:
         """The user's yes. Without one the call is finished here."""
-        diff, grant = proposal.diff if proposal else None, decision.grant
+        diff, decision = proposal.diff if proposal else None, ruling.decision
         name, arguments = call.block["name"], call.block["input"]
-        question = PermissionAsked(uuid4().hex, name, access, arguments, diff, decision.reason, grant and grant.label)
+        question = PermissionAsked(uuid4().hex, name, access, arguments, diff, decision.reason, caution=ruling.caution)
         if access.kind != "run" and (real := os.path.realpath(access.target)) != access.target:
             question.leads_to = real
         if proposal and proposal.revisable:
             question.proposed = (proposal.base or b"", proposal.content)
-        answer = await self._questions.ask(question)
+        answer = await self._gate.ask(question, decision)
         if answer and answer.allow:
-            if answer.lasting and grant:
-                await self._keep(grant)
             return answer
         if answer is None:
             why = f" because {decision.reason}" if decision.reason else ""
@@ -213,15 +219,6 @@ class Pipeline:
         if answer and not answer.comment:
             raise Declined
         return None
-
-    async def _keep(self, grant: Grant) -> None:
-        self._policy.accept(grant)
-        self._emit(StatusChanged())
-        if grant.rule and grant.saved:
-            try:
-                await asyncio.to_thread(save_allow_rule, self._config, grant.rule)
-            except PitonError as error:
-                self._emit(Notice(f"{error} The rule holds for this session only.", "warning"))
 
     async def _apply(self, call: Call, proposal: Proposal, context: ToolContext) -> None:
         writing = asyncio.ensure_future(asyncio.to_thread(apply, proposal, context))

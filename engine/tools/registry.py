@@ -5,20 +5,39 @@ from __future__ import annotations
 from typing import Any
 
 from ..data import Json
+from .ask_user import AskUserQuestion
 from .base import Tool, WritingTool
-from .bash import Bash
+from .bash import SANDBOX_FIELDS, Bash
 from .edit import Edit
 from .glob import Glob
 from .grep import Grep
 from .notebook_edit import NotebookEdit
+from .plan_mode import EnterPlanMode, ExitPlanMode
 from .read import Read
 from .write import Write
 
-TOOLS: dict[str, Tool] = {tool.name: tool for tool in (Read(), Edit(), Write(), NotebookEdit(), Glob(), Grep(), Bash())}
+TOOLS: dict[str, Tool] = {
+    tool.name: tool
+    for tool in (
+        Read(),
+        Edit(),
+        Write(),
+        NotebookEdit(),
+        Glob(),
+        Grep(),
+        Bash(),
+        AskUserQuestion(),
+        EnterPlanMode(),
+        ExitPlanMode(),
+    )
+}
 
 
-def definition(tool: Tool) -> Json:
-    schema = _plain(tool.input_model.model_json_schema())
+def definition(tool: Tool, *, sandboxed: bool = False) -> Json:
+    whole = tool.input_model.model_json_schema()
+    schema = _plain(whole, whole.pop("$defs", {}))
+    if sandboxed and isinstance(tool, Bash):
+        schema["properties"] |= SANDBOX_FIELDS
     schema.pop("description", None)
     described: Json = {"name": tool.name, "description": tool.description.strip(), "input_schema": schema}
     if isinstance(tool, WritingTool):
@@ -26,11 +45,15 @@ def definition(tool: Tool) -> Json:
     return described
 
 
-def _plain(schema: Json) -> Json:
+def _plain(schema: Json, shared: Json) -> Json:
     """Without the titles and null alternatives that pydantic adds, which cost tokens and say nothing."""
+    if "$ref" in schema:
+        return _plain(shared[schema["$ref"].rpartition("/")[2]], shared)
     plain: dict[str, Any] = {key: value for key, value in schema.items() if key != "title" and value is not None}
     if "properties" in plain:
-        plain["properties"] = {name: _plain(field) for name, field in plain["properties"].items()}
+        plain["properties"] = {name: _plain(field, shared) for name, field in plain["properties"].items()}
+    if "items" in plain:
+        plain["items"] = _plain(plain["items"], shared)
     kinds = [kind for kind in plain.get("anyOf", ()) if kind != {"type": "null"}]
     if len(kinds) == 1:
         del plain["anyOf"]

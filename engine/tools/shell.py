@@ -6,20 +6,27 @@ import asyncio
 import os
 import shlex
 import shutil
-import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 from uuid import uuid4
 
+from ..data import PitonError
 from ..environment import is_on
 from ..files import private_opener
+from ..sandbox.sandbox import Sandbox
+from ..sandbox.script_folder import claim, script_folder
 from . import shell_rc
 from .shell_job import Job, end_jobs
 from .shell_output import Output
 
+if TYPE_CHECKING:
+    from ..sandbox.cell import Cell
+
+STOP_POLL_SECONDS = 0.2
+LONGEST_PATH = 4096
 UNATTENDED = {
     "CLAUDECODE": "1",  # rc files and scripts test this to learn that an agent is calling
     "EDITOR": "false",
@@ -46,6 +53,8 @@ class Ending(NamedTuple):
     flooded: bool
     note: str
     """Says so if the directory was reset."""
+    refusals: Sequence[str]
+    """What the sandbox is known to have stopped."""
 
 
 class Shell:
@@ -64,7 +73,7 @@ class Shell:
         self._extra_folders = extra_folders
         # With GPG_TTY, gpg's passphrase dialog would draw on our terminal.
         self._env = {name: value for name, value in env.items() if name != "GPG_TTY"} | UNATTENDED
-        self._folder = Path(tempfile.gettempdir(), f"piton-shell-{uuid4().hex}")
+        self._folder = script_folder() / uuid4().hex
         self._preparing: asyncio.Task[None] | None = None
         self._jobs: list[Job] = []
         self._followers: set[asyncio.Task[None]] = set()
@@ -81,9 +90,9 @@ class Shell:
         if not self._preparing and not self._closed:
             self._preparing = asyncio.create_task(self._prepare())
 
-    async def run(self, command: str, output: Output, timeout: float) -> Ending:
+    async def run(self, command: str, output: Output, timeout: float, sandbox: Sandbox | None = None) -> Ending:
         """Run a command until its shell exits, or for `timeout` seconds."""
-        job, record = await self._start(command, output)
+        job, record, cell = await self._start(command, output, sandbox)
         start, timed_out = self.cwd, False
         try:
             try:
@@ -93,7 +102,8 @@ class Shell:
                 timed_out = True
                 await job.stop()
                 code = 124
-            return Ending(code, timed_out, job.flooded, self._follow_directory(record, start))
+            refusals = await cell.leave() if cell else ()
+            return Ending(code, timed_out, job.flooded, self._follow_directory(record, start), refusals)
         except asyncio.CancelledError:
             await job.stop()
             raise
@@ -101,13 +111,17 @@ class Shell:
             job.on_output = None  # what a lingering server prints is read and dropped
             _remove(record)
 
-    async def run_in_background(self, command: str, output: Output) -> int:
-        """Start a command whose output, and in the end its exit code, go to a file. Returns its process group."""
-        job, record = await self._start(command, output)
+    async def run_in_background(self, command: str, output: Output, sandbox: Sandbox | None = None) -> str:
+        """Start a command whose output, and in the end its exit code, go to a file. Returns a command that stops it."""
+        job, record, cell = await self._start(command, output, sandbox)
         output.save()
+        # One sandbox cannot signal into another, so it asks by making a file.
+        stop_file = sandbox.temporary / f"stop-{record.name}" if sandbox else None
 
         async def follow() -> None:
             code = await job.wait()
+            for refusal in await cell.leave() if cell else ():
+                output.add_line(refusal)
             output.add_line(f"[{'killed for too much output' if job.flooded else f'exit code {code}'}]")
             _remove(record)
             await job.drained.wait()
@@ -115,10 +129,11 @@ class Shell:
             output.finish()
             output.close()
 
-        task = asyncio.create_task(follow())
-        self._followers.add(task)
-        task.add_done_callback(self._followers.discard)
-        return job.process.pid
+        for work in (follow(), *([_stop_on_request(job, stop_file)] if stop_file else [])):
+            task = asyncio.create_task(work)
+            self._followers.add(task)
+            task.add_done_callback(self._followers.discard)
+        return f"touch {shlex.quote(str(stop_file))}" if stop_file else f"kill -- -{job.process.pid}"
 
     @property
     def has_background_work(self) -> bool:
@@ -146,6 +161,7 @@ class Shell:
 
     async def _prepare(self) -> None:
         with suppress(OSError):  # commands work without a snapshot
+            claim(self._folder.parent)
             snapshot = await shell_rc.capture(self.program, self._env, self._folder)
             if snapshot.script:
                 _write(self._folder / "snapshot", snapshot.script)
@@ -153,29 +169,60 @@ class Shell:
                 folders = [*self._env.get("PATH", "").split(":"), *snapshot.path.split(":")]
                 self._env["PATH"] = ":".join(dict.fromkeys(filter(None, folders)))
 
-    async def _start(self, command: str, output: Output) -> tuple[Job, Path]:
+    async def _start(self, command: str, output: Output, sandbox: Sandbox | None) -> tuple[Job, Path, Cell | None]:
         """Also returns the file where the command's last directory will be recorded."""
         self.warm_up()
         if self._preparing and not self._preparing.done():
             await asyncio.wait([self._preparing])
-        if self._closed:
-            raise ShellError("The session has ended, so the command was not run.")
+        self._check_open()
         if self.cwd != self._root and not os.path.isdir(self.cwd):
             # Running it in another folder than the model expects could do harm.
             gone, self.cwd = self.cwd, self._root
             raise ShellError(f"The command was not run, because {gone} no longer exists. {self._reset_note}")
-        name = uuid4().hex[:12]
-        record = self._folder / name
+        record = self._folder / uuid4().hex[:12]
+        env = self._env | {"PWD": str(self.cwd)}
         try:
+            claim(self._folder.parent)
             # In a file, the command has no length limit, and `pkill -f` does not match its own shell.
             _write(record.with_suffix(".sh"), f"__piton_command={shlex.quote(command)}\n")
             argv = [self.program, "-f" if shell_rc.is_zsh(self.program) else "--norc", "-c", self._wrapper(record)]
-            job = Job(argv, self.cwd, self._env | {"PWD": str(self.cwd)}, f"PITON_JOB_{name}")
+            if not sandbox:
+                return self._spawn(argv, env, record, output), record, None
+            _write(record, "")
+            cell = await sandbox.confine(argv, self.cwd, env, record)
+            return await self._spawn_in(cell, record, output), record, cell
+        except PitonError as error:
+            raise ShellError(f"The command was not run, because the sandbox could not start: {error}") from error
         except (OSError, ValueError) as error:
             raise ShellError(f"The command could not be started: {error}") from error
+
+    def _check_open(self) -> None:
+        if self._closed:
+            raise ShellError("The session has ended, so the command was not run.")
+
+    def _spawn(
+        self, argv: Sequence[str], env: Mapping[str, str], record: Path, output: Output, descriptors: Sequence[int] = ()
+    ) -> Job:
+        self._check_open()
+        job = Job(argv, self.cwd, env, f"PITON_JOB_{record.name}", descriptors)
         job.on_output = output.feed
         self._jobs.append(job)
-        return job, record
+        return job
+
+    async def _spawn_in(self, cell: Cell, record: Path, output: Output) -> Job:
+        job = None
+        try:
+            job = self._spawn(cell.argv, cell.env, record, output, cell.descriptors)
+            if await cell.enter():
+                return job
+            code = await job.wait()
+            output.finish()
+            raise PitonError(output.excerpt(LONGEST_PATH) or f"exit code {code}")
+        except BaseException:
+            if job:
+                await job.stop()
+            await cell.close()
+            raise
 
     def _wrapper(self, record: Path) -> str:
         """One line, so that it is parsed before aliases exist and the command's own lines count from 1."""
@@ -194,8 +241,8 @@ class Shell:
         return "; ".join(steps)
 
     def _follow_directory(self, record: Path, start: Path) -> str:
-        with suppress(OSError):
-            ended = Path(os.fsdecode(record.read_bytes()).removesuffix("\n"))
+        with suppress(OSError), record.open("rb") as file:  # the command can put anything there
+            ended = Path(os.fsdecode(file.read(LONGEST_PATH).partition(b"\0")[0]).removesuffix("\n"))
             if ended.is_absolute() and ended != start:  # a call that stayed put must not undo another's `cd`
                 self.cwd = ended
         if self.cwd == self._root:
@@ -210,6 +257,14 @@ class Shell:
     @property
     def _reset_note(self) -> str:
         return f"Shell cwd was reset to {self._root}"
+
+
+async def _stop_on_request(job: Job, stop_file: Path) -> None:
+    while job.is_running or not job.drained.is_set():
+        if os.path.lexists(stop_file):
+            return await job.stop()
+        await asyncio.sleep(STOP_POLL_SECONDS)
+    return None
 
 
 def _write(path: Path, script: str) -> None:

@@ -31,7 +31,9 @@ class Job:
     The output is not sent straight to a file, because `> /dev/stderr` would then truncate it.
     """
 
-    def __init__(self, argv: Sequence[str], cwd: Path, env: Mapping[str, str], mark: str) -> None:
+    def __init__(
+        self, argv: Sequence[str], cwd: Path, env: Mapping[str, str], mark: str, descriptors: Sequence[int] = ()
+    ) -> None:
         """`mark` names an environment variable, by which children that detach are found again."""
         self.mark = mark
         self.on_output: Callable[[bytes], None] | None = None
@@ -51,6 +53,7 @@ class Job:
                 stdin=subprocess.DEVNULL,
                 stdout=write_end,
                 stderr=write_end,
+                pass_fds=descriptors,
                 start_new_session=True,
             )
         except BaseException:

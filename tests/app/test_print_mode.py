@@ -75,7 +75,9 @@ def test_an_untrusted_folder_grants_nothing_and_says_so(piton, api, space):
     ("arguments", "options", "status", "said"),
     [
         (["--nonsense"], {}, 2, "unrecognized"),
-        (["hi", "--permission-mode", "plan"], {}, 2, "no mode 'plan'"),
+        (["hi", "--permission-mode", "wild"], {}, 2, "no mode 'wild'"),
+        (["hi", "--add-dir", "nowhere"], {}, 2, "nowhere is not a folder"),
+        (["hi", "--permission-mode", "auto", "--settings", '{"disableAutoMode": "disable"}'], {}, 1, "not available"),
         ([], {}, 1, "no prompt"),
         (["hi"], {"stdin": b"x" * 10_000_001}, 1, "over 10 MB"),
         (["hi"], {"env": {"ANTHROPIC_API_KEY": ""}}, 1, "no API key"),
@@ -116,3 +118,53 @@ def test_signals(space, api, number, prints_result):
         process.send_signal(number)
         out, _ = process.communicate(timeout=30)
     assert (process.returncode, b"error_during_execution" in out) == (128 + number, prints_result)
+
+
+@pytest.mark.parametrize(
+    ("flags", "env", "status"),
+    [
+        ([], {}, 1),
+        (["--setting-sources", "user,project"], {}, 1),
+        (["--setting-sources", "user"], {}, 0),
+        (["--trust"], {}, 0),
+        (["--setting-sources", "project"], {"CLAUDE_CODE_ENTRYPOINT": "sdk-py"}, 0),
+    ],
+)
+def test_an_untrusted_folders_guarding_hooks_are_not_skipped_in_silence(piton, space, flags, env, status):
+    (space.home / ".claude.json").unlink()
+    space.write(space.project / ".claude/settings.json", '{"hooks": {"PreToolUse": [{"hooks": [{"command": "x"}]}]}}')
+    outcome = piton("-p", "hi", *flags, env=env)
+    assert (outcome[0], "--trust" in outcome[2] and "--setting-sources user" in outcome[2]) == (status, bool(status))
+
+
+def test_tools_limits_what_is_offered_and_add_dir_opens_a_folder(piton, api, space):
+    space.write(space.home / "other/a.txt", "found")
+    api.scripts["a"] = [[tool("Read", file_path="~/other/a.txt"), tool("Bash", command="ls")]]
+    piton("-p", "case-a", "--tools", "Read,Grep", "--add-dir", str(space.home / "other"))
+    assert [offered["name"] for offered in api.requests[0].body["tools"]] == ["Read", "Grep"]
+    assert [result.get("is_error", False) for result in api.requests[-1].tool_results()] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("call", "status", "said"),
+    [
+        ("Bash(ls)", 0, "Runs unasked"),
+        ("Bash(touch made)", 3, "Asks"),
+        ("Bash(env rm README.md)", 4, "the deny rule Bash(rm *) from --disallowedTools"),
+        ("ls", 1, "Write the call as"),
+    ],
+)
+def test_permissions_check_explains_and_runs_nothing(piton, space, call, status, said):
+    outcome = piton("permissions", "check", call, "--disallowedTools", "Bash(rm *)", env={"ANTHROPIC_API_KEY": ""})
+    assert (outcome[0], said in outcome[1] + outcome[2], space.git("status", "--short")) == (status, True, "")
+
+
+def test_auto_mode_prints_reviews_and_resets_the_rules(piton, api, space):
+    file = space.home / ".claude/settings.json"
+    file.write_text('{"autoMode": {"allow": ["Anything"]}, "other": 1}')
+    api.scripts["aside"] = [[text("Too broad.")]]
+    assert json.loads(piton("auto-mode", "config")[1])["allow"] == ["Anything"]
+    assert len(json.loads(piton("auto-mode", "defaults", "--label", "exfil")[1])["hard_deny"]) == 1
+    assert piton("auto-mode", "critique")[1] == "Too broad.\n"
+    assert [piton("auto-mode", "reset", *flags)[0] for flags in ([], ["--yes"])] == [1, 0]
+    assert json.loads(file.read_text()) == {"other": 1}

@@ -276,7 +276,7 @@ async def test_the_first_run_stores_a_key_and_asks_for_trust_before_the_prompt(c
         await user.paste("sk-ant-pasted\n")
         assert "pasted" not in user.screen()
         await user.press("enter")
-        await user.sees("(?s)Do you trust this folder.*permissions.defaultMode")
+        await user.sees("(?s)Do you trust this folder.*mode: acceptEdits")
         await user.press("enter", *"case-a", "enter")
         await user.sees("(?s)Hello.*accept edits")
     assert api.requests[0].headers["authorization"] == "Bearer sk-ant-pasted"

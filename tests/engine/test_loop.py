@@ -110,12 +110,12 @@ async def test_a_file_changed_while_the_dialog_waits_is_not_overwritten(start, a
 
 
 async def test_dont_ask_again_saves_a_rule_that_git_ignores_and_the_next_session_obeys(start, api, space):
-    api.scripts["a"] = [[tool("Bash", command="git log -1")], [tool("Bash", command="git log --oneline")]]
+    api.scripts["a"] = [[tool("Bash", command="git gc -q")], [tool("Bash", command="git gc --auto")]]
     space.write(space.project / ".claude/settings.local.json", '{"mine": 1, /* note */}')
     await start().turn("case-a", ALWAYS)
     saved = (space.project / ".claude/settings.local.json").read_text()
     assert '"mine": 1' in saved
-    assert '"Bash(git log *)"' in saved
+    assert '"Bash(git gc *)"' in saved
     assert "/* note */" in next((space.home / ".piton/backups").glob("*local.json")).read_text()
     assert space.git("status", "--short") == ""
     await start().turn("case-a")
@@ -192,7 +192,7 @@ async def test_an_interrupt_that_comes_before_the_turn_has_begun_still_stops_it(
 
 
 async def test_a_prompt_sent_during_a_turn_joins_it_after_the_running_calls(start, api):
-    api.scripts |= {"a": [[tool("Bash", command="true")]], "b": [[text("Both done.")]]}
+    api.scripts |= {"a": [[tool("Bash", command="touch made")]], "b": [[text("Both done.")]]}
     driver = start()
     driver.session.submit("case-a")
     question = await driver.until(events.PermissionAsked)

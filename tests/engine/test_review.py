@@ -108,7 +108,7 @@ async def test_a_hunk_that_has_changed_since_it_was_shown_is_not_reverted(work, 
 
 async def test_a_revert_while_a_call_waits_is_told_after_its_result(work, file, api):
     worker = work(allowed_tools=("Edit",))
-    api.scripts["a"] = [[tool("Write", file_path="new", content="x\n"), tool("Bash", command="true")]]
+    api.scripts["a"] = [[tool("Write", file_path="new", content="x\n"), tool("Bash", command="sh -c :")]]
     worker.session.submit("case-a")
     question = await worker.until(events.PermissionAsked)
     await worker.reviewer.revert((await worker.changed())["new"], None)

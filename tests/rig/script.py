@@ -18,6 +18,7 @@ from tests.rig.prompt import Json, blocks_of
 Reply = list[Json] | Json
 
 CASE = re.compile(r"case-([a-z0-9_]+)")
+ASIDE = "aside"
 
 
 def slow(block: Json, chunk: int = 40, pause: float = 0.01) -> Json:
@@ -59,8 +60,10 @@ class Player:
         self._trail: dict[tuple[str, int], int] = {}
 
     def next_reply(self, scripts: dict[str, list[Reply]], body: Json) -> tuple[str, Reply]:
-        """Find the newest prompt's script and the step reached in it. Side requests, without tools, play none."""
+        """Find the newest prompt's script and its step. Side requests, without tools, use up the replies of `aside`."""
         step = 0
+        if not body.get("tools") and scripts.get(ASIDE):
+            return ASIDE, scripts[ASIDE].pop(0)
         for message in reversed(body["messages"] if body.get("tools") else []):
             step += message["role"] == "assistant"
             if message["role"] == "user":

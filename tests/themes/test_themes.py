@@ -20,6 +20,7 @@ WORDS = [
     "error",
     "warning",
     "autoAccept",
+    "planMode",
     "fastMode",
     "bashBorder",
 ]

@@ -27,6 +27,11 @@ class Form:
     caution: str = ""
     hints: str = ""
     active: bool = True
+    details: list[str] = default(default_factory=list)
+    """What each choice means, where it needs saying."""
+    field_under: int | None = None
+    """The choice that the field belongs to, if not the last."""
+    border: str = "permission"
 
     @property
     def typed(self) -> str:
@@ -57,7 +62,7 @@ class Dialog(Panel):
     def lines(self, width: int) -> list[Line]:
         if not (form := self.form):
             return []
-        inner, border = max(width - 4, 1), "permission" if form.active else "subtle"
+        inner, border = max(width - 4, 1), form.border if form.active else "subtle"
         choices = self._choices(form, inner)
         foot = [*(wrap([(form.caution, "warning")], inner) if form.caution else []), *choices]
         room = max(self.app.size.height - ROWS_LEFT_FREE - len(foot) - 3, FEWEST_BODY_ROWS)
@@ -88,16 +93,29 @@ class Dialog(Panel):
 
     def _choices(self, form: Form, width: int) -> list[Line]:
         rows: list[Line] = []
+        mark = ("  › " if form.choices else "› ", "bold claude")
+        field = indent(form.field.draw(width - len(mark[0]), MOST_FIELD_ROWS), [mark]) if form.field else []
         self._choice_rows = ()
         for index, choice in enumerate(form.choices):
             chosen = form.active and index == form.selected
             style = "bold suggestion" if chosen else "" if form.active else "inactive"
-            rows += indent(wrap([(choice, style)], width - 2), [("▸ " if chosen else "  ", style)])
+            spans = [
+                (choice, style),
+                *((f"  {detail}", "inactive") for detail in form.details[index : index + 1] if detail),
+            ]
+            # The dialog cannot scroll its choices, so together they must fit.
+            most = max(1, (self.app.size.height - ROWS_LEFT_FREE - 6) // (2 if chosen else 2 * len(form.choices)))
+            lines = wrap(spans, width - 2)
+            lines = (
+                lines
+                if len(lines) <= most
+                else [*lines[: most - 1], fit([*lines[most - 1], (" " * width, "")], width - 2)]
+            )
+            rows += indent(lines, [("▸ " if chosen else "  ", style)])
+            if index == form.field_under:
+                rows, field = rows + field, []
             self._choice_rows += (index,) * (len(rows) - len(self._choice_rows))
-        if form.field:
-            mark = ("  › " if form.choices else "› ", "bold claude")
-            rows += indent(form.field.draw(width - len(mark[0]), MOST_FIELD_ROWS), [mark])
-        return rows
+        return rows + field
 
 
 def _edge(corners: str, label: Line, width: int, border: str) -> Line:

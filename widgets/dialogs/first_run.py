@@ -39,12 +39,30 @@ def model_form(address: str) -> Form:
     return _form("Local model", f"Which model should {address} run?", field=Field("", "the server's name for it"))
 
 
-def trust_form(folder: str, withheld: Sequence[str]) -> Form:
-    return _form(
+def trust_form(folder: str, offers: Sequence[tuple[str, str]]) -> Form:
+    form = _form(
         "Do you trust this folder?",
         folder,
         "Piton will read its files and obey its .claude settings, which can let commands run unasked. "
         "Trust only code whose source you know.",
-        f"Its settings set {', '.join(dict.fromkeys(withheld))}." if withheld else "",
         choices=("Yes, trust this folder", "No, quit"),
+    )
+    if offers:
+        form.body.blocks.append(paragraph(("It would run or grant:", "warning")))
+        form.body.blocks += (paragraph((f"{kind}: ", "bold"), (what, ""), gap=False) for kind, what in offers)
+    return form
+
+
+def broken_settings_form(problems: Sequence[str], choices: Sequence[str]) -> Form:
+    why = "Its deny rules are unknown, so nothing runs unasked unless you go on without it."
+    return _form("A settings file cannot be read", "\n".join(problems), why, choices=choices)
+
+
+def bypass_form() -> Form:
+    return _form(
+        "Allow bypass permissions mode?",
+        "In this mode the agent runs any command and changes any file without asking.",
+        "Deny and ask rules still hold. Use it only where a mistake, or a hostile file that the agent reads, can do "
+        "no lasting harm, such as in a container.",
+        choices=("No, quit", "Yes, and do not warn me again"),
     )

@@ -26,6 +26,9 @@ def permission_form(question: PermissionAsked, cwd: str, viewer: DiffViewer | No
         body = [Drawn(lambda width: [row for line in highlight(target, "bash") for row in wrap(line, width)])]
         if description := question.arguments.get("description"):
             body.append(paragraph((description, "inactive"), gap=False))
+    elif kind == "connect":
+        title = [("Let the sandboxed command reach this host?", "bold")]
+        body = [paragraph((target, ""), gap=False)]
     elif viewer:
         verb = "Create" if viewer.diff.created else "Edit"
         is_long = len(path) > LONGEST_TITLE_PATH
@@ -37,4 +40,5 @@ def permission_form(question: PermissionAsked, cwd: str, viewer: DiffViewer | No
         body = [paragraph((subject_of(question.arguments, cwd), ""), gap=False)]
     cautions += [f"This path leads to {question.leads_to}."] * bool(question.leads_to)
     cautions += [f"Asking because {question.reason}."] * bool(question.reason)
+    cautions += [question.caution] * bool(question.caution)
     return Form(title, viewer or Viewport(body), caution=" ".join(cautions))

@@ -1,31 +1,8 @@
-import json
-
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from piton.engine.data import Access
-from piton.engine.permissions import commands
 from piton.engine.permissions.policy import Policy
 from piton.engine.permissions.rules import split_rules
-
-
-@pytest.fixture
-def policy(configure):
-    return lambda mode=None, **permissions: Policy(
-        configure(mode=mode, settings=json.dumps({"permissions": permissions}))
-    )
-
-
-@pytest.fixture
-def verdict(space):
-    def decide(policy, tool, target):
-        if tool == "Bash":
-            return policy.decide(tool, Access("run", target)).verdict
-        path = str(space.project / target.replace("~", str(space.home)))
-        return policy.decide(tool, Access("read" if tool in ("Read", "Grep") else "write", path)).verdict
-
-    return decide
 
 
 @pytest.mark.parametrize(
@@ -38,7 +15,7 @@ def verdict(space):
         ("cargo * --locked", ["cargo build -q --locked"], ["cargo --locked"]),
         ("* --dry-run *", ["tool --dry-run x"], ["tool --dry-run"]),
         ("npm run test:*", ["npm run test -u"], ["npm run test:unit"]),
-        ("ls [a]?", ["ls [a]?"], ["ls ab"]),
+        ("run [a]?", ["run [a]?"], ["run ab"]),
         ("find *", ["find . -name a"], ["find . -delete", "find . '-exec' rm x \\;"]),
     ],
 )
@@ -59,27 +36,21 @@ def test_command_patterns(policy, verdict, pattern, hits, misses):
         "\nx",
         "\rx",
         " > f",
-        " < f",
+        " < ~/f",
         " $(x)",
         " `x`",
         ' "$(x)"',
-        " $X",
+        " ${!X}",
         " <(x)",
-        " {a,b}",
+        " {a,$(x)}",
         " 'a",
-        " \\\nx",
+        " \\\n\nx",
         " # it's\nx #'",
     ],
 )
-def test_a_command_with_an_operator_redirect_or_substitution_matches_no_scoped_allow_rule(policy, verdict, rest):
+def test_a_scoped_allow_rule_covers_nothing_that_is_added_to_its_command(policy, verdict, rest):
     assert verdict(policy(allow=["Bash(echo *)"]), "Bash", "echo a" + rest) == "ask"
     assert verdict(policy(allow=["Bash"]), "Bash", "echo a" + rest) == "allow"
-
-
-@given(st.text(alphabet="ab '\"\\;|&$`()#\n*", max_size=12))
-def test_any_command_can_be_examined(rest):
-    assert commands.evident_commands(f"echo {rest}")[0] == f"echo {rest}"
-    assert not commands.lasting_pattern(f"echo {rest}") or commands.is_plain(f"echo {rest}")
 
 
 @pytest.mark.parametrize(
@@ -89,13 +60,13 @@ def test_any_command_can_be_examined(rest):
         ("ls && rm x", "deny"),
         ("echo $(rm x)", "deny"),
         ("A=1  'rm'   x", "deny"),
-        ("/bin/rm x", "ask"),
-        ("timeout 5 rm x", "ask"),
-        ("bash -c 'rm x'", "ask"),
-        ("a=r; ${a}m x", "ask"),
+        ("/bin/rm x", "deny"),
+        ("timeout 5 rm x", "deny"),
+        ("bash -c 'rm x'", "deny"),
+        ("a=r; ${a}m x", "deny"),
         ("git push origin", "ask"),
-        ("cat .env", "ask"),
-        ("cat .en*", "ask"),
+        ("cat .env", "deny"),
+        ("cat .en*", "deny"),
         ("touch .git/hooks/pre-commit", "ask"),
         ("tee ~/.piton/settings.json", "ask"),
         ("ls " + "a" * 10_000, "ask"),
@@ -105,8 +76,8 @@ def test_any_command_can_be_examined(rest):
         ("git status", "allow"),
     ],
 )
-def test_deny_and_ask_rules_hold_even_when_bash_is_allowed(policy, verdict, space, command, expected):
-    space.write(space.project / ".env", "")
+def test_deny_and_ask_rules_hold_even_when_bash_is_allowed(policy, verdict, site, command, expected):
+    site.write(site.project / ".env", "")
     guarded = policy(allow=["Bash"], deny=["Bash(rm *)", "Read(.env)"], ask=["Bash(git push:*)"])
     assert verdict(guarded, "Bash", command) == expected
 
@@ -116,7 +87,6 @@ def test_deny_and_ask_rules_hold_even_when_bash_is_allowed(policy, verdict, spac
     [
         ("Bash(rm *", "Bash"),
         ("Bash(rm *), Read(.env)", "Bash"),
-        ("Bash(run_in_background:true)", "Bash"),
         ("Read(.env", "Grep"),
     ],
 )
@@ -130,8 +100,8 @@ def test_an_empty_pattern_allows_nothing(policy, verdict):
 
 
 @pytest.mark.parametrize("saved", ['{"permissions": ', '{"permissions": {"deny": {"Bash": ["rm"]}}}'])
-def test_everything_asks_while_deny_rules_cannot_be_read(policy, verdict, space, saved):
-    space.write(space.home / ".claude/settings.json", saved)
+def test_everything_asks_while_deny_rules_cannot_be_read(policy, verdict, site, saved):
+    site.write(site.home / ".claude/settings.json", saved)
     assert {verdict(policy(allow=["Bash", "Edit"]), tool, "x") for tool in ("Bash", "Read", "Edit")} == {"ask"}
 
 
@@ -156,15 +126,15 @@ def test_a_read_deny_stops_reads_and_writes(policy, verdict, pattern, covered, s
         )
 
 
-def test_links_get_round_nothing(policy, verdict, space):
-    space.write(space.home / "real/key", "")
+def test_links_get_round_nothing(policy, verdict, site):
+    site.write(site.home / "real/key", "")
     for link, target in (
         ("alias", ".env"),
-        ("out", space.home),
+        ("out", site.home),
         ("hooks", ".git/hooks"),
-        ("vault", space.home / "real"),
+        ("vault", site.home / "real"),
     ):
-        (space.project / link).symlink_to(target)
+        (site.project / link).symlink_to(target)
     linked = policy("acceptEdits", allow=["Edit(out/**)"], deny=["Read(.env)", "Read(/vault/**)"])
     assert [verdict(linked, "Read", path) for path in ("alias", "out/x", "~/real/key")] == ["deny", "ask", "deny"]
     assert [verdict(linked, "Write", path) for path in ("out/x", "hooks/pre-commit", "out/../x")] == ["ask"] * 3
@@ -173,14 +143,14 @@ def test_links_get_round_nothing(policy, verdict, space):
 @pytest.mark.parametrize(
     "path", [".git/config", "a/.GIT/x", ".claude/settings.json", "~/.piton/trust.json", "~/.bashrc"]
 )
-def test_protected_paths_always_ask_and_offer_no_lasting_choice(policy, space, path):
-    target = str(space.project / path.replace("~", str(space.home)))
+def test_protected_paths_always_ask_and_offer_no_lasting_choice(policy, site, path):
+    target = str(site.project / path.replace("~", str(site.home)))
     decision = policy("acceptEdits", allow=["Edit", "Write"]).decide("Write", Access("write", target))
     assert (decision.verdict, decision.grant) == ("ask", None)
 
 
-def test_piton_home_is_protected_wherever_it_is_and_its_key_is_hidden(configure, verdict, space):
-    moved = Policy(configure(mode="acceptEdits", env={"PITON_HOME": str(space.project / "state")}))
+def test_piton_home_is_protected_wherever_it_is_and_its_key_is_hidden(verdict, site):
+    moved = Policy(site.config(mode="acceptEdits", env={"PITON_HOME": str(site.project / "state")}))
     assert (verdict(moved, "Write", "state/x"), verdict(moved, "Read", "state/credentials.json")) == ("ask", "deny")
 
 
@@ -191,40 +161,10 @@ def test_what_each_mode_runs_unasked(policy, verdict, mode, edit):
     assert [verdict(moded, *call) for call in calls] == ["allow", "ask", "allow", edit, "ask", "ask"]
 
 
-def test_a_mode_that_piton_lacks_is_named_and_not_faked(policy):
-    lacking = policy(defaultMode="bypassPermissions")
-    assert lacking.mode == "default"
-    assert "no permission mode bypassPermissions" in lacking.problems[0]
-
-
 def test_a_bare_deny_removes_the_tool(policy):
     denying = policy(deny=["Edit", "Gre*", "Bash(rm *)"])
     tools = [("Write", "write"), ("Grep", "read"), ("Read", "read"), ("Bash", "run")]
     assert [denying.offers(*tool) for tool in tools] == [False, False, True, True]
-
-
-@pytest.mark.parametrize(
-    ("command", "pattern"),
-    [
-        ("pytest -x tests", "pytest *"),
-        ("git status -s", "git status *"),
-        ("git -C a push", "git -C a push"),
-        ("git push origin", "git push origin"),
-        ("npm run build", "npm run build *"),
-        ("uv run python a.py", "uv run python a.py"),
-        ("python3 -m pytest -q", "python3 -m pytest *"),
-        ("python3 -c 'print(1)'", "python3 -c 'print(1)'"),
-        ("rm -r build", "rm -r build"),
-        ("rm *.o", None),
-        ("make && ls", None),
-    ],
-)
-def test_dont_ask_again_grants_no_more_than_is_fitting_and_covers_the_command(policy, verdict, command, pattern):
-    asking = policy()
-    grant = asking.decide("Bash", Access("run", command)).grant
-    assert grant.rule == (pattern and f"Bash({pattern})")
-    asking.accept(grant)
-    assert (verdict(asking, "Bash", command), verdict(asking, "Bash", command + "; x")) == ("allow", "ask")
 
 
 def test_rules_in_a_flag_split_at_commas_and_spaces_outside_parentheses():

@@ -10,6 +10,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from piton.engine.sandbox.script_folder import script_folder
 from piton.engine.tools import shell_job, shell_output, shell_rc
 from piton.engine.tools.base import ToolContext, ToolError
 from piton.engine.tools.bash import Bash, BashInput
@@ -302,7 +303,7 @@ async def test_closing_ends_what_detached_and_nothing_else(make):
     assert not any(map(alive, ours.split()))
     assert alive(theirs)
     await other.shell.close()
-    assert os.listdir(tempfile.gettempdir()) == []
+    assert os.listdir(script_folder()) == []
 
 
 async def test_closing_spares_a_stranger_that_took_over_a_pid(bash):

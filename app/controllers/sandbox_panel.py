@@ -1,0 +1,27 @@
+"""/sandbox"""
+
+from __future__ import annotations
+
+import asyncio
+
+from ...engine.session import Session
+from ...widgets.dialogs.dialog import paragraph
+from ..commands.permissions import switch_sandbox
+from .picking import Option, Picker
+
+CHOICES = {
+    "on": "Confine commands, and run them unasked",
+    "ask": "Confine commands, and ask as usual",
+    "off": "No sandbox",
+}
+
+
+async def sandbox_panel(session: Session) -> Picker:
+    sandbox = session.gate.sandbox
+    current = "off" if not sandbox.enabled else "on" if sandbox.auto_allows else "ask"
+    problem, rows = await sandbox.problem(), await asyncio.to_thread(sandbox.describe)
+    preview = [paragraph((f"It cannot start here. {problem}", "error"), gap=False)] * bool(problem)
+    preview += [paragraph((f"{name}: ", "bold"), (what, "inactive"), gap=False) for name, what in rows]
+    options = [Option([(what, "")], [("now" * (name == current), "inactive")], name) for name, what in CHOICES.items()]
+    actions = {"select:accept": lambda name: switch_sandbox(session, name)}
+    return Picker("Sandbox", lambda: options, actions, [("select:accept", "choose")], selected=current, preview=preview)

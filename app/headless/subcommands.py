@@ -1,0 +1,113 @@
+"""`piton permissions check` and `piton auto-mode`."""
+
+from __future__ import annotations
+
+import argparse
+import asyncio
+import json
+import os
+import sys
+
+from ...engine.config.json_files import read_object, update_object
+from ...engine.config.layers import user_settings_files
+from ...engine.config.load import Config, Flags, load_config
+from ...engine.data import Json, PitonError
+from ...engine.gate import Gate
+from ...engine.model.request import Conversation
+from ...engine.permissions import auto_mode
+from ...engine.permissions.policy import Policy
+from ...engine.questions import Questions
+from ...engine.session import Session
+from ..arguments import add_policy_flags, flags_of
+from ..commands.permissions import explained, parse_call
+from ..launch import current_folder, say
+
+EXIT_STATUSES = {"allow": 0, "ask": 3, "classify": 3, "deny": 4}
+CRITIQUE = (
+    "Above are the instructions of a safety check, with the rules in force. Do not judge any action. The user wrote "
+    "the rules below, and wants them reviewed: say which are unclear, too broad, redundant or in conflict, whether "
+    "leaving out $defaults has dropped a protection, and how to reword each. Be brief.\n\n"
+)
+
+
+def run_subcommand(argv: list[str]) -> int:
+    parser = argparse.ArgumentParser(f"piton {argv[0]}", allow_abbrev=False)
+    add = parser.add_subparsers(dest="action", required=True).add_parser
+    if argv[0] == "permissions":
+        check = add("check", help="explain a decision without running anything")
+        check.add_argument("call", help="such as 'Bash(git push)' or 'Edit(src/a.py)'")
+        add_policy_flags(check)
+        arguments = parser.parse_args(argv[1:])
+        return asyncio.run(_check(load_config(current_folder(), os.environ, flags_of(arguments)), arguments.call))
+    add("defaults", help="print the built-in rules").add_argument(
+        "--label", default="", help="only those that start so"
+    )
+    add("config", help="print the rules in force")
+    add("critique", help="have the model review your rules")
+    add("reset", help="remove autoMode from your settings").add_argument("-y", "--yes", action="store_true")
+    arguments, config = parser.parse_args(argv[1:]), load_config(current_folder(), os.environ, Flags())
+    if arguments.action == "critique":
+        say(asyncio.run(_critique(config)), sys.stdout)
+    elif arguments.action == "reset":
+        _reset(config, arguments.yes)
+    else:
+        _warn_of([*config.settings.broken, *config.settings.problems])
+        label = getattr(arguments, "label", "").lower()
+        rules = auto_mode.default_rules() if arguments.action == "defaults" else auto_mode.rules_in_force(config)
+        shown = {
+            section: [rule for rule in listed if rule.lower().startswith(label)] for section, listed in rules.items()
+        }
+        print(json.dumps(shown, indent=2))
+    return 0
+
+
+async def _check(config: Config, written: str) -> int:
+    tool, access = parse_call(written, config)
+    policy = Policy(config)
+    untrusted = ["This folder is not trusted, so only its restrictions count. See --trust."] * (not config.trusted)
+    _warn_of([*config.settings.broken, *config.settings.problems, *policy.problems, *untrusted])
+    gate = Gate(config, policy, Questions(lambda event: None, attended=False), None, lambda event: None)
+    ruling = await gate.rule_on(tool, access, {}, config.project.cwd)
+    await gate.sandbox.close()
+    say(explained(ruling), sys.stdout)
+    return EXIT_STATUSES[ruling.decision.verdict]
+
+
+async def _critique(config: Config) -> str:
+    own = {key: [rule for rule, _ in config.settings.pooled(f"autoMode.{key}")] for key in auto_mode.HEADINGS}
+    if not any(own.values()):
+        raise PitonError("Your settings have no autoMode rules to review.")
+    question = f"{auto_mode.instructions(config)}\n\n---\n\n{CRITIQUE}{json.dumps(own, indent=2)}"
+    session = Session(config, attended=False)
+    try:
+        return await session.ask_aside(
+            Conversation([], [], [{"role": "user", "content": [{"type": "text", "text": question}]}])
+        )
+    finally:
+        await session.close()
+
+
+def _reset(config: Config, confirmed: bool) -> None:
+    def keys(settings: Json) -> list[str]:
+        return [key for key in settings if key.lower() == "automode"]
+
+    def remove(settings: Json) -> None:
+        for key in keys(settings):
+            del settings[key]
+
+    files = [path for path in user_settings_files(config.paths) if keys(read_object(path))]
+    names = " and ".join(map(config.paths.abbreviate, files))
+    if files and not confirmed:
+        if not os.isatty(0):
+            raise PitonError(f"This would remove autoMode from {names}. Add --yes.")
+        print(f"Remove autoMode from {names}? [y/N] ", end="", flush=True)
+        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            return
+    for path in files:
+        update_object(path, remove, config.paths)
+    say(f"Removed autoMode from {names}." if files else "Your settings have no autoMode.", sys.stdout)
+
+
+def _warn_of(problems: list[str]) -> None:
+    for problem in problems:
+        say(f"piton: {problem}", sys.stderr)
