@@ -45,6 +45,7 @@ class Gate:
         self._config, self.policy, self.questions, self._emit = config, policy, questions, emit
         self._classifier = classifier
         self.sandbox = Sandbox(config, self._ask_for_host)
+        self.sandbox.warn = lambda problem: emit(Notice(problem, "warning"))
         self.denials: deque[Denial] = deque(maxlen=KEPT_DENIALS)
         self._cleared_hosts: list[str] = []
         self._problem: str | None = None

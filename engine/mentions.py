@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from .agent import Agent
 from .context.system_prompt import note
-from .data import Json, counted
+from .data import Access, Json, counted
 
 if TYPE_CHECKING:
     from .tools.base import ToolContext
@@ -37,7 +37,8 @@ async def attach(agent: Agent, context: ToolContext, mention: str) -> None:
     name = os.path.relpath(path, context.cwd) if path.is_relative_to(context.cwd) else str(path)
     readability = agent.policy.readability(path)
     if readability == "hidden":
-        agent.announce(f"{name} is not attached: a rule restricts reading it.", "warning")
+        why = agent.policy.decide("Read", Access("read", str(path))).reason
+        agent.announce(f"{name} is not attached: {why}.", "warning")
     elif readability == "outside" and not agent.attended:  # a script's prompt may quote a stranger
         agent.announce(f"{name} is not attached: it is outside the working directories.", "warning")
     else:

@@ -22,6 +22,7 @@ from .model.request import Choices, Conversation, effort_for, is_thinking_off
 from .model.usage import Ledger
 from .permissions.modes import MODES
 from .permissions.policy import Policy
+from .permissions.rules import KNOWN_TOOLS
 from .review import Reviewer
 from .rewind import Rewinder
 from .suggestion import suggest_prompt
@@ -108,6 +109,11 @@ class Session:
         config, settings = self.config, self.config.settings
         problems = [f"{broken} Until it is mended, every call asks." for broken in settings.broken]
         problems += [*settings.problems, *self.policy.problems, *self.log.problems]
+        problems += (
+            f"--tools names {name}, which is no tool."
+            for name in config.flags.tools or ()
+            if name.lower() not in KNOWN_TOOLS
+        )
         if not config.trusted:
             offers = folder_offers(config.paths, config.project, config.flags.setting_sources)
             unused = (kind for kind, _ in offers if kind.endswith((" hook", "Helper")) or kind.startswith("MCP"))

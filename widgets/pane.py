@@ -46,9 +46,6 @@ class Page:
         return [self.heading(width), rule, *body, *([] for _ in range(room - len(body))), rule, *foot]
 
     def foot(self, width: int) -> list[Line]:
-        hints = self.hints.split(" · ")
-        while len(hints) > 2 and len(" · ".join(hints)) > width:
-            del hints[-2]  # the last one says how to leave, or where the rest are
         rows = wrap([self.standing_message], width) if self.standing_message else []
         if self.field:
             label = fit([(f"{self.field_label} ", "bold claude")], width // 2)
@@ -58,10 +55,22 @@ class Page:
         return [
             *rows,
             fit(
-                joined([(self.field.mode_label() if self.field else "", "claude"), (" · ".join(hints), "inactive")]),
+                joined(
+                    [
+                        (self.field.mode_label() if self.field else "", "claude"),
+                        (fitting_hints(self.hints, width), "inactive"),
+                    ]
+                ),
                 width,
             ),
         ]
+
+
+def fitting_hints(text: str, width: int) -> str:
+    hints = text.split(" · ")
+    while len(hints) > 2 and len(" · ".join(hints)) > width:
+        del hints[-2]  # the last one says how to leave, or where the rest are
+    return " · ".join(hints)
 
 
 def window(count: int, selected: int, height: int, first: int) -> range:

@@ -90,6 +90,9 @@ class RulesPanel:
             [],
             partial(self._put_in_draft, f"You may try this again: {call}"),
         )
+        for rule in self._session.policy.rules:
+            if str(rule) in denial.reason and rule.verdict != "allow":  # no allow rule would outweigh it
+                return self._change(rule)
         paths = {
             "read": f"Read(/{target})",
             "write": f"Edit(/{target})",

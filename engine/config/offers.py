@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 from collections.abc import Collection, Iterator
@@ -70,8 +71,9 @@ def _settings_offers(layer: Json) -> Iterator[tuple[str, str]]:
     for key, kind in (("allow", "runs unasked"), ("additionalDirectories", "opens folder"), ("defaultMode", "mode")):
         if entries := _entries(_field(permissions, key)):
             yield kind, ", ".join(map(str, entries))
-    if sandbox := _object(layer, "sandbox"):
-        yield "sandbox", ", ".join(sandbox)
+    for name, value in _object(layer, "sandbox").items():
+        group = {f".{key}": inner for key, inner in value.items()} if isinstance(value, dict) else {"": value}
+        yield from ((f"sandbox.{name}{key}", json.dumps(inner, ensure_ascii=False)) for key, inner in group.items())
     if plugins := _object(layer, "enabledPlugins"):
         yield "plugins", ", ".join(plugins)
 

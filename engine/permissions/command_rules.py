@@ -43,7 +43,8 @@ def is_broad(rule: Rule) -> bool:
     """Whether an allow rule amounts to running any code."""
     head, star, _ = spaced(rule.pattern or "*").partition("*")
     program, space, rest = head.strip().partition(" ")
-    return bool(star) and (not program or bool(RUNS_ANYTHING.fullmatch(os.path.basename(program) + space + rest)))
+    # Even without a wildcard, an interpreter that is given no script runs its input.
+    return (bool(star) and not program) or bool(RUNS_ANYTHING.fullmatch(os.path.basename(program) + space + rest))
 
 
 def evident_rule(rules: CommandRules, part: Part) -> Rule | None:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import re
 
+from .shell.git import OFTEN_READS
 from .shell.parts import Part, as_written
 from .shell.programs import FORMS, INERT, INTERPRETERS, PROGRAMS
 from .shell.wrappers import WRAPPERS
@@ -31,7 +33,16 @@ def lasting_pattern(part: Part) -> str | None:
         return f"{prefix} *"
     exact = part.written if part.sets_unsafe_variable else " ".join(given)
     is_fixed = words and all(word.known and "$" not in word.source for word in [*part.assignments, *words])
-    return exact if is_fixed and not re.search(r"[*\n]", exact) else None
+    return exact if is_fixed and not _runs_its_input(given) and not re.search(r"[*\n]", exact) else None
+
+
+def _runs_its_input(given: list[str]) -> bool:
+    """Whether it names an interpreter and no code for it. A rule cannot see a here-document or a pipe."""
+    for at, word in enumerate(given):
+        if INTERPRETERS.fullmatch(os.path.basename(word)) and (at == 0 or word != "."):
+            rest = given[at + 1 :]
+            return all(one.startswith("-") for one in rest) or not {"-", "-s", "/dev/stdin"}.isdisjoint(rest)
+    return False
 
 
 def _prefix_length(program: str, given: list[str]) -> int:
@@ -40,7 +51,7 @@ def _prefix_length(program: str, given: list[str]) -> int:
     if WITH_SUBCOMMANDS.fullmatch(program):
         length = 3 if (given[1:2] and given[1] in RUNNERS) or program in ("gh", "aws", "gcloud", "az") else 2
         is_wide = any(word[0] == "-" or word in DESTRUCTIVE or UNBOUNDED.fullmatch(word) for word in given[1:length])
-        return 0 if is_wide else length
+        return 0 if is_wide or (program == "git" and given[1:2] and given[1] in OFTEN_READS) else length
     # A program that is often read-only asks for a reason that its name alone does not cover.
     is_known = program in INERT or program in FORMS or (program in PROGRAMS and program not in ("mkdir", "touch"))
     return 0 if is_known or UNBOUNDED.fullmatch(program) else 1

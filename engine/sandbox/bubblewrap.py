@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import shutil
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from .layout import ROOT, Right
@@ -17,10 +17,8 @@ def find_bubblewrap(env: Mapping[str, str], working: Sequence[Path]) -> str | No
     return shutil.which("bwrap", path=os.pathsep.join([os.defpath, *safe]))
 
 
-def mount_arguments(
-    rights: Mapping[Path, Right], placeholders: Collection[Path], stand_in: Path, *, own_proc: bool
-) -> list[str]:
-    """`stand_in` is the folder that a command sees in a placeholder's place."""
+def mount_arguments(rights: Mapping[Path, Right], stand_ins: Mapping[Path, Path], *, own_proc: bool) -> list[str]:
+    """`stand_ins` has what a command sees in the place of a placeholder or a hidden file."""
     arguments: list[str | Path] = []
     sealed: list[str | Path] = []
     passed_through = {folder for path in rights for folder in path.parents}
@@ -29,8 +27,8 @@ def mount_arguments(
             continue
         if right == "write":
             arguments += ["--bind", path, path]
-        elif right == "read":
-            arguments += ["--ro-bind", stand_in if path in placeholders and not os.listdir(path) else path, path]
+        elif right == "read" or path in stand_ins:
+            arguments += ["--ro-bind", stand_ins.get(path, path), path]
         elif os.path.isdir(path):
             # Closed rather than empty, or git would take its files for deleted.
             arguments += ["--perms", "0111" if path in passed_through else "0000", "--tmpfs", path]

@@ -8,9 +8,10 @@ import os
 import platform
 import socket
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from ..data import PitonError
 from . import seatbelt
@@ -18,6 +19,7 @@ from .bubblewrap import mount_arguments
 from .guards import Placeholders, Watch
 from .hosts import LOOPBACK_NAMES, Hosts
 from .layout import ROOT, Layout
+from .masks import git_variables, hidden_project_files, make_mask
 from .options import Options
 from .proxy import Proxy
 from .seccomp import MACHINES, socket_filter
@@ -34,7 +36,10 @@ LAST_PROCESS_SECONDS = 0.05
 class Cell:
     """Wrap a command, start `argv` with `env` and `descriptors`, and `enter`. `close` is safe at any point."""
 
-    def __init__(self, options: Options, hosts: Hosts, env: Mapping[str, str], temporary: Path) -> None:
+    def __init__(
+        self, options: Options, hosts: Hosts, env: Mapping[str, str], temporary: Path, warn: Callable[[str], None]
+    ) -> None:
+        self._warn = warn
         secrets = {name for name, _ in options.credentials("credentials.envVars")}
         self.argv: list[str] = []
         self.env = {name: value for name, value in env.items() if name not in secrets}
@@ -73,7 +78,9 @@ class Cell:
         for name in [name for name in self.env if name.startswith("LD_")]:  # they would load code into bubblewrap
             self.argv += ["--setenv", name, self.env.pop(name)]
         own_proc = not self._options.get("enableWeakerNestedSandbox")
-        self.argv += mount_arguments(layout.rights, placeholders.held, stand_in, own_proc=own_proc)
+        empty = (path for path in placeholders.held if layout.rights[path] == "read" and not os.listdir(path))
+        stand_ins = dict.fromkeys(empty, stand_in) | self._masks(hidden_project_files(layout.rights))
+        self.argv += mount_arguments(layout.rights, stand_ins, own_proc=own_proc)
         self.argv += ["--chdir", str(cwd), "--", *self._launch(command, PROXY_PORT)]
 
     def wrap_in_seatbelt(self, command: Sequence[str], layout: Layout) -> None:
@@ -137,12 +144,20 @@ class Cell:
         self._resources.close()
 
     def _undo_forbidden_writes(self) -> None:
-        if not self.closed:
-            self._undone += self._watch.restore()
+        for note in [] if self.closed else self._watch.restore():
+            self._undone.append(note)
+            self._warn(f"{note} If it was yours, rename it back once no sandboxed command is running.")
 
     def _close_descriptors(self) -> None:
         while self.descriptors:
             os.close(self.descriptors.pop())
+
+    def _masks(self, files: Sequence[Path]) -> dict[Path, Path]:
+        if not files:
+            return {}
+        self.env |= git_variables(self.env)
+        folder = Path(self._resources.enter_context(TemporaryDirectory(prefix="piton-masks-")))
+        return {path: make_mask(path, folder / str(at)) for at, path in enumerate(files)}
 
     def _socket_filter(self) -> int:
         if not (machine := MACHINES.get(platform.machine())):

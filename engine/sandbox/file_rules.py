@@ -51,7 +51,7 @@ def file_rules(config: Config, options: Options) -> FileRules:
         return [Pattern.of_setting(text, _anchor(source, config), paths.home) for text, source in entries]
 
     working = config.working_folders
-    shared_git = [project.main_root / ".git"] * (project.main_root != project.root)
+    shared_git = [project.main_root / ".git"] * (project.main_root != project.cwd)
     edits = (
         Pattern.of_rule(text, source.anchor, paths.home, project.cwd, floats=False)
         for text, source in options.rules("allow", "Edit")

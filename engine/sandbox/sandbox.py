@@ -35,6 +35,7 @@ class Sandbox:
         """The one part of Piton's own folder that commands can read."""
         self.temporary = Path(tempfile.gettempdir(), f"piton-tmp-{uuid4().hex[:12]}")
         """Their $TMPDIR, made on first use."""
+        self.warn: Callable[[str], None] = lambda problem: None
         self._config = config
         self._options = Options(config.settings)
         self._hosts = Hosts(self._options, ask_host)
@@ -118,7 +119,7 @@ class Sandbox:
 
         try:
             program, layout = self._program, await asyncio.to_thread(plan)
-            cell = Cell(self._options, self._hosts, env, self.temporary)
+            cell = Cell(self._options, self._hosts, env, self.temporary, self.warn)
             self._cells = [*(each for each in self._cells if not each.closed), cell]
             try:
                 if sys.platform == "darwin":

@@ -46,12 +46,12 @@ async def test_permissions_shows_a_denial_and_adds_changes_and_removes_a_rule(co
         await user.sees("Finished")
         await user.press(*"/permissions", "enter", "down")
         await user.sees(r"(?s)▸ denied +Bash\(touch made\).*Refused: the deny rule")
-        await user.press("enter", "enter")
-        assert local_rules(space) == {"allow": ["Bash(touch made)"]}
-        await user.press(*"touch *", "enter", "up", "enter")
+        await user.press("enter", "up", "enter")
         assert json.loads(file.read_text()) == {"Permissions": {"Deny": [], "ask": ["Bash(touch *)"]}, "other": 1}
         await user.press(*"ask touch", "enter", "end", "enter", "escape", *"case-a", "enter")
-        await user.waits_for((space.project / "made").exists)
+        await user.sees("Run this command")
+        await user.press("escape", *"/permissions", "enter", "down", "enter", "enter")
+        assert local_rules(space) == {"allow": ["Bash(touch made)"]}
 
 
 async def test_questions_take_one_choice_several_and_free_text_that_esc_keeps(configure, api):

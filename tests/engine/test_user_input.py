@@ -19,8 +19,8 @@ def typed(prompt):
     [
         ("(@a.txt#L2-3).", "2\ttwo\n3\tthree", "Attached a.txt (2 of 4 lines)."),
         ("@sub/", "inner/", "Attached sub (2 entries)."),
-        ("@sub/.env", None, "sub/.env is not attached: a rule restricts reading it."),
-        ("@link", None, "link is not attached: a rule restricts reading it."),
+        ("@sub/.env", None, "sub/.env is not attached: the deny rule Read(.env) from"),
+        ("@link", None, "link is not attached: the deny rule Read(.env) from"),
         ("@blob", None, "blob is sent by its name only."),
         ("@property me@a.txt", None, None),
     ],

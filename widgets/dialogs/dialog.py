@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from dataclasses import field as default
 
 from ..lines import Line, Span, fill, fit, indent, joined, width_of, wrap
+from ..pane import fitting_hints
 from ..panel import Panel
 from ..prompt.field import Field
 from ..viewport import Block, Drawn, Viewport
@@ -32,6 +33,8 @@ class Form:
     field_under: int | None = None
     """The choice that the field belongs to, if not the last."""
     border: str = "permission"
+    is_cut: bool = False
+    """Whether the selected choice did not fit when it was last drawn."""
 
     @property
     def typed(self) -> str:
@@ -74,7 +77,12 @@ class Dialog(Panel):
             *([("│ ", border), *fill(row, inner), (" │", border)] for row in rows),
             _edge(
                 "╰╯",
-                joined([(form.field.mode_label() if form.field else "", "claude"), (form.hints, "inactive")]),
+                joined(
+                    [
+                        (form.field.mode_label() if form.field else "", "claude"),
+                        (fitting_hints(form.hints, width - 6), "inactive"),
+                    ]
+                ),
                 width,
                 border,
             ),
@@ -106,6 +114,7 @@ class Dialog(Panel):
             # The dialog cannot scroll its choices, so together they must fit.
             most = max(1, (self.app.size.height - ROWS_LEFT_FREE - 6) // (2 if chosen else 2 * len(form.choices)))
             lines = wrap(spans, width - 2)
+            form.is_cut = len(lines) > most if index == form.selected else form.is_cut
             lines = (
                 lines
                 if len(lines) <= most

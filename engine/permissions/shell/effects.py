@@ -14,6 +14,8 @@ How = Literal["list", "read", "write", "remove", "name"]
 """To list shows a name and a size but no content. A path that is only named may be used in any way, or not at all."""
 
 HERE = Word(".")
+FOUND = Word("{}", known=False)
+"""Stands for the names that find or xargs adds to a command."""
 
 
 class Sweep(NamedTuple):
@@ -43,6 +45,8 @@ class Effects(NamedTuple):
     needs_exact_rule: bool = False
     git_folder: Word | None = None
     """Where git runs, which decides whose configuration it obeys."""
+    finds: Sequence[Use] = ()
+    """The files that it names, if it prints or hands on nothing else."""
 
 
 def using(how: How, words: Iterable[Word], sweep: Sweep | None = None) -> list[Use]:

@@ -43,6 +43,7 @@ READING_FORMS = {
     # Not the whole configuration, which may hold tokens.
     "config": r"(--(local|global) )?(--get |get )?(user|core|init|branch|pull|push|remote)\.[\w./-]+",
 }
+OFTEN_READS = {*LISTING, *READING_FORMS, "branch", "tag", "diff", "log", "show", "grep", "blame", "cat-file"}
 
 
 def subcommand(arguments: Sequence[Word]) -> list[Word]:
@@ -58,7 +59,10 @@ def git(arguments: Sequence[Word]) -> Effects:
     reads, uses = _subcommand(name.text, rest)
     reads = reads and all(option in GLOBAL_HARMLESS for option, _ in own.given)
     uses = [use._replace(word=_within(folder, use.word)) if moves else use for use in uses]
-    return Effects("reads" if reads else "other", [Use("list", folder), *uses], git_folder=folder)
+    lister = ("git", "ls-files", "-z", *(word.text for word in rest))
+    lists_names = reads and name.text == "ls-files" and not moves and Options(rest).has_only("-z -c -m")
+    finds = [Use("read", HERE, Sweep(lister=lister))] * lists_names
+    return Effects("reads" if reads else "other", [Use("list", folder), *uses], git_folder=folder, finds=finds)
 
 
 def _within(folder: Word, word: Word) -> Word:

@@ -42,6 +42,7 @@ class Part:
     touches: list[Touch] = field(default_factory=list)
     needs_exact_rule: bool = False
     git_folder: Touch | None = None
+    finds: Sequence[Use] = ()
     carried: bool = False
     """Whether another part runs it, as `sudo` does. That one needs the approval; this can only be restricted."""
 

@@ -14,7 +14,7 @@ SAFE_TO_SET = re.compile(
 )
 # Any other variable of the environment may hold a secret.
 SAFE_TO_SHOW = re.compile(
-    r"[?$#!\d@*-]|OLDPWD|PATH|USER|LOGNAME|HOSTNAME|SHELL|TMPDIR|E?UID|RANDOM|OSTYPE|EDITOR|(BASH|ZSH)_VERSION"
+    r"[?$#!\d@*-]|PIPESTATUS|OLDPWD|PATH|USER|LOGNAME|HOSTNAME|SHELL|TMPDIR|E?UID|RANDOM|OSTYPE|EDITOR|(BASH|ZSH)_VERSION"
     rf"|VIRTUAL_ENV|CONDA_PREFIX|PYTHONPATH|GOPATH|JAVA_HOME|{SAFE_TO_SET.pattern}"
 )
 # The shell itself acts on these, or evaluates what they are given. zsh has the lower-case ones.

@@ -9,7 +9,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
 from .globs import expand
-from .parts import Script
+from .parts import Part, Script
 from .scope import UNKNOWN, Scope, Word, common
 from .simple import PartMaker
 from .tree import Item, Statement, Tree
@@ -95,19 +95,24 @@ class _Walk:
         operators = [item for item in items if isinstance(item, str)]
         if set(operators) - {"|", "|&", "!"} or len(statements) != 1 + sum(item != "!" for item in operators):
             self._doubt("a syntax error")
-        outcomes = [self._statement(statement, scope) for statement in statements for scope in scopes]
+        outcomes, feeder = [], None
+        for statement in statements:
+            known = len(self._script.parts)
+            outcomes += [self._statement(statement, scope, feeder) for scope in scopes]
+            is_one_command = statement.node.type == "command" and len(self._script.parts) == known + 1
+            feeder = self._script.parts[-1] if is_one_command else None
         succeeded = _merged(*(outcome.succeeded for outcome in outcomes))
         failed = _merged(*(outcome.failed for outcome in outcomes))
         if operators:  # zsh runs a pipeline's last command in the shell itself, and bash does not
             return Outcome(*[_merged(scopes, succeeded, failed)] * 2)
         return Outcome(succeeded, failed)
 
-    def _statement(self, statement: Statement, scope: Scope) -> Outcome:
+    def _statement(self, statement: Statement, scope: Scope, feeder: Part | None = None) -> Outcome:
         if next(self._steps, None) is None:
             raise TooLong
         node = statement.node
         if node.type in SIMPLE:
-            return self._simple(statement, node.start_byte, scope)
+            return self._simple(statement, node.start_byte, scope, feeder)
         if statement.end > node.end_byte:
             self._simple(statement, node.end_byte, scope)
         if node.type not in COMPOUND or re.match(r"\(\(|select", self._tree.source(node)):
@@ -172,13 +177,13 @@ class _Walk:
     def _text(self, first: Node, before: Node) -> str:
         return self._tree.text[first.start_byte : before.start_byte]
 
-    def _simple(self, statement: Statement, start: int, scope: Scope) -> Outcome:
+    def _simple(self, statement: Statement, start: int, scope: Scope, feeder: Part | None = None) -> Outcome:
         simple = self._read(statement.node, start, statement.end, scope).simple()
         documents = [self._document(redirect, scope) for redirect in statement.documents]
         if len(documents) != sum(redirect.operator in ("<<", "<<-") for redirect in simple.redirects):
             self._doubt("a here-document of an unusual form")
         is_undisturbed = all(part.kind == "reads" for part in self._script.parts)
-        after = self._parts.add(simple, scope, documents)
+        after = self._parts.add(simple, scope, documents, feeder)
         if after.cwd == scope.cwd:
             return Outcome([after], _merged([after], [scope] * bool(simple.words or simple.redirects)))
         # A `cd` to a folder that is there cannot fail, unless something has run that could have removed it.
@@ -212,6 +217,8 @@ class _Walk:
             return Word("/dev/fd/63")
         if source in ("$(pwd)", "`pwd`") and scope.cwd:
             return Word(scope.cwd)
+        if source in ("$(mktemp)", "$(mktemp -d)"):
+            return Word(os.path.join(self._env.get("TMPDIR") or "/tmp", "tmp.XXXXXXXXXX"))
         message = re.fullmatch(r"""\$\(cat <<(['"]?)([\w-]+)\1\n(.*)\n\2\n\s*\)""", source, re.DOTALL)
         is_literal = message and (message[1] or not re.search(r"[$`\\]", message[3]))
         if message and is_literal and sum(isinstance(item, Statement) for item in items) == 1:

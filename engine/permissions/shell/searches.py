@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise, takewhile
 
-from .effects import HERE, Effects, Sweep, Use, using
+from .effects import FOUND, HERE, Effects, Sweep, Use, using
 from .options import Options
 from .scope import UNKNOWN, Word
 
@@ -91,11 +92,21 @@ def find(arguments: Sequence[Word]) -> Effects:
             if word.text in FIND_WRITES:
                 uses.append(Use("write", next(rest, UNKNOWN)))
             elif word.text == "-delete":
-                uses += using("write", [*arguments[:count], UNKNOWN])
+                uses += using("write", [*arguments[:count], FOUND])
     acts = any(
         not word.known or word.text in (*FIND_RUNS, *FIND_WRITES, "-delete", "-files0-from") for word in arguments
     )
-    return Effects("reads" if reads else "other", uses, needs_exact_rule=acts)
+    finds = _found(arguments[:count] or [HERE], [word.text for word in arguments[count:]])
+    return Effects("reads" if reads else "other", uses, needs_exact_rule=acts, finds=finds)
+
+
+def _found(folders: Sequence[Word], tests: list[str]) -> list[Use]:
+    if {"-L", "-H", "-follow", "-printf", "-ls", "-files0-from", "-execdir", "-okdir"} & set(tests):
+        return []
+    # Only a name that every match must have narrows the search: one before any action, negation or alternative.
+    plain = list(takewhile(lambda test: test not in ("!", "-not", "-delete", "-print", "-print0", *FIND_RUNS), tests))
+    names = [name for test, name in pairwise(plain) if test == "-name" and not re.search(r"[\[\\]", name)]
+    return using("read", folders, Sweep(only=() if {"-o", "-or", ","} & set(tests) else tuple(names[:1])))
 
 
 def run_by_find(arguments: Sequence[Word]) -> list[list[Word]]:

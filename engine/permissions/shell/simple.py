@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 
 from .builtins import change_by, doubt_about, is_own_variable
-from .effects import Effects, Use, naming
+from .effects import FOUND, Effects, Sweep, Use, naming
 from .globs import expand
 from .parts import Part, Script, locate, redirected
 from .programs import effects_of
@@ -20,8 +20,9 @@ class PartMaker:
         """`follow` analyses text that is handed to a shell, and gives that shell's state afterwards."""
         self._script, self._env, self._follow = script, env, follow
 
-    def add(self, simple: Simple, scope: Scope, inputs: Sequence[Word] = ()) -> Scope:
-        """Returns the shell's state if the command succeeds. `inputs` are its here-documents."""
+    def add(self, simple: Simple, scope: Scope, inputs: Sequence[Word] = (), feeder: Part | None = None) -> Scope:
+        """Returns the shell's state if it succeeds. `inputs` are its here-documents, and `feeder` is piped into it."""
+        first = len(self._script.parts)
         names, values = [name for name, _ in simple.assignments], [value for _, value in simple.assignments]
         part = Part([simple.words], scope.cwd, values)
         self._script.parts.append(part)
@@ -34,6 +35,8 @@ class PartMaker:
             )
             self._touch(part, naming(values))
             scope = self._run(part, scope)
+            is_fed = simple.words[0].text == "xargs" and all(">" in redirect.operator for redirect in simple.redirects)
+            self._resolve_found(feeder if is_fed else part, self._script.parts[first:])
         else:
             part.sets_unsafe_variable = not all(is_own_variable(name, self._env) for name in names)
             part.kind = "reads"
@@ -68,6 +71,7 @@ class PartMaker:
             effects = Effects("other") if inners and name != "find" else effects_of(name, arguments)
         part.kind = effects.kind if is_bare else "other"
         part.needs_exact_rule = effects.needs_exact_rule or name in NEED_EXACT_RULE
+        part.finds = effects.finds
         self._touch(part, effects.uses)
         if effects.git_folder:
             part.git_folder = next(locate([Use("list", effects.git_folder)], part.cwd, ""), None)
@@ -75,6 +79,17 @@ class PartMaker:
             after = self._carry(inner, scope)
             scope = after if name == "eval" else scope
         return scope
+
+    def _resolve_found(self, finder: Part | None, parts: Sequence[Part]) -> None:
+        """Names that come from a search can only be those of the files that it reaches."""
+        if not (finder and finder.finds) or any(part.cwd != finder.cwd for part in parts):
+            return
+        for part in parts:
+            for touch in [touch for touch in part.touches if touch.word.text == FOUND.text and not touch.word.known]:
+                part.touches.remove(touch)
+                how = "write" if touch.how == "remove" else touch.how
+                uses = [use._replace(how=how, sweep=Sweep() if touch.sweep else use.sweep) for use in finder.finds]
+                self._touch(part if how == "write" else finder, uses)
 
     def _carry(self, inner: Inner, scope: Scope) -> Scope:
         first, scope = len(self._script.parts), scope._replace(cwd=None) if inner.moves else scope

@@ -24,7 +24,9 @@ BRACE_RANGE = re.compile(r"\{(0|[1-9]\d{0,3})\.\.(0|[1-9]\d{0,3})\}")
 BRACE_LITERAL = re.compile(r"(?<=[@^%])\{[\w-]+\}|\{\}|\{\{[\w.]+\}\}")
 VARIABLE = re.compile(r"\$(?:([A-Za-z_]\w*|[\d?$!@*-]|#(?![\w{]))|\{([A-Za-z_]\w*|\d)\})", re.ASCII)
 # Defaults, lengths and trimming with literal operands. Other forms assign, or evaluate their text.
-DERIVED = re.compile(r"\$\{(?:#(\w+)|(\w+)(?::?[-+?]|[%#/])[\w./*?:@%#+, -]*)\}", re.ASCII)
+INDEX = r"\[(?:\d+|[@*])\]"
+DERIVED = re.compile(rf"\$\{{(?:#(\w+)(?:{INDEX})?|(\w+)(?:{INDEX}|(?::?[-+?]|[%#/])[\w./*?:@%#+, -]*))\}}", re.ASCII)
+LITERAL_ARRAY = re.compile(r"""\((?:\s|[\w./@%:+,-]|'[^']*'|"[^"$`\\]*")*\)(?=$|[\s;&|])""")
 SUM = re.compile(r"\$\(\([\d +*/%-]+\)\)")
 LONE_DOLLAR = re.compile(r"""\$(?=$|[\s|)/\\.,:;\]])""")
 
@@ -64,7 +66,7 @@ class Reader:
                     self._doubt("a redirect that shells read differently")
                 found.redirects.extend(Redirect(redirect[2], target) for target in targets)
             elif not found.words and (name := self._take(ASSIGNMENT)):
-                value, *others = self._word() or [Word("")]
+                value, *others = [UNKNOWN] if self._take(LITERAL_ARRAY) else self._word() or [Word("")]
                 known = value.known and not (name[2] or others or ":~" in value.source)
                 found.assignments.append((name[1], value._replace(source=self._text[start : self._at], known=known)))
             elif words := self._word():

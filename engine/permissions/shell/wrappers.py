@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from .effects import FOUND
 from .options import Options
 from .scope import SAFE_TO_SET, UNKNOWN, Word
 from .searches import run_by_find
@@ -90,7 +91,9 @@ def _wrapped(name: str, wrapper: Wrapper, arguments: Sequence[Word]) -> list[Inn
     )
     if name == "xargs":
         marks = [word.text for word in options.values("-I -J")] or ["{}"]
-        command = [word._replace(known=False) if marks[0] in word.text else word for word in command] + [UNKNOWN]
+        added = FOUND if options.has_only("-0 -r -t") and not options.has("-a -d --arg-file --delimiter") else UNKNOWN
+        unknown = (added if word.text == marks[0] else word._replace(known=False) for word in command)
+        command = [new if marks[0] in word.text else word for word, new in zip(command, unknown, strict=True)] + [added]
     return [Inner(command, stands_in, options.has(wrapper.moves))]
 
 

@@ -102,6 +102,9 @@ def test_any_text_gets_a_decision_with_a_reason(site, policies, rest):
         ("cat /etc/hosts", ["Bash(cat /etc/hosts)"]),
         ("ls && timeout 9 pytest 2>&1 | tail; ruff check", ["Bash(pytest *)", "Bash(ruff *)"]),
         ("cd /usr/share && ls", ["Read(//usr/share/**)"]),
+        ("git branch topic", ["Bash(git branch topic)"]),
+        ("python3 - <<'EOF'\nprint(1)\nEOF\ntrue", []),
+        ("echo ls | uv run python", []),
         ("rm *.o", []),
         ("make all > log", []),
         ("a; b; c; d; e; f", []),
@@ -198,3 +201,8 @@ def test_only_a_wholly_matching_command_is_excluded_from_the_sandbox():
     excluded = ["podman", "podman ps && podman images", "CI=1 podman ps 2>&1", "gh"]
     kept = ["gh pr", "podman ps | cat", "podman ps > f", "cd a && podman ps", "podman $(podman ps)", "A=1 podman", ""]
     assert [command for command in excluded + kept if every_part_matches(command, patterns)] == excluded
+
+
+def test_what_a_search_hands_on_minds_the_rules_for_edits(site, verdict):
+    guarded = site.policy(allow=["Bash(rm *)"], deny=["Edit(/src/app.py)"])
+    assert [verdict(guarded, "Bash", f"find . -name '{n}' | xargs rm") for n in ("*.o", "*.py")] == ["allow", "deny"]

@@ -177,3 +177,16 @@ async def test_scripts_are_not_kept_in_a_folder_that_someone_else_prepared(make,
     script_folder().symlink_to(space.home)
     with pytest.raises(ToolError, match="not a folder of yours"):
         await make()("true", confined=False)
+
+
+async def test_git_commits_beside_a_hidden_file_that_it_tracks_and_from_a_subfolder(make, space):
+    space.write(example := space.project / "sub/.env.example", "TOKEN=\n")
+    os.utime(example, (1e9, 1e9))
+    space.git("add", "-A")
+    space.git("commit", "-qm", "Example")
+    box = make(permissions={"deny": ["Read(.env.*)"]}, cwd=example.parent)
+    commit = "touch new && git add -A && git -c user.name=T -c user.email=t@example.com commit -qm New"
+    assert await box.succeeding("cat .env.example", "chmod 600 .env.example", commit, "touch ../.git/hooks/x") == [
+        commit
+    ]
+    assert (space.git("show", "--name-only", "--format="), space.git("status", "--short")) == ("sub/new\n", "")

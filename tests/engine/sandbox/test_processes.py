@@ -63,11 +63,13 @@ async def test_an_interrupt_at_any_point_leaves_nothing_behind(make, space, dela
 
 
 async def test_what_a_command_leaves_running_stays_confined_until_the_session_ends(make, space):
-    box = make()
+    box, warnings = make(), []
+    box.sandbox.warn = warnings.append
     await box("(until [ -e go ]; do sleep 0.01; done; echo > .mcp.json; echo > HEAD; sleep 60) >/dev/null 2>&1 &")
     assert box.shell.has_background_work
     (space.project / "go").touch()
     await until(lambda: list(space.project.glob("HEAD.blocked-*")))
+    assert "rename it back" in warnings[0]
     await box.close()
     assert running_in(space.project) == []
     assert not (space.project / ".mcp.json").exists()
