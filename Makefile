@@ -4,14 +4,20 @@ PYTHON ?= $(shell for name in python3 python3.15 python3.14 python3.13 python3.1
 BIN := $(CURDIR)/.venv/bin
 INSTALL := "$(BIN)/python" -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 DIR ?= .
+LIVE := .cache/live
+LLAMA_SERVER ?= $(or $(shell command -v llama-server),$(LIVE)/llama/bin/llama-server)
 
-.PHONY: run test lint snapshots docs race bench check-samples
+.PHONY: run test test-live lint snapshots docs race bench check-samples
 
 run: .venv/installed
 	@cd "$(DIR)" && "$(BIN)/piton" $(ARGS)
 
 test: .venv/installed-dev
 	"$(BIN)/pytest" -q -n auto $(ARGS)
+
+test-live: .venv/installed-dev $(LLAMA_SERVER) $(LIVE)/smollm2.gguf
+	"$(BIN)/pytest" -q -rs -o addopts=--import-mode=importlib tests/live \
+		--llama-server "$(LLAMA_SERVER)" --gguf "$(LIVE)/smollm2.gguf" $(ARGS)
 
 lint: .venv/installed-dev
 	"$(BIN)/ruff" check .
@@ -33,11 +39,20 @@ bench: .venv/installed-dev
 	"$(BIN)/python" -m compileall -q app engine keybindings themes widgets
 	"$(BIN)/python" -m benchmarks.changes
 	"$(BIN)/python" -m benchmarks.prompt
+	"$(BIN)/python" -m benchmarks.sessions
 	"$(BIN)/python" -m benchmarks.permissions
 	"$(BIN)/python" -m benchmarks.sandbox
 
 check-samples: .venv/installed
 	"$(BIN)/python" -m tests.check_samples "$(DIR)"
+
+$(LIVE)/llama/bin/llama-server:
+	micromamba create -y -q -p "$(CURDIR)/$(LIVE)/llama" -c conda-forge 'llama.cpp=*=cpu*'
+
+$(LIVE)/smollm2.gguf: tests/live/make_gguf.py
+	$(PYTHON) -m venv "$(LIVE)/tools"
+	"$(LIVE)/tools/bin/pip" install --quiet --disable-pip-version-check gguf huggingface-hub ml-dtypes safetensors
+	"$(LIVE)/tools/bin/python" $< HuggingFaceTB/SmolLM2-360M-Instruct "$@"
 
 .venv/pyvenv.cfg:
 	@test -n "$(PYTHON)" || { echo "Piton needs Python 3.11 or later, and none is on PATH."; exit 1; }

@@ -7,13 +7,15 @@ import os
 from typing import Any
 
 from ..engine import VERSION
+from ..engine.config.compaction import parse_window
 from ..engine.config.layers import SETTING_SOURCES
 from ..engine.config.load import Flags
 from ..engine.config.settings_table import EFFORT_LEVELS
+from ..engine.data import PitonError
 from ..engine.permissions.modes import BYPASS, MODES, find_mode
 from ..engine.permissions.rules import split_rules
 
-SUBCOMMANDS = "See also `piton permissions check --help` and `piton auto-mode --help`."
+SUBCOMMANDS = "Other commands, each with --help: piton auth, auto-mode, doctor, permissions check, project purge."
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -26,11 +28,23 @@ def build_parser() -> argparse.ArgumentParser:
     add("--output-format", choices=("text", "json"), help="with -p: the answer (default), or one result object")
     resuming = parser.add_mutually_exclusive_group().add_argument
     resuming("-c", "--continue", dest="latest", action="store_true", help="continue this folder's latest session")
-    resuming("-r", "--resume", metavar="ID", help="continue the session with this id")
+    resuming("-r", "--resume", metavar="SESSION", nargs="?", const="", help="continue one by id or name, or pick one")
+    resuming("--from-pr", metavar="NUMBER", nargs="?", const="", help="pick among a pull request's sessions")
     resuming("--demo", action="store_true", help="try Piton on a throw-away project with a scripted model")
+    add("--fork-session", action="store_true", help="continue a copy, and leave the session as it is")
+    add("--session-id", metavar="UUID", help="the id for a new or forked session")
+    add("-n", "--name", help="a name for the session")
+    add("--no-session-persistence", action="store_true", help="with -p: store no session")
     add("--model", metavar="NAME", help="a model id, or an alias such as opus, sonnet or haiku")
     add("--effort", type=str.lower, choices=EFFORT_LEVELS, help="how hard the model works")
+    add("--fallback-model", metavar="NAMES", help="models to try in turn when that one is unavailable")
+    add("--betas", metavar="NAME", action="extend", nargs="+", help="more beta headers for the API")
+    add("--autocompact", type=_window, metavar="TOKENS", help="when to compact, such as 500k, or auto")
     add_policy_flags(parser)
+    add("--bare", action="store_true", help="read no instructions or memory, and offer only the basic tools")
+    add("--safe-mode", action="store_true", help="start without your customisations")
+    add("-d", "--debug", metavar="FILTER", nargs="?", const="", help="write a debug log")
+    add("--debug-file", metavar="FILE", help="write it there")
     add("--verbose", action="store_true", help="show calls and thinking unfolded")
     add("-v", "--version", action="version", version=f"{VERSION} (Piton)")
     return parser
@@ -70,6 +84,14 @@ def flags_of(arguments: argparse.Namespace) -> Flags:
         tools=None if arguments.tools is None or "default" in tools else tools,
         added_folders=tuple(arguments.add_dir or ()),
         setting_sources=arguments.setting_sources,
+        fallback_models=tuple(split_rules(given.get("fallback_model") or "")),
+        betas=listed(given.get("betas")),
+        autocompact=given.get("autocompact"),
+        name=given.get("name"),
+        session_id=given.get("session_id"),
+        persists=not given.get("no_session_persistence"),
+        bare=given.get("bare", False),
+        safe_mode=given.get("safe_mode", False),
     )
 
 
@@ -77,6 +99,14 @@ def _mode(name: str) -> str:
     if not (mode := find_mode(name)):
         raise argparse.ArgumentTypeError(f"Piton has no mode {name!r}; choose one of {', '.join(MODES)}")
     return mode
+
+
+def _window(text: str) -> str:
+    try:
+        parse_window(text)
+    except PitonError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+    return text
 
 
 def _folder(name: str) -> str:

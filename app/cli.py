@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import importlib
 import io
 import os
 import sys
@@ -11,6 +12,15 @@ from typing import TYPE_CHECKING, NoReturn
 
 if TYPE_CHECKING:
     from argparse import Namespace
+
+# With the words that may follow. Any others make the line a prompt.
+SUBCOMMANDS = {
+    "auth": ("auth:run_auth", ("login", "logout", "status")),
+    "auto-mode": ("subcommands:run_subcommand", None),
+    "doctor": ("doctor:run_doctor", ()),
+    "permissions": ("subcommands:run_subcommand", ("check",)),
+    "project": ("purge:run_project", ("purge",)),
+}
 
 
 def main() -> NoReturn:
@@ -37,32 +47,42 @@ def run(argv: list[str]) -> int:
     from .launch import say
 
     try:
-        # Any other words after "permissions" are a prompt.
-        if argv[:1] == ["auto-mode"] or argv[:2] in (["permissions", "check"], ["permissions", "--help"]):
-            from .headless.subcommands import run_subcommand
-
-            return run_subcommand(argv)
+        if subcommand := _subcommand(argv):
+            module, function = subcommand.split(":")
+            return getattr(importlib.import_module(f".headless.{module}", __package__), function)(argv)
         parser = build_parser()
         arguments = parser.parse_args(argv)
         headless = arguments.print or not (os.isatty(0) and os.isatty(1))
         if arguments.output_format and not headless:
             parser.error("--output-format needs -p")
+        if arguments.no_session_persistence and not headless:
+            parser.error("--no-session-persistence needs -p")
         return _start(arguments, headless)
     except PitonError as error:
         say(f"piton: {error}", sys.stderr)
         return 1
 
 
+def _subcommand(argv: list[str]) -> str | None:
+    first, second, *_ = [*argv, "--help", "--help"]
+    runner, words = SUBCOMMANDS.get(first, (None, ()))
+    return runner if words is None or second in words or second.startswith("-") else None
+
+
 def _start(arguments: Namespace, headless: bool) -> int:
     from ..engine.config.load import load_config
-    from ..engine.history.store import find_log, latest_log
     from ..engine.permissions.modes import starting_mode
     from .arguments import flags_of
+    from .debug_log import start_debug_log
+    from .first_launch import first_launch
     from .launch import Launch, current_folder, start_error_log
+    from .relaunch import RESTART_VARIABLE, restarted
 
+    left_off = os.environ.pop(RESTART_VARIABLE, "")
     config = load_config(current_folder(), os.environ, flags_of(arguments))
     starting_mode(config)  # a mode that cannot be had is refused before the screen opens
     start_error_log(config)
+    start_debug_log(config, arguments.debug, arguments.debug_file)
 
     def front_end(launch: Launch) -> int | None:
         if headless:
@@ -74,9 +94,8 @@ def _start(arguments: Namespace, headless: bool) -> int:
         return run_full_screen(launch)
 
     if not arguments.demo:
-        log = latest_log(config) if arguments.latest else None
-        log = find_log(config, arguments.resume) if arguments.resume is not None else log
-        if (status := front_end(Launch(config, log, arguments.prompt or ""))) is not None:
+        launch = restarted(config, left_off) if left_off else first_launch(config, arguments, headless)
+        if (status := front_end(launch)) is not None:
             return status
     from .demo.project import demo_launch
 

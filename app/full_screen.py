@@ -12,7 +12,8 @@ from ..engine.data import PitonError
 from ..engine.environment import is_on
 from ..engine.history.fold import last_answer
 from ..engine.session import Session
-from .launch import Launch, on_signals, report_crash, say
+from .launch import RESTART, Launch, on_signals, report_crash, say
+from .relaunch import restart
 from .tui import PitonApp
 
 
@@ -20,6 +21,8 @@ def run_full_screen(launch: Launch) -> int | None:
     """The exit status, or None if the user chose the demo instead."""
     app = PitonApp(launch)
     asyncio.run(_run(app))
+    if app.return_value == RESTART and app.session:
+        restart(app.session)
     with suppress(OSError):  # the terminal may be gone
         if app.session and not launch.demo_model:
             _print_farewell(app.session)
@@ -45,6 +48,8 @@ def _print_farewell(session: Session) -> None:
         say(f"{answer.strip()}\n", sys.stdout)
     if session.log.saved:
         say(f"Resume this session with:\n  {_own_command(session)} --resume {session.log.session_id}", sys.stdout)
+    elif session.log.is_failing:
+        say(f"piton: the end of this session could not be saved to {session.log.path}.", sys.stderr)
 
 
 def _own_command(session: Session) -> str:

@@ -15,12 +15,31 @@ from typing import NamedTuple, TextIO
 from ..engine import VERSION
 from ..engine.config.load import Config
 from ..engine.data import PitonError
+from ..engine.events import Notice
 from ..engine.files import private_opener
 from ..engine.history.log import SessionLog
+from ..engine.history.prompts import Draft
 from ..engine.model.provider import Provider
+from ..engine.model.request import Choices
 from ..widgets.safe_text import printable
 
 logger = logging.getLogger("piton")
+
+RESTART = "restart"
+"""The App's result, when the process is to start again."""
+
+
+class Carried(NamedTuple):
+    """What goes along from the session that was left."""
+
+    choices: Choices
+    model: str = ""
+    mode: str = ""
+    uses_login: bool = False
+    """Whether /login has put what is stored in the place of the environment's key."""
+    plan_file: Path | None = None
+    draft: Draft = Draft()
+    notice: Notice | None = None
 
 
 class Launch(NamedTuple):
@@ -35,6 +54,11 @@ class Launch(NamedTuple):
     tour: Mapping[str, tuple[str, str]] = {}
     """What to say, and to put in the prompt, the first time that a turn, a review or a rewind ends."""
     demo_model: Provider | None = None
+    opens: tuple[str, str] | None = None
+    """The view that picks the session, and its argument."""
+    forks: bool = False
+    """Whether the one that is picked goes on as a copy."""
+    carried: Carried | None = None
 
 
 class _ErrorLog(logging.FileHandler):

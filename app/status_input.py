@@ -52,6 +52,7 @@ def status_input(
     return _present(
         {
             "session_id": session.log.session_id,
+            "session_name": session.keeper.title or None,
             "transcript_path": str(session.log.path),
             "prompt_id": next((row["uuid"] for row in reversed(rows) if is_prompt(row)), None),
             "cwd": cwd,

@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import signal
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from textual import events
@@ -33,7 +33,7 @@ CURSOR_SHAPES = {"insert": 6, "replace": 4}
 BLOCK_CURSOR, OWN_CURSOR = 2, "\x1b[0 q"
 
 
-class PitonApp(App[None], inherit_bindings=False):
+class PitonApp(App[str], inherit_bindings=False):
     TITLE = "Piton"
     CSS = "Screen { overflow: hidden; }"
     AUTO_FOCUS = None
@@ -50,6 +50,7 @@ class PitonApp(App[None], inherit_bindings=False):
         self.router = Router(self.keymap, self._key_layers)
         self.views = Views.create(Theme(built_in("dark")), self.keymap)
         self._stage = Stage(self, self.views, self.router, self.config)
+        self._stage.begin_again = self._begin_again
         self._preferences = Preferences(self._stage)
         self.session: Session | None = None
         self.crash: BaseException | None = None
@@ -132,7 +133,27 @@ class PitonApp(App[None], inherit_bindings=False):
         self.config = self._stage.config = launch.config
         self._controller = chat = Chat(self._stage, self.session, launch, self._preferences)
         self.run_worker(chat.read_events(), "session")
-        self.call_after_refresh(lambda: self.run_worker(chat.warm_up(), "warm-up"))
+        self.call_after_refresh(lambda: self._controller is chat and self.run_worker(chat.warm_up(), "warm-up"))
+
+    def _begin_again(self, prepare: Callable[[], Launch]) -> None:
+        """Close the session, then begin with what `prepare` returns. Keys wait for the new one."""
+        release, chat, session = self.router.hold(), self._controller, self.session
+        assert isinstance(chat, Chat) and session
+
+        async def switch() -> None:
+            self.workers.cancel_group(self, "default")
+            chat.leave()
+            await session.close()
+            launch = await asyncio.to_thread(prepare)
+            self._stage.clear()
+            if launch.config.settings is session.config.settings:
+                self._begin(launch)
+            else:  # another folder may lack a key, or have a broken file
+                self._controller = self._onboarding = Onboarding(launch, self._stage, self._begin)
+                self._onboarding.advance()
+            release()
+
+        self.run_worker(switch(), "switch", group="switch")
 
     def _begin_update(self) -> None:
         super()._begin_update()

@@ -5,29 +5,30 @@ from __future__ import annotations
 import asyncio
 import importlib
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .background import load_in_background
 from .changes.compare import Comparer
 from .changes.recorder import Recorder
 from .config.load import Config
+from .config.settings import Source
 from .context.briefing import Briefing
-from .context.memory import load_memory
 from .context.system_prompt import note
 from .data import Json, PitonError, ToolView
-from .environment import is_on, number
 from .events import ConversationChanged, Emit, Level, Notice, StatusChanged
 from .gate import Gate
-from .history.fold import events_of, last_model, ledger_of, open_calls, text_of
+from .history.fold import events_of, is_paid, is_prefix, last_model, ledger_of, open_calls, text_of
 from .history.log import SessionLog
+from .history.size import next_request_tokens
 from .history.store import find_log, new_log
 from .history.targets import last_prompt
-from .model.caller import ModelCall
-from .model.catalogue import Model, find_model, with_description
+from .model.catalogue import Model
 from .model.provider import Provider
 from .model.reply import Reply
-from .model.request import Choices, Conversation, build_request
+from .model.request import Choices, Conversation
 from .model.usage import Usage, cost_of
+from .models import Models
 from .permissions.auto_mode import Classifier
 from .permissions.policy import Policy
 from .planning import Planning
@@ -38,32 +39,26 @@ if TYPE_CHECKING:
     from .tools.shell import Shell
 
 UNFINISHED_CALL = "Piton was closed before this call finished. It may have done part of its work."
-SILENCE_MS = 300_000
 CLASSIFIER_SECONDS, CLASSIFIER_RETRIES = 60, 1
 
 
 class Agent:
     def __init__(self, config: Config, log: SessionLog, emit: Emit, provider: Provider | None, attended: bool) -> None:
-        if not provider and not config.endpoint:
-            raise PitonError("There is no API key. Set ANTHROPIC_API_KEY, or run `piton` to store one.")
         self.config = config
         self.emit = emit
         self.policy = Policy(config)
         self.questions = Questions(emit, attended)
-        self.model = find_model(_first_model(config, log), config.env)
         self.attended = attended
         self.planning = Planning(config, self.policy, emit)
-        classifier = Classifier(config, self._ask_classifier, lambda: load_memory(config, lambda problem: None))
+        self.models = Models(config, emit, provider, last_model(log.rows), lambda: self.planning.is_on)
+        classifier = Classifier(config, self._ask_classifier, lambda: self.briefing.instructions())
         self.gate = Gate(config, self.policy, self.questions, classifier, emit)
-        self.connection = "not used yet"
-        self.choices = Choices(fast=_starts_fast(config))
-        self._provider = provider
-        self._loading: asyncio.Future[Provider] | None = None
-        self._described: set[str] = set()
+        self._loading: asyncio.Future[object] | None = None
         self._pipelines: dict[str, Pipeline] = {}
         self._logs: dict[str, SessionLog] = {}
         self._notes: list[str] = []
         self.in_turn = False
+        self.compact_window = config.flags.autocompact
         self.comparer = Comparer()
         journal = next((row["journal"] for row in log.all_rows if "journal" in row), log.session_id)
         latest = max((row.get("checkpoint", 0) for row in log.all_rows), default=0)
@@ -108,6 +103,13 @@ class Agent:
             self.emit(ConversationChanged(list(events_of(log.rows))))
             self.emit(StatusChanged())
 
+    def add_folder(self, folder: Path) -> None:
+        source = Source("/add-dir", self.config.project.cwd, scope="flag")
+        self.config.settings.add({"permissions": {"additionalDirectories": [str(folder)]}}, source)
+        self.config.settings.generation += 1
+        for shell in self.shells:
+            shell.extra_folders = self.config.working_folders[1:]
+
     def close_open_calls(self, why: str = UNFINISHED_CALL, summary: str = "interrupted") -> None:
         for call in open_calls(self.log.rows):
             self.log.add_result(call["id"], why, "interrupted", ToolView(summary), why)
@@ -132,54 +134,58 @@ class Agent:
         self.log = self._logs[log.session_id] = log
         self.recorder.line.session = log.session_id
         self.recorder.line.earlier = next((row["earlier"] for row in reversed(log.all_rows) if "earlier" in row), {})
-        self.ledger = ledger_of(log.all_rows, log.rows)
-        self.briefing = Briefing(self.config, log, self.emit)
+        self.ledger = ledger_of(log.all_rows)
+        self.ledger.context_tokens = next_request_tokens(log.rows) if any(map(is_paid, log.rows)) else 0
+        self.briefing = Briefing(self.config, log, self.emit, self.policy, self.questions)
         self.policy.scratch = self.gate.sandbox.scratch = log.scratch
         self.planning.follow(log.session_id)
         log.on_write_failure = lambda problem: self.emit(Notice(problem, "warning"))
 
-    def choose_model(self, name: str) -> Model:
-        self.model = find_model(name, self.config.env)
-        self._described.discard(self.model.id)
-        return self.model
-
-    async def ready(self) -> tuple[Provider, Pipeline]:
-        """Load the SDK and the tools, which takes seconds the first time."""
-        self._loading = self._loading or load_in_background(self._load)
-        provider = await asyncio.shield(self._loading)
+    async def ready(self) -> Pipeline:
+        """Load the tools and the SDK, which takes seconds the first time."""
+        self._loading = self._loading or load_in_background(
+            lambda: importlib.import_module(".tools.pipeline", __package__)
+        )
+        await asyncio.shield(self._loading)
+        await self.models.provider()
         if self.log.session_id not in self._pipelines:
             from .tools.pipeline import Pipeline
 
             pipeline = Pipeline(self.config, self.log, self.gate, self.planning, self.recorder, self.emit)
             self._pipelines[self.log.session_id] = pipeline
             pipeline.shell.warm_up()
-        return provider, self._pipelines[self.log.session_id]
+        return self._pipelines[self.log.session_id]
 
-    async def current_model(self, provider: Provider) -> Model:
-        """The model for the next request. The server is asked once about one that is not listed."""
-        model = self.model
-        if not model.listed and model.id not in self._described:
-            description = await provider.describe(model.id)
-            self._described.add(model.id)
-            if description and self.model is model:
-                self.model = with_description(model, description)
-                self.emit(StatusChanged())
-        return self.model
+    async def prefix(self) -> Json:
+        """The row with the system prompt and the tools, or the one that a first prompt would write."""
+        if stored := next(filter(is_prefix, reversed(self.log.rows)), None):
+            return stored
+        pipeline = await self.ready()
+        system = await self.briefing.preview(str(pipeline.shell.program))
+        return {"type": "system", "subtype": "prefix", "system": system, "tools": pipeline.definitions()}
 
-    async def ask_aside(self, conversation: Conversation, model: Model, choices: Choices, retries: int) -> Reply:
+    async def ask_aside(
+        self,
+        conversation: Conversation,
+        model: Model | None,
+        choices: Choices,
+        retries: int | None,
+        emit: Emit = lambda event: None,
+    ) -> Reply:
         """A request that is not part of the conversation. Only its cost is logged."""
-        log, ledger, (provider, _) = self.log, self.ledger, await self.ready()
-        request = build_request(conversation, model, self.config, choices)
-        reply = await ModelCall(provider, lambda event: None, retries).run(request)
-        cost = cost_of(model, reply.usage)
+        log, ledger = self.log, self.ledger
+        call = await self.models.call(conversation, choices, emit, model=model, retries=retries)
+        reply = await call.run()
+        cost, usage = cost_of(call.model, reply.usage), Usage.from_json(reply.usage)
         if log.rows:
-            log.append("system", subtype="aside", model=model.id, usage=reply.usage, costUSD=cost)
-        ledger.add(model.id, Usage.from_json(reply.usage), cost, fills_context=False)
+            message = {"id": reply.id, "model": call.model.id, "usage": reply.usage | usage._asdict()}
+            log.append("system", subtype="aside", message=message, requestId=reply.request_id, costUSD=cost)
+        ledger.add(call.model.id, usage, cost, fills_context=False)
         self.emit(StatusChanged())
         return reply
 
     async def _ask_classifier(self, conversation: Conversation) -> str:
-        model = find_model("sonnet", self.config.env) if self.model.listed else self.model
+        model = self.models.helper("sonnet")
         try:
             async with asyncio.timeout(CLASSIFIER_SECONDS):
                 reply = await self.ask_aside(conversation, model, Choices("low", thinking=False), CLASSIFIER_RETRIES)
@@ -192,31 +198,4 @@ class Agent:
             await shell.close()
         await self.gate.sandbox.close()
         await self.recorder.close()
-        if self._loading and self._loading.done() and not self._loading.exception():
-            await self._loading.result().close()
-
-    def _load(self) -> Provider:
-        importlib.import_module(".tools.pipeline", __package__)
-        if self._provider:
-            return self._provider
-        assert self.config.endpoint
-        from .model.anthropic_api import AnthropicApi
-
-        return AnthropicApi(self.config.endpoint, (number(self.config.env, "API_TIMEOUT_MS") or SILENCE_MS) / 1000)
-
-
-def _starts_fast(config: Config) -> bool:
-    held_back = config.settings.get("fastModePerSessionOptIn") or is_on(config.env, "CLAUDE_CODE_DISABLE_FAST_MODE")
-    return config.settings.get("fastMode") and not held_back
-
-
-def _first_model(config: Config, log: SessionLog) -> str:
-    return (
-        config.settings.managed("model")
-        or config.flags.model
-        or config.env.get("ANTHROPIC_MODEL")
-        or last_model(log.rows)
-        or (config.endpoint and config.endpoint.model)
-        or config.settings.get("model").strip()
-        or "default"
-    )
+        await self.models.close()

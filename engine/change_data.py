@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from .data import FileDiff, Json
 
-TargetKind = Literal["prompt", "step", "rewind", "redo", "clear"]
+TargetKind = Literal["prompt", "step", "rewind", "redo", "clear", "compact"]
 
 
 class Version(NamedTuple):
@@ -87,6 +87,8 @@ class Target(NamedTuple):
     tally: Tally | None = None
     """What the prompt or the step changed."""
     is_shell: bool = False
+    own_row: str = ""
+    """A prompt's own row."""
 
 
 class Conflict(NamedTuple):

@@ -74,6 +74,16 @@ class Retrying(Event):
     cause: str
 
 
+class Compacting(Event):
+    pass
+
+
+@dataclass
+class Compacted(Event):
+    summary: str
+    tokens_before: int
+
+
 @dataclass
 class ToolCalled(Event):
     call_id: str

@@ -3,37 +3,36 @@
 from __future__ import annotations
 
 import asyncio
-import time
+import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from .agent import Agent
+from .compaction import RoomKeeper
 from .context.system_prompt import note
 from .data import Json, PitonError, Submission
-from .environment import number
 from .events import (
     PromptAdded,
     ReplyDiscarded,
     ReplyFinished,
     StatusChanged,
     ToolCalled,
-    TurnEnded,
-    TurnStarted,
 )
-from .history.fold import conversation_of, text_of
+from .history.cache_misses import cache_terms
+from .history.fold import text_of
+from .history.sent import conversation_of
+from .job import Job
 from .mentions import attach
 from .model.caller import ModelCall
-from .model.catalogue import Model
-from .model.provider import ModelError, Provider
+from .model.provider import ModelError
 from .model.reply import Reply
-from .model.request import build_request
 from .model.usage import Usage, cost_of
+from .repair import Repairs
 from .user_shell import UserCommand
 
 if TYPE_CHECKING:
     from .tools.pipeline import Pipeline
 
-MAX_RETRIES = 10
 # How often in a row a reply may be cut off or malformed before the turn gives up.
 MAX_SETBACKS = 4
 DISCARDED = ("refusal", "schema_enforcement_failed")
@@ -42,81 +41,64 @@ CUT_OFF_NOTE = note(
     "Your reply reached the output limit and was cut off. If you were writing a tool call, it did not run. "
     "Go on from where you stopped, without repeating yourself, and split large writes into several calls."
 )
+THINK_NOTE = note("The user asks you to reason as deeply as you can on this turn.")
 INTERRUPTED_NOTE = note("The user interrupted you here.")
 
 
-class Turn:
+class Turn(Job):
     def __init__(self, agent: Agent, prompts: list[Submission], take_prompts: Callable[[], list[Submission]]) -> None:
         """`take_prompts` gives what the user has sent since, which joins the turn between two requests."""
-        self._agent = agent
-        self._prompts = prompts
-        self._take_prompts = take_prompts
-        self._result = TurnEnded("completed")
-        self._usage = Usage()
-        self._choices = agent.choices
+        super().__init__(agent)
+        self._prompts, self._take_prompts = prompts, take_prompts
+        self._result.usage = Usage()._asdict()
+        self._choices = agent.models.choices
+        self._room = RoomKeeper(agent)
         self._mentions: list[str] = []
+        self._repairs = Repairs(agent)
         self._setbacks = 0
         self._in_tools = False
-        self._interrupted = False
-        self._task: asyncio.Task[object] | None = None
 
-    def interrupt(self) -> None:
-        if not self._interrupted and self._task:
-            self._task.cancel()
-        self._interrupted = True
+    def _begin(self) -> None:
+        agent, first = self._agent, self._prompts[0]
+        self._began, self._row_before = agent.recorder.now(), agent.log.rows[-1]["uuid"] if agent.log.rows else None
+        self._command = UserCommand(agent, first.text) if first.is_shell else None
+        self._add_prompts([] if self._command else self._prompts)
 
-    async def run(self) -> TurnEnded:
-        agent, result, started = self._agent, self._result, time.monotonic()
-        self._task = asyncio.current_task()
-        agent.emit(TurnStarted())
-        agent.in_turn = True
-        agent.log_notes()
-        before_prompts, row_before = agent.recorder.now(), agent.log.rows[-1]["uuid"] if agent.log.rows else None
-        command = UserCommand(agent, self._prompts[0].text) if self._prompts[0].is_shell else None
-        self._add_prompts([] if command else self._prompts)
+    async def _work(self) -> None:
+        agent = self._agent
+        await agent.recorder.settle(self._began)
+        if self._command:
+            await self._command.run()
         try:
-            if self._interrupted:
-                raise asyncio.CancelledError
-            await agent.recorder.settle(before_prompts)
-            if command:
-                await command.run()
-            if not command or agent.config.settings.get("respondToBashCommands"):
+            if not self._command or agent.config.settings.get("respondToBashCommands"):
                 await self._converse()
-        except asyncio.CancelledError:
-            if not self._interrupted:
-                raise
-            result.reason = "aborted_tools" if self._in_tools else "aborted_streaming"
-            if not (command and command.interrupt()):
-                agent.log.add_text(INTERRUPTED_NOTE, meta=True)
-                agent.announce("Interrupted.", "info")
         except ModelError as error:
-            agent.connection = f"the last request failed: {error.cause}"
-            result.reason, result.api_status = "prompt_too_long" if error.too_long else "api_error", error.status
-            if error.too_long and not result.requests:  # left in, it would make every later request too long
-                agent.move("rewind", (agent.log.session_id, row_before), agent.recorder.mark())
-                error.advice = "Your message was taken back out. Send a shorter one, or start anew with /clear."
-            self._fail(str(error))
-        except PitonError as error:
-            result.reason = "model_error"
-            self._fail(str(error))
-        self._task, agent.in_turn = None, False
-        agent.log_notes()
-        result.seconds, result.usage = time.monotonic() - started, self._usage._asdict()
-        return result
+            if error.too_long and not self._result.requests:  # left in, it would make every later request too long
+                agent.move("rewind", (agent.log.session_id, self._row_before), agent.recorder.mark())
+                advice = "Send a shorter one, or make room with /compact." if error.status else error.advice
+                error.advice = f"Your message was taken back out. {advice}"
+            elif error.too_long and error.status:
+                error.advice = "Make room with /compact, or go back with /rewind."
+            raise
+
+    def _stopped(self) -> None:
+        self._result.reason = "aborted_tools" if self._in_tools else "aborted_streaming"
+        if not (self._command and self._command.interrupt()):
+            self._agent.log.add_text(INTERRUPTED_NOTE, meta=True)
+            super()._stopped()
 
     async def _converse(self) -> None:
-        provider, pipeline = await self._agent.ready()
+        pipeline = await self._agent.ready()
         await self._agent.briefing.update(str(pipeline.shell.program), pipeline.definitions)
-        while await self._step(provider, pipeline):
+        while await self._step(pipeline):
             pass
 
-    async def _step(self, provider: Provider, pipeline: Pipeline) -> bool:
+    async def _step(self, pipeline: Pipeline) -> bool:
         """One request and what follows from it. Returns whether another is needed."""
         while self._mentions:
             await attach(self._agent, pipeline.context, self._mentions.pop(0))
-        if news := self._agent.planning.news(self._agent.log.rows, attended=self._agent.attended):
-            self._agent.log.add_text(note(news), meta=True, planMode=self._agent.planning.is_on)
-        reply, content = await self._request(provider)
+        await self._agent.briefing.follow(pipeline.take_touched())
+        reply, content = await self._accepted_request()
         stop = self._result.stop_reason = reply.stop_reason
         calls = [block for block in content if block["type"] == "tool_use"]
         if stop == "refusal":
@@ -132,9 +114,8 @@ class Turn:
             self._in_tools = False
         match stop:
             case "model_context_window_exceeded":
-                raise ModelError(
-                    "The context window is full", "Go back with /rewind, or start anew with /clear.", too_long=True
-                )
+                if not await self._room.make_room():
+                    raise ModelError("The context window is full", "Make room with /compact.", too_long=True)
             case "max_tokens":
                 self._count_setback("The reply keeps reaching the output limit. Ask for less at a time.")
                 self._agent.announce("The reply reached the output limit, so the model was asked to go on.", "info")
@@ -154,28 +135,42 @@ class Turn:
         self._add_prompts(self._take_prompts())
         return True
 
-    async def _request(self, provider: Provider) -> tuple[Reply, list[Json]]:
+    async def _accepted_request(self) -> tuple[Reply, list[Json]]:
+        """Compacted if it is too long, and mended if the API rejects its history."""
+        if await self._room.is_full():
+            await self._room.make_room()
+        while True:
+            try:
+                return await self._request()
+            except ModelError as error:
+                if not (await self._room.make_room() if error.too_long else self._repairs.try_for(error)):
+                    raise
+
+    async def _request(self) -> tuple[Reply, list[Json]]:
         agent = self._agent
-        model = await agent.current_model(provider)
-        call = ModelCall(provider, agent.emit, number(agent.config.env, "CLAUDE_CODE_MAX_RETRIES", MAX_RETRIES))
+        if news := agent.planning.news(agent.log.rows, attended=agent.attended):
+            agent.log.add_text(note(news), meta=True, planMode=agent.planning.is_on)
         # Thinking cannot be switched within a turn, and a change of speed loses the cache.
-        choices = self._choices._replace(effort=agent.choices.effort)
+        choices = self._choices._replace(effort=agent.models.choices.effort)
+        call = await agent.models.call(conversation_of(self._repairs.rows), choices, agent.emit)
         try:
-            reply = await call.run(build_request(conversation_of(agent.log.rows), model, agent.config, choices))
+            reply = await call.run()
         except asyncio.CancelledError:
             if call.reply.started:
-                self._record(model, call.reply, call.reply.content_before_calls())
+                self._record(call, call.reply.content_before_calls())
             raise
         finally:
             self._result.api_seconds += call.seconds
         if reply.stop_reason in DISCARDED:
             agent.emit(ReplyDiscarded())
-            return reply, self._record(model, reply, [])
+            return reply, self._record(call, [])
         content = reply.content_before_cut() if reply.stop_reason in CUT_OFF else reply.content()
-        return reply, self._record(model, reply, content)
+        return reply, self._record(call, content)
 
-    def _record(self, model: Model, reply: Reply, content: list[Json]) -> list[Json]:
+    def _record(self, call: ModelCall, content: list[Json]) -> list[Json]:
         """Log a reply, even one with nothing to keep: its tokens were paid for."""
+        self._repairs.keep()
+        model, reply = call.model, call.reply
         agent, usage, cost = self._agent, Usage.from_json(reply.usage), cost_of(model, reply.usage)
         message = {
             "id": reply.id,
@@ -186,11 +181,15 @@ class Turn:
             "stop_reason": reply.stop_reason,
             "usage": reply.usage | usage._asdict(),
         }
-        row = agent.log.append("assistant", message=message, costUSD=cost)
+        # What a resume goes on with, where that is not the model that replied.
+        chosen = agent.models.name if agent.models.has_planner or model.id != agent.models.model.id else None
+        facts = {"requestId": reply.request_id, "cacheTerms": cache_terms(call.request), "chosenModel": chosen}
+        row = agent.log.append("assistant", message=message, costUSD=cost, **facts)
         content = row["message"]["content"]
         agent.ledger.add(model.id, usage, cost)
-        agent.connection = "the last request was answered"
-        self._usage = self._usage.plus(usage)
+        agent.models.connection = "the last request was answered"
+        self._result.usage = Usage.from_json(self._result.usage).plus(usage)._asdict()
+        self._room.note_reply()
         continues_text = self._result.stop_reason in ("max_tokens", "pause_turn")
         self._result.text = (self._result.text if continues_text else "") + text_of(content)
         self._result.requests += 1
@@ -206,12 +205,10 @@ class Turn:
             )
             self._agent.emit(PromptAdded(prompt.text))
             self._mentions += prompt.mentions
+            if re.search(r"\bultrathink\b", prompt.text, re.IGNORECASE):
+                self._agent.log.add_text(THINK_NOTE, meta=True)
 
     def _count_setback(self, complaint: str) -> None:
         self._setbacks += 1
         if self._setbacks >= MAX_SETBACKS:
             raise PitonError(complaint)
-
-    def _fail(self, message: str) -> None:
-        self._result.text = message
-        self._agent.announce(message, "error")

@@ -42,8 +42,7 @@ async def attach(agent: Agent, context: ToolContext, mention: str) -> None:
     elif readability == "outside" and not agent.attended:  # a script's prompt may quote a stranger
         agent.announce(f"{name} is not attached: it is outside the working directories.", "warning")
     else:
-        for instructions in _unseen_instructions(agent, path):
-            await _attach(agent, context, instructions, os.path.relpath(instructions, context.cwd), {})
+        await agent.briefing.follow([path] * os.path.isfile(path))
         await _attach(agent, context, path, name, lines)
 
 
@@ -57,17 +56,6 @@ def _find(mention: str, context: ToolContext) -> tuple[Path, Json] | None:
             first, last = int(ranged[2]), int(ranged[3] or ranged[2])
             return context.path(ranged[1]), {"offset": first, "limit": max(last - first + 1, 1)}
     return None
-
-
-def _unseen_instructions(agent: Agent, path: Path) -> list[Path]:
-    """The CLAUDE.md files between the working directory and the path. Those above are in the system prompt."""
-    cwd, seen = agent.config.project.cwd, {row.get("attached") for row in agent.log.rows} | {str(path)}
-    files = (folder / "CLAUDE.md" for folder in reversed(path.resolve().parents) if cwd in folder.parents)
-    return [
-        file
-        for file in files
-        if os.path.isfile(file) and str(file) not in seen and agent.policy.readability(file) == "open"
-    ]
 
 
 async def _attach(agent: Agent, context: ToolContext, path: Path, name: str, lines: Json) -> None:

@@ -9,6 +9,7 @@ from .config.load import Config
 from .data import Json, PitonError
 from .events import Emit, StatusChanged
 from .files import make_private_folder, write_user_file
+from .history.fold import is_summary
 from .permissions.modes import BYPASS, why_unavailable
 from .permissions.policy import Policy
 
@@ -60,7 +61,9 @@ class Planning:
 
     def news(self, rows: list[Json], *, attended: bool) -> str:
         """What the model must be told, if it believes otherwise. The row that tells it carries `planMode`."""
-        if self.is_on == next((row["planMode"] for row in reversed(rows) if "planMode" in row), False):
+        # A summary may or may not speak of it, so after one the model is told again.
+        told = [row.get("planMode") for row in rows if "planMode" in row or is_summary(row)]
+        if told[-1:] == [self.is_on] or not (self.is_on or any(told)):
             return ""
         if not self.is_on:
             return ENDED

@@ -3,18 +3,26 @@
 from __future__ import annotations
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 from .agent import Agent
+from .asides import Asides
+from .compaction import Stretch
 from .config.load import Config
 from .config.offers import folder_offers
+from .context.briefing import Briefing
 from .data import PitonError, Submission
 from .events import Answer, Event, Notice, QueueChanged, Status, StatusChanged, TurnEnded
 from .history.fold import events_of, text_of
 from .history.log import SessionLog
 from .history.store import new_log
+from .job import Compaction, Job
+from .keeping import Keeper
 from .loop import Turn
 from .model.catalogue import Model, find_model
 from .model.provider import Provider
@@ -23,9 +31,11 @@ from .model.usage import Ledger
 from .permissions.modes import MODES
 from .permissions.policy import Policy
 from .permissions.rules import KNOWN_TOOLS
+from .reports import Reports
 from .review import Reviewer
 from .rewind import Rewinder
-from .suggestion import suggest_prompt
+
+logger = logging.getLogger(__name__)
 
 
 class Queued(NamedTuple):
@@ -45,11 +55,12 @@ class Session:
         """`attended` says whether anyone is there to answer a question."""
         self.config = config
         self._events: asyncio.Queue[Event | BaseException] = asyncio.Queue()
-        self._agent = Agent(config, log or new_log(config), self._events.put_nowait, provider, attended)
+        self._agent = Agent(config, log or new_log(config), self._emit, provider, attended)
         self._queue: list[Queued] = []
-        self._running: tuple[Turn, asyncio.Task[TurnEnded]] | None = None
+        self._running: tuple[Job, asyncio.Task[TurnEnded]] | None = None
         self._pause = asyncio.Lock()
-        self.gate, self.planning = self._agent.gate, self._agent.planning
+        self.gate, self.planning, self.models = self._agent.gate, self._agent.planning, self._agent.models
+        self.keeper, self.asides, self.reports = Keeper(self._agent), Asides(self._agent), Reports(self._agent)
         self.rewinder = Rewinder(self._agent, self._paused)
         self.reviewer = Reviewer(self._agent)
 
@@ -58,8 +69,12 @@ class Session:
         return self._agent.log
 
     @property
+    def briefing(self) -> Briefing:
+        return self._agent.briefing
+
+    @property
     def model(self) -> Model:
-        return self._agent.model
+        return self._agent.models.model
 
     @property
     def ledger(self) -> Ledger:
@@ -71,12 +86,12 @@ class Session:
 
     @property
     def choices(self) -> Choices:
-        return self._agent.choices
+        return self._agent.models.choices
 
     @property
     def connection(self) -> str:
         """How the last request went."""
-        return self._agent.connection
+        return self._agent.models.connection
 
     @property
     def busy(self) -> bool:
@@ -172,10 +187,20 @@ class Session:
         self._agent.tell(news)
 
     async def suggest_prompt(self) -> str:
-        return await suggest_prompt(self._agent)
+        return await self.asides.suggest_prompt()
+
+    def compact(self, focus: str = "", stretch: Stretch | None = None) -> None:
+        job = Compaction(self._agent, stretch or Stretch(), focus)
+        self._enqueue(Queued(Submission(f"/compact {focus}".strip()), partial(self._start, job)))
+
+    def add_folder(self, folder: Path) -> None:
+        self._agent.add_folder(folder)
+
+    def set_compact_window(self, window: str) -> None:
+        self._agent.compact_window = window
 
     async def ask_aside(self, conversation: Conversation) -> str:
-        return text_of((await self._agent.ask_aside(conversation, self.model, self.choices, retries=2)).content())
+        return text_of((await self._agent.ask_aside(conversation, None, self.choices, retries=2)).content())
 
     def interrupt(self) -> None:
         if self._running:
@@ -185,13 +210,13 @@ class Session:
         self._agent.questions.answer(question_id, answer)
 
     def set_model(self, name: str) -> Model:
-        model = self._agent.choose_model(name)
+        model = self._agent.models.choose(name)
         self._agent.emit(StatusChanged())
         return model
 
     def choose(self, choices: Choices) -> None:
         """The effort holds from the next request, the others from the next turn."""
-        self._agent.choices = choices
+        self._agent.models.choices = choices
         self._agent.emit(StatusChanged())
 
     def set_effort(self, level: str) -> None:
@@ -211,7 +236,13 @@ class Session:
     async def close(self) -> None:
         self._queue.clear()
         async with self._paused(False):
+            await self.keeper.close()
             await self._agent.close()
+
+    def _emit(self, event: Event) -> None:
+        logger.debug(event)
+        self.keeper.observe(event)
+        self._events.put_nowait(event)
 
     @asynccontextmanager
     async def _paused(self, stop_background: bool) -> AsyncIterator[None]:
@@ -236,7 +267,7 @@ class Session:
     def _advance(self) -> None:
         if self.busy or self._pause.locked():
             return
-        while self._queue and (action := self._queue[0].action):
+        while self._queue and not self.busy and (action := self._queue[0].action):
             del self._queue[0]
             self._announce_queue()
             action()
@@ -244,14 +275,19 @@ class Session:
             prompts = self._take_prompts() or [self._queue.pop(0).submission]
             if prompts[0].is_shell:
                 self._announce_queue()
-            turn = Turn(self._agent, prompts, self._take_prompts)
-            self._running = (turn, asyncio.create_task(turn.run()))
-            self._running[1].add_done_callback(self._turn_ended)
+            self._start(Turn(self._agent, prompts, self._take_prompts))
+
+    def _start(self, job: Job) -> None:
+        self._running = (job, asyncio.create_task(job.run()))
+        self._running[1].add_done_callback(self._turn_ended)
 
     def _turn_ended(self, task: asyncio.Task[TurnEnded]) -> None:
         self._running = None
         if not task.cancelled():
-            self._events.put_nowait(task.exception() or task.result())
+            if error := task.exception():
+                self._events.put_nowait(error)
+            else:
+                self._emit(task.result())
             if prompt := self.planning.fresh_prompt:
                 self.planning.fresh_prompt = ""
                 self._queue[:0] = [Queued(Submission("/clear"), self.clear), Queued(Submission(prompt))]

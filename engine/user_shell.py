@@ -28,7 +28,7 @@ class UserCommand:
         agent.emit(ToolCalled(self._id, USER_SHELL, {"command": self._command}))
 
     async def run(self) -> None:
-        context = (await self._agent.ready())[1].context
+        context = (await self._agent.ready()).context
         from .tools.base import ToolError
         from .tools.bash import Bash, BashInput
 

@@ -64,7 +64,7 @@ class User:
     async def press(self, *keys):
         """All at once, as keys arrive in one read."""
         for key in keys:
-            self.app.post_message(textual_events.Key(key, None))
+            self.app.post_message(textual_events.Key(key, " " if key == "space" else None))
         await self.pilot.pause()
 
     async def type(self, text):

@@ -119,7 +119,7 @@ def test_trust(picture):
 PAGES = {
     "rewind": ([*"/rewind", "enter", "right"], r"(?s)Bash.*1 file.*amount \+= price \+"),
     "rewind-actions": ([*"/rewind", "enter", "enter"], "Restore the code only"),
-    "rewind-files": ([*"/rewind", "enter", "enter", "end", "enter", "down", "space"], r"\[x\]"),
+    "rewind-files": ([*"/rewind", "enter", "enter", *["down"] * 3, "enter", "down", "space"], r"\[x\]"),
     "rewind-conflict": ([*"/rewind", "enter", "enter", "enter"], "Keep what is there now"),
     "diff-files": ([*"/diff", "enter", "space", "down"], "▸ M cart.py"),
     "diff-unified": ([*"/diff", "enter", "down", "enter", "j", "c", *"Round to cents here.", "enter"], "┃ Round"),

@@ -16,7 +16,12 @@ from .pane import fit_label
 from .subjects import short_path, subject_of
 from .viewport import Block, Drawn
 
-BRANCH_NAMES = {"rewind": "before a rewind", "redo": "before a redo", "clear": "before /clear"}
+BRANCH_NAMES = {
+    "rewind": "before a rewind",
+    "redo": "before a redo",
+    "clear": "before /clear",
+    "compact": "before a compaction",
+}
 
 
 def target_entry(target: Target, expanded: bool, cwd: str) -> Entry:

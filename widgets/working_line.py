@@ -71,6 +71,8 @@ class WorkingLine(Panel):
                 self.redraw()
             case events.RequestStarted():
                 self._activity, self._retry, self._characters = self._verb or "Waiting for the model", None, 0
+            case events.Compacting():
+                self._activity, self._retry = "Compacting the conversation", None
             case events.ThinkingStreamed(text=text):
                 self._streamed(self._verb or "Thinking", text)
             case events.TextStreamed(text=text):

@@ -7,21 +7,17 @@ teleport tp schedule routines ultrareview upgrade usage-credits rate-limit-optio
 stickers bug share feedback
 """
 OTHERS = """
-add-dir advisor agents auto-mode-setup autocompact background bg batch branch btw cd code-review review color compact
-context debug deep-research doctor checkup fewer-permission-prompts fork goal heapdump hooks ide import init insights
-list-agents peers login logout loop proactive mcp memory output-style plugin powerup
-recap release-notes reload-plugins reload-skills rename restart update resume continue run verify run-skill-generator
-scroll-speed security-review setup-bedrock setup-vertex simplify skill-doctor skills statusline stop subtask
-tasks bashes team-onboarding tui update-config usage cost stats workflows workflow-authoring claude-api dataviz
-plugin-authoring
+advisor agents auto-mode-setup background bg batch code-review review color debug deep-research fewer-permission-prompts
+fork goal heapdump hooks ide import insights list-agents peers loop proactive mcp plugin powerup release-notes
+reload-plugins reload-skills run verify run-skill-generator scroll-speed security-review setup-bedrock setup-vertex
+simplify skill-doctor skills statusline stop subtask tasks bashes team-onboarding tui update-config workflows
+workflow-authoring claude-api dataviz plugin-authoring
 """
 INSTEAD = {
     "tui": "It is always full screen.",
     "color": "Set promptBorder in a theme of your own: see /theme.",
     "scroll-speed": "Set CLAUDE_CODE_SCROLL_SPEED to the rows that a notch of the wheel should scroll.",
     "statusline": "Use /config statusLine.command=YOUR_COMMAND.",
-    **dict.fromkeys(("usage", "cost", "stats", "context"), "/status shows the cost and the context used."),
-    **dict.fromkeys(("resume", "continue"), "Start it with --continue or --resume."),
 }
 
 

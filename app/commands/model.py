@@ -2,32 +2,59 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from typing import Literal
 
+from ...engine.config.credentials import save_server
 from ...engine.config.json_files import save_setting
 from ...engine.config.settings_table import EFFORT_LEVELS
 from ...engine.data import PitonError
 from ...engine.environment import is_on
 from ...engine.events import Notice
-from ...engine.model.catalogue import find_model
 from ...engine.session import Session
 
+WINDOW = re.compile(r"(?i)([1-9]\d{0,7})(k?)")
+SMALLEST_WINDOW = 512
 
-def switch_model(session: Session, name: str) -> Literal["model"] | None:
-    if len(name.split()) > 1:
-        raise PitonError("/model takes one name, such as sonnet or claude-opus-5-5.")
-    return use_model(session, name, save=True) if name else "model"
+
+def switch_model(session: Session, argument: str) -> Literal["model"] | None:
+    match argument.split():
+        case []:
+            return "model"
+        case [name]:
+            return use_model(session, name, save=True)
+        case [name, size] if window := WINDOW.fullmatch(size.replace(",", "")):
+            return _use_with_window(session, name, int(window[1]) * (1024 if window[2] else 1))
+        case _:
+            raise PitonError("/model takes one name, such as sonnet, and for a local model its window, such as 32k.")
 
 
 def use_model(session: Session, name: str, *, save: bool, effort: str | None = None) -> None:
-    model = session.set_model(name)
+    models, model = session.models, session.set_model(name)
     if effort:
         session.set_effort(effort)
-    if not model.listed:  # it may be a typo, which must not break the next start
+    said = "Using Opus in plan mode and Sonnet otherwise" if models.has_planner else f"Using {model.name}"
+    if model.listed or model.id in (offered.id for offered in models.menu.offered()):
+        _announce(session, said, {"model": name, **_saved_effort(effort)} if save else {})
+    elif save and (server := models.endpoint) and server.model and server.base_url and model.id in models.served:
+        save_server(session.config.paths, server.base_url, model.id)
+        session.notify(Notice(f"{said}, and that is saved as the default."))
+    else:  # it may be a typo, which must not break the next start
         session.notify(Notice(f"Using {model.id} for this session. Piton does not know its price."))
-    else:
-        _announce(session, f"Using {model.name}", {"model": name, **_saved_effort(effort)} if save else {})
+
+
+def _use_with_window(session: Session, name: str, tokens: int) -> None:
+    config, model = session.config, session.models.menu.find(name)
+    if model.listed:
+        raise PitonError(f"Piton knows the window of {model.name}. CLAUDE_CODE_MAX_CONTEXT_TOKENS overrides it.")
+    if tokens < SMALLEST_WINDOW:
+        raise PitonError(f"No window is as small as {tokens} tokens. Did you mean {tokens}k?")
+    own = (item for item, source in config.settings.pooled("contextWindows") if source.path == config.paths.settings)
+    save_setting(config.paths, "contextWindows", {**dict(own), model.id: tokens})
+    config.reload_settings()
+    session.set_model(name)
+    session.notify(Notice(f"Using {model.name}. Its window of {tokens:,} tokens is saved."))
 
 
 def switch_effort(session: Session, level: str, *, save: bool = True) -> Literal["effort"] | None:
@@ -55,7 +82,7 @@ def switch_fast(session: Session, wanted: str) -> None:
     if is_fast and is_on(config.env, "CLAUDE_CODE_DISABLE_FAST_MODE"):
         raise PitonError("Fast mode is turned off by CLAUDE_CODE_DISABLE_FAST_MODE.")
     if is_fast and not session.model.has_fast_mode:
-        if not session.model.listed or not find_model("opus", config.env).has_fast_mode:
+        if not session.model.listed or not any(opus.has_fast_mode for opus in session.models.menu.among(["opus"])):
             raise PitonError(f"{session.model.name} has no fast mode.")
         session.notify(
             Notice(f"{session.model.name} has no fast mode, so {session.set_model('opus').name} takes over.")

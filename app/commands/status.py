@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import platform
-from urllib.parse import urlsplit
 
 from ...engine import VERSION
 from ...engine.config.settings_table import SETTINGS
@@ -11,10 +10,10 @@ from ...engine.session import Session
 
 
 def status_rows(session: Session) -> list[tuple[str, str]]:
-    config, status, endpoint = session.config, session.status(), session.config.endpoint
-    address = urlsplit(endpoint.base_url or "https://api.anthropic.com") if endpoint else None
+    config, status, endpoint = session.config, session.status(), session.models.endpoint
     sources = dict.fromkeys(source.name for key in SETTINGS for _, source in config.settings.layers(key))
     switches = [
+        "opusplan" * session.models.has_planner,
         f"effort {status.effort}" * bool(status.effort),
         "fast" * status.fast,
         "no thinking" * status.thinking_off,
@@ -28,8 +27,7 @@ def status_rows(session: Session) -> list[tuple[str, str]]:
         ("Context", f"{status.context_tokens:,}{window} tokens"),
         ("Cost", "unknown" if status.cost is None else f"{'about ' * status.cost_estimated}${status.cost:.2f}"),
         ("Permissions", status.mode_label + ", sandboxed" * status.sandboxed),
-        # Without any password that the address holds.
-        ("Server", f"{address.scheme}://{address.netloc.rpartition('@')[2]}{address.path}" if address else "none"),
+        ("Server", endpoint.label if endpoint else "none"),
         ("Connection", session.connection),
         ("Key", f"from {endpoint.key_source}" if endpoint else "none"),
         ("Settings", ", ".join(sources) or "the defaults"),

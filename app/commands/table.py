@@ -9,11 +9,15 @@ from typing import NamedTuple
 
 from ...engine.data import PitonError, Submission
 from ...engine.session import Session
+from .account import log_out
 from .config import configure
+from .context import add_folder, set_compact_window
 from .export import export_to
 from .foreign import why_lacking
+from .memory import init, switch_style
 from .model import switch_effort, switch_fast, switch_model
 from .permissions import plan, switch_sandbox
+from .sessions import branch, change_folder, rename, resume
 from .terminal_setup import set_up_terminal
 
 
@@ -61,6 +65,18 @@ COMMANDS = (
     Command("model", "Choose the model", switch_model, argument="[name]"),
     Command("effort", "Set how hard the model works", switch_effort, argument="[level]"),
     Command("fast", "Quicker replies at twice the price", switch_fast, argument="[on|off]"),
+    Command("resume", "Go on with another session", resume, argument="[session]", aliases=("continue",)),
+    Command("rename", "Name this session", rename, argument="[name]"),
+    Command("branch", "Go on in a copy of this session", branch, argument="[name]"),
+    Command("restart", "Start Piton again, in this session", lambda session, _: "restart", aliases=("update",)),
+    Command("cd", "Move to another folder", change_folder, argument="<folder>"),
+    Command("add-dir", "Open another folder to the agent", add_folder, argument="<folder>"),
+    Command("compact", "Summarise the conversation, to make room", Session.compact, argument="[focus]"),
+    Command("autocompact", "Set when that happens by itself", set_compact_window, argument="[auto|tokens]"),
+    Command("context", "Show what fills the context window", lambda session, _: "context", argument="[all]"),
+    Command("usage", "Show cost, tokens and cache hits", lambda session, _: "usage", aliases=("cost", "stats")),
+    Command("btw", "Ask a side question, which is not kept", lambda session, _: "btw", argument="[question]"),
+    Command("recap", "Sum the session up in one line", lambda session, _: "recap"),
     Command("plan", "Plan before changing anything; again, open the plan", plan, argument="[task]"),
     Command(
         "permissions",
@@ -69,10 +85,16 @@ COMMANDS = (
         aliases=("allowed-tools",),
     ),
     Command("sandbox", "Confine the agent's commands", switch_sandbox, argument="[on|ask|off]"),
+    Command("init", "Have the agent write a CLAUDE.md", init),
+    Command("memory", "Edit the instructions and the agent's memory", lambda session, _: "memory"),
+    Command("output-style", "Choose how the agent writes", switch_style, argument="[name]"),
     Command("copy", "Copy a reply, or code from it", lambda session, _: "copy", argument="[N]"),
     Command("export", "Save the conversation as text", export_to, argument="[file]"),
     Command("focus", "Show only the last turn, or everything", lambda session, _: "focus"),
     Command("status", "Show the version, model, server and key", lambda session, _: "status"),
+    Command("doctor", "Check the set-up", lambda session, _: "doctor", aliases=("checkup",)),
+    Command("login", "Store an API key or a local server", lambda session, _: "login"),
+    Command("logout", "Remove what is stored", log_out),
     Command("config", "See and change the settings", configure, argument="[key=value]", aliases=("settings",)),
     Command("terminal-setup", "Make Shift+Enter a new line", set_up_terminal),
     Command("theme", "Choose the colours", lambda session, _: "theme", argument="[name]"),

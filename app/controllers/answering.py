@@ -41,8 +41,8 @@ class Answering:
     def _is_on_last(self) -> bool:
         return self.form.selected == len(self.form.choices) - 1
 
-    def _new_field(self, placeholder: str) -> Field:
-        self._stage.fit_vim(field := Field(placeholder=placeholder))
+    def _new_field(self, placeholder: str, text: str = "") -> Field:
+        self._stage.fit_vim(field := Field(text, placeholder))
         return field
 
     def _escape(self) -> None:

@@ -10,12 +10,14 @@ import asyncio
 import time
 from collections.abc import Callable
 
+from ...engine.context.briefing import IMPORTS
 from ...engine.data import is_shell_line
 from ...engine.events import Answer, Event, PermissionAsked, PlanProposed, Question, QuestionClosed, UserAsked
 from ...engine.session import Session
 from ...keybindings.router import Layer
 from ...widgets.dialogs.dialog import Form
 from .answering import Answering
+from .import_approval import ImportApproval
 from .layers import form_layers, observed
 from .permitting import Permitting
 from .plan_approval import PlanApproval
@@ -91,6 +93,8 @@ class Approvals:
 
     def _open_next(self) -> None:
         match self._questions[:1]:
+            case [PermissionAsked() as question] if question.tool == IMPORTS:
+                self._open = ImportApproval(self._stage, question, self._answer)
             case [PermissionAsked() as question]:
                 self._open = Permitting(self._stage, question, self._answer)
             case [PlanProposed() as question]:

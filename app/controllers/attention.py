@@ -49,14 +49,19 @@ class Attention:
                 self._topic = text
             case events.ConversationChanged():
                 self._topic = last_prompt(self._session.log.rows)
+            case events.StatusChanged():
+                pass  # the session may have been given a title
             case _:
                 return
         self.show()
 
+    def leave(self) -> None:
+        self._call("")
+
     def show(self) -> None:
         config = self._session.config
         if not is_on(self._env, "CLAUDE_CODE_DISABLE_TERMINAL_TITLE"):
-            topic = " ".join(self._topic[: 4 * LONGEST_TOPIC].split())
+            topic = " ".join((self._session.keeper.title or self._topic)[: 4 * LONGEST_TOPIC].split())
             topic = topic if len(topic) <= LONGEST_TOPIC else topic[: LONGEST_TOPIC - 1] + "…"
             mark = "! " if self._questions else "● " if self._working else ""
             title = " · ".join(filter(None, [f"{mark}Piton", config.project.cwd.name, topic]))

@@ -12,7 +12,7 @@ from ...engine import VERSION, events
 from ...engine.background import load_in_background
 from ...engine.data import PitonError
 from ...engine.events import Event, Notice
-from ...engine.history.prompts import expire_pastes
+from ...engine.keeping.purging import sweep
 from ...engine.mentions import mentions_in
 from ...engine.permissions.modes import next_mode
 from ...engine.session import Session
@@ -39,6 +39,7 @@ from .rewinding import Rewinding
 from .second_press import SecondPress
 from .selecting import Selecting
 from .stage import Overlay, Stage
+from .switching import Switching
 
 WAITING = "Piton is waiting for your approval. Close this to answer."
 
@@ -62,10 +63,13 @@ class Chat:
             "redo": lambda: self._rewinding.open(redo=True),
             "focus": self._reading.toggle_focus,
         }
-        self._open = Opening(stage, session, preferences, self._drafting, self._picking, self._helping, pages).open
+        opening = Opening(stage, session, preferences, self._drafting, self._picking, self._helping, pages)
+        switching = Switching(stage, session, launch, self._drafting, self._picking)
+        self._open: Callable[[View], None] = lambda view: (switching if switching.has(view) else opening).open(view)
         self.pointer = self._make_pointer()
         self._take_stage()
         self._begin(launch)
+        switching.arrive(self._run_command)
 
     async def read_events(self) -> None:
         async for event in self._session.events():
@@ -73,13 +77,12 @@ class Chat:
 
     async def warm_up(self) -> None:
         await self._session.check_sandbox()
-        config, footer = self._session.config, asyncio.create_task(self._footer.run())
-        with importing():
-            await self._session.warm_up()
-            await load_in_background(_load_renderers)
-        expiring = load_in_background(lambda: expire_pastes(config.paths, config.settings.get("cleanupPeriodDays")))
-        indexing = self._drafting.completing.index_files()
-        await asyncio.gather(footer, expiring, indexing, self._session.take_first_snapshot(), self._preferences.watch())
+        await asyncio.gather(self._footer.run(), self._load())
+
+    def leave(self) -> None:
+        """Stop what is not a worker, before another session takes the screen."""
+        self._attention.leave()
+        self._reviewing.leave()
 
     def keep_draft(self) -> None:
         self._drafting.keep()
@@ -90,6 +93,14 @@ class Chat:
 
     def key_layers(self) -> list[Layer]:
         return [*self._selecting.key_layers(), *self._screen_layers()]
+
+    async def _load(self) -> None:
+        with importing():
+            await self._session.warm_up()
+            await load_in_background(_load_renderers)
+        sweeping = load_in_background(lambda: sweep(self._session.config))
+        indexing = self._drafting.completing.index_files()
+        await asyncio.gather(sweeping, indexing, self._session.take_first_snapshot(), self._preferences.watch())
 
     def _screen_layers(self) -> list[Layer]:
         stage, views = self._stage, self._views
@@ -116,8 +127,9 @@ class Chat:
         draft_layers = [observed(layer, self._approvals.hold_back) for layer in self._drafting.key_layers()]
         if (form := self._approvals.form) and form.active:
             # Typing, or editing a draft, hands the keys back to it.
-            vim = draft_layers[-1].intercept
-            editing = draft_layers[-1]._replace(intercept=vim and (lambda key: len(key) == 1 and vim(key)))
+            editing = draft_layers[-1]
+            vim, is_for_dialog = editing.intercept, lambda key: len(key) > 1 or key == " " or form.field
+            editing = editing._replace(intercept=vim and (lambda key: not is_for_dialog(key) and vim(key)))
             editing = editing if self._drafting.buffer.text else editing._replace(handlers={})
             return [*self._approvals.key_layers(), editing, *beneath]
         chat = {
@@ -173,7 +185,7 @@ class Chat:
             (self._drafting.put if launch.prompt.startswith("/") else self._drafting.put_text)(launch.prompt)
             if self._run_command(launch.prompt.rstrip().lstrip("\n")):
                 self._drafting.clear()
-        self._drafting.put(launch.draft)
+        self._drafting.take_over(launch)
 
     def _fit_preferences(self) -> None:
         self._drafting.fit_vim()

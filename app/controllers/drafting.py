@@ -9,10 +9,11 @@ from ...engine import events
 from ...engine.data import PitonError
 from ...engine.environment import is_off, is_on
 from ...engine.history.fold import pasted_images, pasted_texts
-from ...engine.history.prompts import PastPrompt
+from ...engine.history.prompts import Draft, PastPrompt
 from ...engine.session import Session
 from ...keybindings.router import Layer
 from ..commands.table import View
+from ..launch import Launch
 from .completing import Completing
 from .layers import editing_layer, observed
 from .pasting import Pasting
@@ -102,6 +103,23 @@ class Drafting:
         self._recall.remember(self._stashed[0])
         self._recall.remember(self.buffer.text)
 
+    def take(self) -> Draft:
+        """Empty the draft, for the next session."""
+        self._recall.remember(self._stashed[0])
+        draft = self._as_draft()
+        self._set("")
+        return draft
+
+    def take_over(self, launch: Launch) -> None:
+        """What was typed before this session began, or left in it when it ended."""
+        self.put(launch.draft)
+        for draft in (launch.carried.draft if launch.carried else Draft(), self._session.keeper.net.left_draft):
+            self.put(self._chips.restored(*draft))
+
+    def type_text(self, text: str) -> None:
+        self._pasting.insert(text)
+        self._update()
+
     def put(self, text: str) -> None:
         """Place text before whatever the draft holds. A command stays one only where it is alone."""
         text = self._chips.collapsed(text)
@@ -146,11 +164,18 @@ class Drafting:
         """With no menu, which would take the next Up or Enter."""
         self.buffer.set_text(text)
         self.completing.dismiss()
-        self._prompt.redraw()
+        self._changed()
 
     def _update(self) -> None:
         self.completing.update()
+        self._changed()
+
+    def _changed(self) -> None:
+        self._session.keeper.net.draft_changed(self._as_draft)
         self._prompt.redraw()
+
+    def _as_draft(self) -> Draft:
+        return Draft(self._chips.labelled(self.buffer.text), tuple(self._chips.within(self.buffer.text)))
 
     def _submit(self) -> None:
         buffer = self.buffer
@@ -196,6 +221,6 @@ class Drafting:
         log = self._session.log
         known = len(log.all_rows)
         suggestion = await self._session.suggest_prompt()
-        if self._session.log is log and len(log.all_rows) == known + 1:  # nothing but its own cost came meanwhile
+        if self._session.log is log and all(row.get("subtype") == "aside" for row in log.all_rows[known:]):
             self._suggest(suggestion)
             self._prompt.redraw()

@@ -100,7 +100,9 @@ class Footer:
     async def _follow_pull_request(self) -> None:
         while True:
             self._branch_stale.clear()
-            if (request := await find_pull_request(self._session.config)) != self._view.pull_request:
+            if request := await find_pull_request(self._session.config):
+                self._session.keeper.link_pull_request(request.number)
+            if request != self._view.pull_request:
                 self._view.pull_request = request
                 self.refresh()
             asked = self._stage.last_key

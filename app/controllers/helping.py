@@ -26,16 +26,16 @@ class Helping:
 
     def open(self) -> None:
         commands = [(command.usage, command.description) for command in COMMANDS]
-        self._show(help_form([*PREFIXES, *commands], CHAT_KEYS, self._stage.keymap))
+        self.show(help_form([*PREFIXES, *commands], CHAT_KEYS, self._stage.keymap))
 
     def show_keys(self, sections: Sections, only: Collection[str] | None) -> None:
-        self._show(help_form([], sections, self._stage.keymap, only))
+        self.show(help_form([], sections, self._stage.keymap, only))
 
     def show_table(self, title: str, rows: Sequence[tuple[str, str]]) -> None:
-        self._show(table_form(title, {"": list(rows)}, self._stage.keymap))
+        self.show(table_form(title, {"": list(rows)}, self._stage.keymap))
 
     def close(self) -> None:
-        self._show(None)
+        self.show(None)
         self._left()
 
     def key_layers(self) -> list[Layer]:
@@ -44,7 +44,7 @@ class Helping:
         scrolling = observed(scrolling_layer(self.form.body), self._stage.views.dialog.redraw)
         return [Layer("Help", {"help:dismiss": self.close, **scrolling.handlers}, self._type_past), scrolling]
 
-    def _show(self, form: Form | None) -> None:
+    def show(self, form: Form | None) -> None:
         self.form = form
         self._stage.arrange()
 

@@ -3,21 +3,29 @@
 from __future__ import annotations
 
 from ...engine.data import PitonError
-from ...engine.model.catalogue import Model, find_model, listed_models
+from ...engine.model.catalogue import Model
 from ...engine.session import Session
 from ...widgets.numbers import short_count
 from ..commands.model import switch_effort, use_model
 from .picking import STAY, Option, Picker
 
+PLANNING = "opusplan"
+WIDEST_NAME = 24
+
 
 def model_picker(session: Session) -> Picker:
-    models = {model.id: model for model in [find_model(name, {}) for name in listed_models()]}
-    models = {session.model.id: session.model} | models if session.model.id not in models else models
+    session.models.list_served()
     selected, effort = session.model, session.status().effort
+    current = PLANNING if session.models.has_planner else selected.id
 
     def moved(model_id: str) -> None:
         nonlocal selected
-        selected = models[model_id]
+        selected = _choices(session).get(model_id, selected)
+
+    def options() -> list[Option]:
+        models = _choices(session)
+        width = min(max(len(model.name) for model in models.values()), WIDEST_NAME)
+        return [_option(name, model, width, name == current) for name, model in models.items()]
 
     def shown_effort() -> str | None:
         return effort if effort in selected.efforts else None
@@ -42,12 +50,11 @@ def model_picker(session: Session) -> Picker:
         ("modelPicker:thisSessionOnly", "this session"),
         ("modelPicker:increaseEffort", "effort"),
     ]
-    options = [_option(model, model.id == session.model.id) for model in models.values()]
 
     def title() -> str:
         return f"effort ‹ {shown_effort() or 'auto'} ›" if selected.efforts else "no effort levels"
 
-    return Picker("Model", lambda: options, actions, hints, "ModelPicker", title, selected=selected.id, moved=moved)
+    return Picker("Model", options, actions, hints, "ModelPicker", title, selected=current, moved=moved)
 
 
 def effort_picker(session: Session) -> Picker:
@@ -63,7 +70,15 @@ def effort_picker(session: Session) -> Picker:
     return Picker("Effort", lambda: options, actions, hints, "EffortSlider", lambda: name, selected=current)
 
 
-def _option(model: Model, is_current: bool) -> Option:
+def _choices(session: Session) -> dict[str, Model]:
+    models = {model.id: model for model in session.models.offered()}
+    pair = session.models.menu.among(["opus", "sonnet"])
+    if len(pair) == 2 and all(model.id in models for model in pair):
+        models[PLANNING] = pair[1]._replace(name="Opus Plan", description="Opus, then Sonnet")
+    return models
+
+
+def _option(name: str, model: Model, width: int, is_current: bool) -> Option:
     price = "price unknown"
     if model.prices:
         listed = model.prices[0][1]
@@ -71,5 +86,6 @@ def _option(model: Model, is_current: bool) -> Option:
             ".00", ""
         )
     context = f"{short_count(model.context).replace('.0', '')} context" if model.context else ""
-    label = [(model.name.ljust(12) + " ", "bold" if is_current else ""), (model.id if model.listed else "", "inactive")]
-    return Option(label, [(f"{context:>12}  {price:>21}", "inactive")], model.id)
+    about = model.description or model.id * (model.id != model.name)
+    label = [(model.name.ljust(max(width, 12)) + " ", "bold" if is_current else ""), (about, "inactive")]
+    return Option(label, [(f"{context:>12}  {price:>21}", "inactive")], name)

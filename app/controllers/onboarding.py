@@ -8,12 +8,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...engine import VERSION
-from ...engine.config.credentials import find_endpoint, save_key, save_server, server_address
+from ...engine.config.credentials import save_key, save_server, server_address
 from ...engine.config.json_files import save_setting
 from ...engine.config.load import Flags, load_config
 from ...engine.config.offers import folder_offers
 from ...engine.config.trust import save_trust
 from ...engine.data import PitonError
+from ...engine.model.link import endpoint_now, models_at
 from ...engine.permissions.modes import BYPASS, starting_mode, why_unavailable
 from ...keybindings.router import Layer
 from ...widgets.dialogs import first_run
@@ -37,8 +38,8 @@ class Onboarding:
     def advance(self) -> None:
         config = self._launch.config
         # A folder that waits for trust may be the one that supplies the key.
-        needs_key = not config.endpoint and not self._launch.demo_model
-        if needs_key and (config.trusted or "env" not in config.settings.withheld):
+        needs_key = not self._launch.demo_model and not endpoint_now(config)
+        if needs_key and (config.trusted or not {"env", "apiKeyHelper"} & set(config.settings.withheld)):
             self._offer_ways()
         elif not config.trusted:
             self._ask_for_trust()
@@ -149,17 +150,31 @@ class Onboarding:
         self._show(form, lambda: self._store(lambda: save_key(paths, form.typed)), self._offer_ways)
 
     def _ask_for_server(self) -> None:
-        form = first_run.server_form(self._launch.config.env.get("ANTHROPIC_BASE_URL", ""))
-        self._show(form, lambda: self._ask_for_model(server_address(form.typed)), self._offer_ways)
+        def go_on() -> None:
+            self._ask_for_model(address := server_address(form.typed), [])
+            self._stage.run(self._offer_served(address), self._caution, holds_keys=False)
 
-    def _ask_for_model(self, address: str) -> None:
-        form, paths = first_run.model_form(address), self._launch.config.paths
-        self._show(form, lambda: self._store(lambda: save_server(paths, address, form.typed)), self._ask_for_server)
+        form = first_run.server_form(self._launch.config.env.get("ANTHROPIC_BASE_URL", ""))
+        self._show(form, go_on, self._offer_ways)
+
+    async def _offer_served(self, address: str) -> None:
+        """Unless the user has begun to type a name meanwhile."""
+        asking, served = self._views.dialog.form, await models_at(self._launch.config, address)
+        if asking and asking is self._views.dialog.form and not asking.typed:
+            self._ask_for_model(address, served)
+            self._caution("" if served else "It lists no models. Is it running?")
+
+    def _ask_for_model(self, address: str, served: list[str]) -> None:
+        def save() -> None:
+            save_server(self._launch.config.paths, address, served[form.selected] if form.choices else form.typed)
+
+        form = first_run.model_form(address, served)
+        self._show(form, lambda: self._store(save), self._ask_for_server)
 
     def _store(self, save: Callable[[], None]) -> None:
         save()
         config = self._launch.config
-        self._launch = self._launch._replace(config=replace(config, endpoint=find_endpoint(config.env, config.paths)))
+        self._launch = self._launch._replace(config=replace(config, endpoint=endpoint_now(config)))
         self.advance()
 
     def _demo(self) -> None:

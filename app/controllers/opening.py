@@ -13,12 +13,16 @@ from ..commands.status import status_rows
 from ..commands.table import View
 from .config_panel import config_panel
 from .copying import copy_reply, export_picker
+from .doctor_page import open_doctor
 from .drafting import Drafting
 from .helping import Helping
 from .history_search import history_search
+from .login import open_login
+from .memory_panel import memory_panel, style_picker
 from .model_picker import effort_picker, model_picker
 from .picking import Picker, Picking
 from .preferences import Preferences
+from .reporting import Reporting
 from .rules_panel import RulesPanel
 from .sandbox_panel import sandbox_panel
 from .stage import Stage
@@ -36,7 +40,7 @@ class Opening:
         others: Mapping[str, Callable[[], object]],
     ) -> None:
         self._stage, self._session, self._preferences, self._picking = stage, session, preferences, picking
-        theme, keys = preferences.theme, preferences.keys
+        theme, keys, reporting = preferences.theme, preferences.keys, Reporting(stage, session, helping)
         self._openers: dict[str, Callable[[str], object]] = {
             **{name: lambda _, act=act: act() for name, act in others.items()},
             "help": lambda _: helping.open(),
@@ -54,6 +58,14 @@ class Opening:
             "permissions": lambda _: RulesPanel(session, picking, drafting.put).listing(),
             "sandbox": lambda _: stage.run(self._open_sandbox()),
             "plan": lambda _: self._open_plan(),
+            "context": reporting.context,
+            "usage": lambda _: reporting.usage(),
+            "btw": reporting.side_question,
+            "recap": lambda _: reporting.recap(),
+            "memory": lambda _: memory_panel(stage, session, picking),
+            "style": lambda _: style_picker(stage, session, picking),
+            "doctor": lambda _: open_doctor(stage, session, picking),
+            "login": lambda _: open_login(stage, session, picking),
             "copy": lambda number: copy_reply(stage, session, number),
             "export": lambda _: export_picker(stage, session),
         }

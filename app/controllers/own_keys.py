@@ -22,13 +22,15 @@ TYPING_CONTEXTS = ("Chat", "Global", "TextField", "Scroll", "Autocomplete")
 
 class OwnKeys:
     def __init__(self, stage: Stage, config: Config) -> None:
-        self._stage, self._paths = stage, config.paths
+        self._stage, self._paths, self._is_safe_mode = stage, config.paths, config.is_safe_mode
         self.files = [folder / "keybindings.json" for folder in (config.paths.claude_dir, config.paths.piton_home)]
         self._last_good: dict[Path, Json] = {}
         self._entries: list[Entry] = []
         self._problems: list[str] = []
 
     def load(self) -> None:
+        if self._is_safe_mode:
+            return
         contents, problems = dict(self._last_good), []
         for file in self.files:
             try:
@@ -113,6 +115,8 @@ class OwnKeys:
     def _bind(self, context: str, action: str, keystroke: str) -> str:
         if keystroke == "escape":
             return "Nothing was changed."
+        if self._is_safe_mode:
+            raise PitonError("Safe mode uses the default keys.")
         if keystroke in RESERVED:
             raise PitonError(f"{keystroke} is reserved.")
         # One slip here could take away the very keys that are needed to put it right.

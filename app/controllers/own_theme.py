@@ -123,7 +123,7 @@ class OwnTheme:
         return "" if title.lower() == name else title
 
     def _palette(self, problems: list[str]) -> Palette:
-        name = self._shown
+        name = "dark" if self._config.is_safe_mode and self._shown.startswith(CUSTOM) else self._shown
         if name.startswith(CUSTOM):
             if file := next((file for file in reversed(self.files) if file.exists()), None):
                 try:

@@ -21,7 +21,7 @@ class Permitting(Answering):
         form = permission_form(question, self._cwd, self.edit.viewer if self.edit else None)
         super().__init__(stage, form, "What should it do instead?", answer)
         self._rules: Field | None = None
-        """Open while the user rewrites what "don't ask again" would allow."""
+        """What "don't ask again" would allow, once the user has begun to rewrite it."""
         form.choices = self._choices()
 
     def handlers(self) -> dict[str, Handler]:
@@ -35,8 +35,8 @@ class Permitting(Answering):
         form, commenting = self.form, self._is_on_last
         form.choices = self._choices()
         form.selected = len(form.choices) - 1 if commenting else min(form.selected, len(form.choices) - 2)
-        self._rules = self._rules if self._is_on_rules else None
-        form.field, form.field_under = self._comment if commenting else self._rules, form.selected
+        form.field = self._comment if commenting else self._rules if self._is_on_rules else None
+        form.field_under = form.selected
         if self.edit:
             form.title = permission_form(self._question, self._cwd, self.edit.viewer).title
         if form.field:
@@ -50,9 +50,12 @@ class Permitting(Answering):
         if self._is_on_last:
             self._answer(Answer(False, comment=self.form.typed, content=self.edit.edited if self.edit else None))
             return
-        rules = tuple(split_rules(self.form.typed)) if self._rules else ()
-        problems = [f"{rule}: {why}." for rule in rules if (why := check_rule("allow", rule))]
-        if self._rules and (problems or not rules):
+        if self._is_on_rules and self.form.is_cut and not self._rules:  # nothing is saved that was not shown
+            self._toggle_comment()
+            return
+        rules = tuple(split_rules(self.form.typed))
+        problems = [why for rule in rules if (why := check_rule("allow", rule))]
+        if self.form.field and (problems or not rules):
             self._caution(problems[0] if problems else "Type a rule, or go back.")
         else:
             self._accept(lasting=self.form.selected == 1, rules=rules)
@@ -69,7 +72,7 @@ class Permitting(Answering):
         yes = "Yes, for this session" if self._question.access.kind == "connect" else "Yes"
         return [
             self.edit.yes_label if self.edit else yes,
-            *[f"Yes, and don't ask again for {lasting}"] * bool(lasting),
+            *[f"Yes, and don't ask again for {'these' if self._rules else lasting}"] * bool(lasting),
             "No, with a comment",
         ]
 
@@ -79,15 +82,9 @@ class Permitting(Answering):
         else:
             self._answer(Answer(True, lasting, content=self.edit.content() if self.edit else None, rules=rules))
 
-    def _escape(self) -> None:
-        if self._rules:
-            self._rules = None
-        else:
-            super()._escape()
-
     def _toggle_comment(self) -> None:
         if self._is_on_rules and not self._rules:
-            self._rules = Field(", ".join(self._question.lasting_rules))
+            self._rules = self._new_field("", ", ".join(self._question.lasting_rules))
         else:
             super()._toggle_comment()
 

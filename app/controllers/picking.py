@@ -44,6 +44,10 @@ class Picker:
     is_preview_short: bool = False
     entry: str | None = None
     """Opens a field with this text, which the actions read rather than search by."""
+    searches_itself: bool = False
+    """Whether `options` goes by what is typed in that field."""
+    typed_past: Callable[[str], None] | None = None
+    """For a list that the user did not ask for: typing closes it, and the text goes here."""
 
 
 class Stay(NamedTuple):
@@ -66,10 +70,11 @@ class Picking:
         return self.page is not None
 
     def open(self, picker: Picker) -> None:
-        self._picker, self.page, self._query = picker, ListPage(picker.name), ""
+        self._picker, self.page = picker, ListPage(picker.name)
+        self._query = (picker.entry or "") * picker.searches_itself
         self.page.preview, self.page.is_preview_short = Viewport(picker.preview), picker.is_preview_short
-        if picker.searchable:
-            self.page.field, self.page.field_label = Field(placeholder="Search"), "›"
+        if picker.searchable or picker.searches_itself:
+            self.page.field, self.page.field_label = Field(picker.entry or "", "Search"), "›"
         elif picker.entry is not None:
             self.page.field, self.page.field_label = Field(picker.entry, f"Type the {picker.name.lower()}"), "›"
         self.update()
@@ -89,15 +94,17 @@ class Picking:
         if not (page := self.page) or not (picker := self._picker):
             return
         self.typed = page.field.buffer.text if page.field else ""
-        query = self.typed if picker.searchable else ""
-        words = query.lower().split()
-        found = [option for option in picker.options() if _has(option, words, option.keywords)]
-        self._options = sorted(found, key=lambda option: bool(option.keywords) and not _has(option, words, ""))
+        query, self._options = self.typed if picker.searchable or picker.searches_itself else "", picker.options()
+        if picker.searchable and (words := query.lower().split()):
+            found = [option for option in self._options if _has(option, words, option.keywords)]
+            self._options = sorted(found, key=lambda option: bool(option.keywords) and not _has(option, words, ""))
         if query != self._query:
             self._query = query
             self._select(0)
         page.entries, page.title = [option[:2] for option in self._options], picker.title()
         page.selected = max(0, min(page.selected, len(self._options) - 1))
+        if picker.searches_itself:  # its options change without a key
+            self._select(page.selected)
         page.hints = self._stage.keymap.hints(
             *picker.hints, ("select:cancel", "close"), contexts=(picker.context, "Select")
         )
@@ -122,10 +129,12 @@ class Picking:
         }
         handlers = {
             **{action: partial(self._select, page.selected + step) for action, step in steps.items()},
-            **{action: partial(self._act, act) for action, act in picker.actions.items()},
             "select:cancel": self.close,
+            **{action: partial(self._act, act) for action, act in picker.actions.items()},
         }
         typing = field_layers(page.field, multiline=False) if page.field else []
+        if picker.typed_past:
+            typing = [Layer("", {}, partial(self._type_past, picker.typed_past), keeps_text=True)]
         return [Layer(picker.context, handlers), Layer("Select", {}), *typing, Layer("Scroll", {})]
 
     def click(self, x: int, y: int, extends: bool) -> None:
@@ -134,6 +143,10 @@ class Picking:
                 self._act(next(iter(picker.actions.values())))
             else:
                 self._select(index)
+
+    def _type_past(self, type_text: Callable[[str], None], text: str) -> None:
+        self.close()
+        type_text(text)
 
     def _select(self, index: int) -> None:
         if self.page and self._picker and self._options:
@@ -160,5 +173,5 @@ class Picking:
 
 def _has(option: Option, words: list[str], keywords: str) -> bool:
     parts = (part[:SEARCHED_CHARACTERS] for part, _ in (*option.label, *option.detail))
-    text = " ".join([*parts, keywords]).lower() if words else ""
+    text = " ".join([*parts, keywords]).lower()
     return all(word in text for word in words)

@@ -75,6 +75,10 @@ class Reviewing:
             self._session.notify(Notice(f"{counted(len(unsent), 'comment')} not sent yet. /diff has them."))
         self._left()
 
+    def leave(self) -> None:
+        if self._poll:
+            self._poll.stop()
+
     def refresh(self) -> None:
         if self.page:
             self._stage.run(self._load(), self._say, holds_keys=False)

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Literal, NamedTuple
 
 from ...engine.change_data import Conflict, Preview, Tally, Target, Version
+from ...engine.compaction import Stretch
 from ...engine.data import PitonError, counted
 from ...engine.events import Notice
 from ...engine.rewind import Choice
@@ -29,6 +30,8 @@ class Action(NamedTuple):
     code: bool
     conversation: bool
     picks: bool = False
+    stretch: Callable[[str], Stretch] | None = None
+    """What it summarises, given the chosen prompt."""
 
 
 ACTIONS = (
@@ -36,9 +39,12 @@ ACTIONS = (
     Action("Restore the conversation only", False, True),
     Action("Restore the code only", True, False),
     Action("Restore chosen files only", True, False, picks=True),
+    Action("Summarise from here", False, False, stretch=lambda row: Stretch(start=row)),
+    Action("Summarise up to here", False, False, stretch=lambda row: Stretch(until=row)),
 )
 CONFLICT_CHOICES = ("Keep what is there now", "Take the checkpoint's version", "Leave this whole file alone")
 UNFINISHED_CHOICES = ("Finish the restore", "Undo it")
+SUMMARISES = "The model gets a summary in place of that part. No file changes, and the transcript keeps every message."
 PAGE_ENTRIES = 8
 
 
@@ -118,7 +124,7 @@ class Rewinding:
         toggling = [("rewind:toggleFile", "toggle"), ("rewind:toggleAll", "all or none")]
         own = {
             "targets": [("select:accept", "choose"), ("rewind:expand", "steps")],
-            "actions": [("select:accept", "restore"), ("rewind:leaveOut", "leave files out")],
+            "actions": [("select:accept", "confirm"), ("rewind:leaveOut", "leave files out")],
             "pick": [*toggling, ("select:accept", "restore these")],
             "leave out": [*toggling, ("select:accept", "done")],
         }.get(self._mode, [("select:accept", "confirm")])
@@ -164,12 +170,17 @@ class Rewinding:
             page.preview = Viewport(drawing.conflict_blocks(conflict, self._cwd))
             return
         loading = [paragraph(("Comparing…", "inactive"), gap=False)]
+        if mode == "actions" and ACTIONS[page.selected].stretch:
+            page.preview, page.summary = Viewport([paragraph((SUMMARISES, ""), gap=False)]), []
+            return
         page.preview = Viewport(
             drawing.preview_blocks(preview, files, self._left_out, self._cwd) if self._preview else loading
         )
 
     def _why_not(self, action: Action) -> str:
         preview = self._preview or Preview()
+        if action.stretch and not (self._target and self._target.own_row):
+            return "Only a prompt can begin or end a summary."
         if action.code and preview.errors and not (action.picks and preview.files):
             return " ".join(preview.errors)
         return "No file would change." if action.code and not action.conversation and not preview.files else ""
@@ -179,7 +190,7 @@ class Rewinding:
         self.page.selected = max(0, min(index, len(self.page.entries) - 1))
         if self._mode == "targets":
             self._choose_target(self._listed[self.page.selected])
-        if self._mode in ("targets", "pick", "leave out"):
+        if self._mode in ("targets", "actions", "pick", "leave out"):
             self._show(self._mode)
 
     def _choose_target(self, target: Target) -> None:
@@ -261,7 +272,10 @@ class Rewinding:
             self._action = ACTIONS[page.selected]
             if why := self._why_not(self._action):
                 raise PitonError(why)
-            if self._action.picks:
+            if self._action.stretch and self._target:
+                self.close()
+                self._session.compact(stretch=self._action.stretch(self._target.own_row))
+            elif self._action.picks:
                 self._left_out = {path for file in preview.files for path in file.paths}
                 self._show("pick", 0)
             else:

@@ -16,6 +16,7 @@ from textual.geometry import Offset
 
 from ...engine.config.load import Config
 from ...engine.data import PitonError
+from ...engine.events import TurnEnded
 from ...engine.scripts import in_shell
 from ...keybindings.router import Layer, Router
 from ...widgets.dialogs.help import Sections
@@ -23,6 +24,7 @@ from ...widgets.pane import Page
 from ...widgets.prompt.field import Field
 from ..clipboard import Clipboard
 from ..driver import TerminalDriver
+from ..launch import Launch
 from .views import Views
 
 # Keys wait this long for what they were meant for. After that the user must be able to leave.
@@ -51,11 +53,12 @@ class Overlay(Protocol):
 
 
 class Stage:
-    def __init__(self, app: App[None], views: Views, router: Router, config: Config) -> None:
+    def __init__(self, app: App[str], views: Views, router: Router, config: Config) -> None:
         self.app, self.views, self.router, self.config = app, views, router, config
         self.driver: TerminalDriver | None = None
         self.unsaid: list[str] = []
         self.warn: Callable[[str], None] = self.unsaid.append
+        self.begin_again: Callable[[Callable[[], Launch]], None] = lambda prepare: None
         self.keymap = views.prompt.keymap
         self.arrange: Callable[[], None] = self.redraw
         """Decides what is on screen. Controllers call it when they open, close or change."""
@@ -88,6 +91,18 @@ class Stage:
             self.views.working.flash(f"Copied {what} through {await self.clipboard.copy(text)}.", 3, "success")
 
         self.run(copy())
+
+    def clear(self) -> None:
+        """Forget the session that has been left."""
+        views = self.views
+        self.unsaid.clear()
+        self.warn, self.arrange = self.unsaid.append, self.redraw
+        views.working.show(TurnEnded("completed"))
+        views.prompt.field, views.prompt.queued, views.prompt.completions = Field(), (), []
+        views.status.pull_request, views.status.printed = None, ()
+        views.pane.page, views.pane.display, views.transcript.display = None, False, True
+        views.transcript.search = views.transcript.foot = None
+        views.transcript.viewport.to_end()
 
     def redraw(self) -> None:
         for view in self.views:

@@ -34,8 +34,15 @@ def run_print(launch: Launch, output_format: str) -> int:
     for warning in filter(None, (launch.notice, *(notice.text for notice in session.warnings()))):
         say(f"piton: {warning}", sys.stderr)
     signals: list[int] = []
+
+    async def run() -> TurnEnded:
+        try:
+            return await _run(session, prompt, mentions_in(launch.prompt), signals)
+        finally:
+            await asyncio.gather(session.close(), return_exceptions=True)
+
     try:
-        ended = asyncio.run(_run(session, prompt, mentions_in(launch.prompt), signals))
+        ended = asyncio.run(run())
     except PitonError:
         raise
     except Exception as error:
@@ -78,14 +85,16 @@ async def _run(session: Session, prompt: str, mentions: tuple[str, ...], signals
         raise AssertionError("the events never end")
     finally:
         loading.cancel()
-        await asyncio.gather(loading, session.close(), return_exceptions=True)
+        await asyncio.gather(loading, return_exceptions=True)
 
 
 def _print(session: Session, ended: TurnEnded, output_format: str) -> None:
     if output_format == "json":
         print(json.dumps(result_object(session, ended), separators=(",", ":")), flush=True)
         return
-    if refused := ", ".join(dict.fromkeys(denial["tool_name"] for denial in ended.denials)):
-        say(f"piton: calls to {refused} were refused. See --allowedTools and --permission-mode.", sys.stderr)
+    reasons = ((denial.tool, denial.reason) for denial in reversed(session.gate.denials))
+    for tool, reason in dict.fromkeys(reasons):
+        advice = " See --allowedTools and --permission-mode." * reason.startswith("nobody")
+        say(f"piton: a call to {tool} was refused: {reason}.{advice}", sys.stderr)
     if ended.text and not ended.reason.startswith("aborted"):
         say(ended.text, sys.stdout)

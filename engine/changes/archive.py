@@ -8,8 +8,10 @@ from __future__ import annotations
 import fcntl
 import json
 import re
+import shutil
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ..change_data import Version
@@ -71,9 +73,7 @@ class Archive:
         stamp, now, is_full = self.folder / "cleaned", time.time(), self.size > LARGEST_STORE * 0.9
         if stamp.exists() and now - stamp.stat().st_mtime < DAY_SECONDS and not is_full:
             return
-        try:
-            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+        if not self._is_alone():
             return
         try:
             files = [path for path in (*self.folder.glob("journals/*.jsonl"), self._index) if path.exists()]
@@ -93,6 +93,29 @@ class Archive:
         finally:
             fcntl.flock(self._lock, fcntl.LOCK_UN)
 
+    def copy_journal(self, name: str, to: Archive, new_name: str) -> None:
+        """With the contents that it names, for a session that goes on as a copy or in another folder."""
+        journal = self.journal_path(name)
+        content = journal.read_bytes()
+        for digest in self._named_by([journal]) if to.folder != self.folder else ():
+            with suppress(MissingSnapshot):
+                to.store.put(self.store.get(digest))
+        write_private(to.journal_path(new_name), content)
+
+    def remove(self) -> bool:
+        """The whole folder, unless a session is using it."""
+        if not self._is_alone():
+            return False
+        shutil.rmtree(self.folder)
+        return True
+
+    def _is_alone(self) -> bool:
+        try:
+            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return False
+        return True
+
     def _named_by(self, files: list[Path]) -> set[str]:
         named: set[bytes] = set()
         for path in files:
@@ -104,6 +127,16 @@ class Archive:
                     with suppress(MissingSnapshot):
                         named.update(DIGEST.findall(self.store.get(manifest.decode())))
         return {digest.decode() for digest in named}
+
+
+@contextmanager
+def entered(folder: Path) -> Iterator[Archive]:
+    archive = Archive(folder)
+    try:
+        archive.enter()
+        yield archive
+    finally:
+        archive.leave()
 
 
 def clean_archives(folder: Path) -> None:

@@ -49,7 +49,7 @@ class Step:
 
 class Recorder:
     def __init__(self, config: Config, project: str, journal: str, emit: Emit, latest_time: int) -> None:
-        off = is_on(config.env, "CLAUDE_CODE_DISABLE_FILE_CHECKPOINTING")
+        off = is_on(config.env, "CLAUDE_CODE_DISABLE_FILE_CHECKPOINTING") or not config.flags.persists
         self.problem = "" if config.settings.get("fileCheckpointingEnabled") and not off else "Snapshots are turned off"
         """Why nothing is recorded, if so."""
         self.background_running: Callable[[], bool] = lambda: False
@@ -210,7 +210,18 @@ class Recorder:
         if self.journal and changes:
             self.journal.add("step" if self._is_open else "user", self.now(), changes=changes, open=self._is_open)
 
+    def _cover_new_folders(self) -> None:
+        if self._peers and (added := set(map(str, self._config.working_folders)) - set(self.tree.roots)):
+            if self._scanned:
+                self._note_outside_changes(self.tree.scan())
+            self.tree.add_roots(added)
+            self._peers.close(0)
+            self._peers = Peers(self._config.paths.checkpoints / "running", self.tree.roots)
+            if self._scanned:
+                self._note_outside_changes(self.tree.scan())
+
     def _begin(self, step: Step) -> None:
+        self._cover_new_folders()
         assert self.journal and self._peers
         self._note_outside_changes(self.tree.scan_named(step.paths) if step.paths else self.tree.scan())
         if not step.paths:

@@ -90,6 +90,11 @@ class Tree:
         self.remembered = {}
         return self._found
 
+    def add_roots(self, roots: Iterable[str]) -> None:
+        """The next scan takes what it finds as given, like the first."""
+        self.close()
+        self.roots, self._watcher = sorted({*self.roots, *roots}), None
+
     def scan_named(self, paths: Iterable[str]) -> list[Change]:
         """Look at these paths alone, whatever the limits, and keep them covered from now on."""
         self._begin()

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ..data import Json
 from ..environment import is_on
-from .credentials import KEY_VARIABLES, Endpoint, find_endpoint
+from .credentials import Endpoint, find_endpoint, secret_variables
 from .layers import SETTING_SOURCES, add_files, add_flag, add_managed, check_flag
 from .paths import Paths
 from .project import Project
@@ -19,6 +19,8 @@ from .trust import is_trusted, read_claude_state
 
 # Claude Code's own pickers saved these in ~/.claude.json.
 KEPT_IN_CLAUDE_STATE = ("theme", "editorMode", "verbose", "preferredNotifChannel", "respectGitignore", "copyOnSelect")
+SAFE_MODE, BARE = "CLAUDE_CODE_SAFE_MODE", "CLAUDE_CODE_SIMPLE"
+SAFE_SETTINGS = {"statusLine": {"command": ""}, "fileSuggestion": {"command": ""}, "outputStyle": "Default"}
 
 
 class Flags(NamedTuple):
@@ -35,6 +37,14 @@ class Flags(NamedTuple):
     """The only built-in tools to offer, or None for all."""
     added_folders: tuple[str, ...] = ()
     setting_sources: tuple[str, ...] | None = None
+    fallback_models: tuple[str, ...] = ()
+    betas: tuple[str, ...] = ()
+    autocompact: str | None = None
+    name: str | None = None
+    session_id: str | None = None
+    persists: bool = True
+    bare: bool = False
+    safe_mode: bool = False
 
 
 @dataclass(frozen=True)
@@ -56,6 +66,20 @@ class Config:
             self.settings.adopt(fresh, (key for key, setting in SETTINGS.items() if setting.live))
         return fresh
 
+    def short_name(self, path: Path) -> str:
+        cwd = self.project.cwd
+        return str(path.relative_to(cwd)) if path.is_relative_to(cwd) else self.paths.abbreviate(path)
+
+    @property
+    def is_safe_mode(self) -> bool:
+        """Whether all that the user and the project have customised is left out. What is managed stays."""
+        return self.flags.safe_mode
+
+    @property
+    def is_bare(self) -> bool:
+        """Whether nothing is looked for that would add to the prompt or the tools."""
+        return self.flags.bare
+
     @property
     def theme(self) -> str:
         return self.settings.get("theme") or "dark"
@@ -71,7 +95,9 @@ class Config:
         return [self.project.cwd, *((self.project.cwd / name).resolve() for name in expanded)]
 
 
-def load_config(cwd: Path, env: Mapping[str, str], flags: Flags) -> Config:
+def load_config(cwd: Path, env: Mapping[str, str], flags: Flags, *, offline: bool = False) -> Config:
+    """`offline` leaves the endpoint out, so that a bad key or address cannot stop the rest from loading."""
+    flags = flags._replace(safe_mode=flags.safe_mode or is_on(env, SAFE_MODE), bare=flags.bare or is_on(env, BARE))
     paths = Paths.from_env(env)
     project = Project.find(cwd.resolve())
     claude_state = read_claude_state(paths)
@@ -81,9 +107,11 @@ def load_config(cwd: Path, env: Mapping[str, str], flags: Flags) -> Config:
         check_flag(project, flags.settings)
     settings = _layers(paths, project, trusted, flags, claude_state)
     whole = {**env, **dict(variable for variable, _ in settings.pooled("env"))}
-    hidden = () if settings.get("passApiKeyToCommands") else KEY_VARIABLES
+    hidden = () if settings.get("passApiKeyToCommands") else secret_variables(whole)
     shared = {name: value for name, value in whole.items() if name not in hidden}
-    return Config(flags, paths, project, trusted, settings, shared, env, find_endpoint(whole, paths))
+    shared |= {name: "1" for name, is_set in ((SAFE_MODE, flags.safe_mode), (BARE, flags.bare)) if is_set}
+    endpoint = None if offline else find_endpoint(whole, paths, settings.get("apiKeyHelper"))
+    return Config(flags, paths, project, trusted, settings, shared, env, endpoint)
 
 
 def _layers(paths: Paths, project: Project, trusted: bool, flags: Flags, claude_state: Json) -> Settings:
@@ -100,6 +128,7 @@ def _layers(paths: Paths, project: Project, trusted: bool, flags: Flags, claude_
         ("--disallowedTools", {"permissions": {"deny": list(flags.disallowed_tools)}}),
         ("--add-dir", {"permissions": {"additionalDirectories": list(flags.added_folders)}}),
         ("--verbose", {"viewMode": "verbose" if flags.verbose else None}),
+        ("--safe-mode", SAFE_SETTINGS if flags.safe_mode else {}),
     ):
         settings.add(layer, Source(flag, project.cwd, scope="flag"))
     add_managed(settings, project)

@@ -36,6 +36,10 @@ class Paths(NamedTuple):
         return self.piton_home / "trust.json"
 
     @property
+    def import_answers(self) -> Path:
+        return self.piton_home / "imports.json"
+
+    @property
     def prompt_history(self) -> Path:
         return self.piton_home / "history.jsonl"
 

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
+from .memory_settings import MEMORY_SETTINGS
+from .model_settings import MODEL_SETTINGS
 from .sandbox_settings import SANDBOX_SETTINGS, UNSUPPORTED_SANDBOX_GUARDS
+from .session_settings import SESSION_SETTINGS
 from .setting import Setting
 
 EFFORT_LEVELS = ("low", "medium", "high", "xhigh", "max")
@@ -72,11 +75,13 @@ SETTINGS = {
     "emojiCompletionEnabled": _live(bool, True, "`false` leaves `:name:` as it is typed."),
     "respondToBashCommands": _live(bool, True, "`false` adds a `!` command's output without asking for a reply."),
     "promptSuggestionEnabled": _live(bool, False, "`true` suggests your next prompt, for one more request a turn."),
+    "autoCompactEnabled": _live(bool, True, "`false` [compacts](context.md) only when you ask."),
+    "autoCompactWindow": _live(int, None, "Compact as if the window held this many tokens, from 100,000."),
     "env": Setting(dict, {}, "Environment variables for Piton and its commands."),
     "bashOutputMaxChars": Setting(int, None, "Characters of command output that the model gets inline."),
     "fileCheckpointingEnabled": Setting(bool, True, "`false` takes no snapshots, so code cannot be rewound."),
     "cleanupPeriodDays": Setting(
-        int, 30, "Days until an unused session's checkpoints, and old pastes, are deleted. At least 1."
+        int, 30, "Days until an unused session's checkpoints, and old pastes, are deleted; sessions too, if you set it."
     ),
     "passApiKeyToCommands": Setting(
         bool, False, "`true` leaves the API key in the environment of commands.", personal=True
@@ -123,12 +128,14 @@ SETTINGS = {
     "autoMode.classifyAllShell": Setting(
         bool, False, "`true` suspends every allow rule for commands in auto mode.", live=True, personal=True
     ),
+    **MODEL_SETTINGS,
+    **MEMORY_SETTINGS,
+    **SESSION_SETTINGS,
     **SANDBOX_SETTINGS,
 }
 
 # Other keys that Piton lacks are passed over in silence. Someone who sets one of these may be relying on it.
 UNSUPPORTED_GUARDS = {
     "hooks.PreToolUse": "those hooks will not check any call",
-    "apiKeyHelper": "it is not run",
     **UNSUPPORTED_SANDBOX_GUARDS,
 }

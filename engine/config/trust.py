@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from contextlib import suppress
 
 from ..data import Json, PitonError
@@ -42,3 +43,17 @@ def save_trust(paths: Paths, project: Project) -> None:
     folder = project.cwd if project.main_root == paths.home else project.main_root
     if folder != paths.home:
         update_object(paths.trust, accept, paths)
+
+
+def trusted_folders(paths: Paths) -> list[str]:
+    """Those that were trusted in Piton itself."""
+    projects = read_object(paths.trust).get("projects")
+    return list(projects) if isinstance(projects, dict) else []
+
+
+def forget_trust(paths: Paths, folders: Iterable[str]) -> None:
+    def forget(state: Json) -> None:
+        for folder in folders:
+            state["projects"].pop(folder, None)
+
+    update_object(paths.trust, forget, paths)

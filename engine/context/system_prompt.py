@@ -1,4 +1,4 @@
-"""The system prompt, and the notes that bring it up to date.
+"""The system prompt.
 
 A session's system prompt is written once. When a fact in it changes, the model is told at the end of the
 conversation, which keeps the prompt cache and the thinking signatures valid.
@@ -6,14 +6,16 @@ conversation, which keeps the prompt cache and the thinking signatures valid.
 
 from __future__ import annotations
 
-import hashlib
 import platform
 from datetime import date
+from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 from ..config.load import Config
-from ..data import Json
+from ..data import Json, without_surrogates
+from ..history.memory_folder import memory_folder
+from .memory_files import Memory, digest, sections
+from .styles import Style
 
 STATUS_LINES = 30
 MEMORY_HEADING = """# The user's instructions
@@ -22,59 +24,68 @@ These files come from the user and their project. Follow them: where they differ
 win, and a later file wins over an earlier one."""
 
 
-class Facts(NamedTuple):
-    """What the model was told that can change during a session. It is stored in the log."""
-
-    date: str
-    cwd: str
-    memory_digest: str
-
-    @classmethod
-    def now(cls, config: Config, memory: str) -> Facts:
-        digest = hashlib.sha256(memory.encode(errors="replace")).hexdigest()[:16]
-        return cls(date.today().isoformat(), str(config.project.cwd), digest)
+def facts_now(config: Config, style: Style) -> Json:
+    """What the model is told that can change during a session, as it is stored in the log."""
+    cwd, *folders = (without_surrogates(str(folder)) for folder in dict.fromkeys(config.working_folders))
+    return {
+        "date": date.today().isoformat(),
+        "cwd": cwd,
+        "folders": folders,
+        "style": style.text and digest(style.text),
+        "coding": style.keeps_coding,
+        "memoryFolder": without_surrogates(str(memory_folder(config) or "")),
+    }
 
 
 def note(text: str) -> str:
     return f"<piton-note>{text}</piton-note>"
 
 
-def system_blocks(config: Config, shell: str, facts: Facts, memory: str) -> list[Json]:
+def system_blocks(config: Config, shell: str, memory: Memory, style: Style) -> list[Json]:
     """Two blocks: the first is the same in every folder, so its cache entry is shared between sessions."""
-    with_git = config.settings.get("includeGitInstructions")
-    shared = [_read("instructions.md"), _read("git.md") if with_git else ""]
+    facts, instructions = facts_now(config, style), sections(memory.instructions)
+    with_git = config.settings.get("includeGitInstructions") and not config.is_bare
+    coding = f"{prompt_part('coding.md')}\n\n" if style.keeps_coding else ""
+    shared = [
+        prompt_part("bare.md") if config.is_bare else prompt_part("instructions.md").format(coding=coding),
+        prompt_part("git.md") if with_git else "",
+    ]
     particular = [
         _environment(config, shell, facts),
         _git_state(config) if with_git else "",
         _preferences(config),
-        f"{MEMORY_HEADING}\n\n{memory}" if memory else "",
+        style_section(style),
+        auto_memory_guide(facts["memoryFolder"]),
+        sections(file for file in memory.files if file.scope == "auto"),
+        instructions and f"{MEMORY_HEADING}\n\n{instructions}",
     ]
     return [{"type": "text", "text": "\n\n".join(filter(None, parts))} for parts in (shared, particular)]
 
 
-def news(told: Facts, facts: Facts, memory: str) -> str:
-    changes = []
-    if facts.date != told.date:
-        changes.append(f"Today's date is now {facts.date}.")
-    if facts.cwd != told.cwd:
-        changes.append(f"The working directory is now {facts.cwd}.")
-    if facts.memory_digest != told.memory_digest:
-        changes.append(f"The user's instruction files have changed, and now read:\n\n{memory or '(none)'}")
-    return note("\n".join(changes)) if changes else ""
+def style_section(style: Style) -> str:
+    return (
+        style.text
+        and f"# Output style: {style.name}\n\nThe user chose this way of working and writing.\n\n{style.text}"
+    )
 
 
-def _read(name: str) -> str:
+def auto_memory_guide(folder: str) -> str:
+    return folder and prompt_part("auto_memory.md").format(folder=folder)
+
+
+@cache
+def prompt_part(name: str) -> str:
     return Path(__file__).with_name(name).read_text(encoding="utf-8").strip()
 
 
-def _environment(config: Config, shell: str, facts: Facts) -> str:
+def _environment(config: Config, shell: str, facts: Json) -> str:
     lines = [
         "# Environment\n",
-        f"Working directory: {facts.cwd}",
-        *(f"Also open to you: {folder}" for folder in config.working_folders[1:]),
+        f"Working directory: {facts['cwd']}",
+        *(f"Also open to you: {folder}" for folder in facts["folders"]),
         f"System: {platform.system()} {platform.release()} ({platform.machine()})",
         f"Shell: {shell}",
-        f"Date: {facts.date}",
+        f"Date: {facts['date']}",
         f"Git repository: {config.project.root if config.project.git_dir else 'none'}",
     ]
     return "\n".join(lines)

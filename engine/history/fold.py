@@ -5,8 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..data import USER_SHELL, Json, Paste, ToolView
-from ..events import Event, Notice, PromptAdded, ReplyFinished, TextStreamed, ThinkingStreamed, ToolCalled, ToolFinished
-from ..model.request import THINKING_BLOCKS, Conversation
+from ..events import (
+    Compacted,
+    Event,
+    Notice,
+    PromptAdded,
+    ReplyFinished,
+    TextStreamed,
+    ThinkingStreamed,
+    ToolCalled,
+    ToolFinished,
+)
 from ..model.usage import Ledger, Usage
 
 
@@ -21,21 +30,8 @@ def is_prefix(row: Json) -> bool:
     return row.get("type") == "system" and row.get("subtype") == "prefix"
 
 
-def conversation_of(rows: list[Json]) -> Conversation:
-    """What is sent to the model. Appending rows only ever extends it, until a new prefix."""
-    start = max(position for position, row in enumerate(rows) if is_prefix(row))
-    messages: list[Json] = []
-    for position, row in enumerate(rows):
-        blocks = blocks_of(row)
-        if position < start:  # its signatures were made under another system prompt
-            blocks = [block for block in blocks if block["type"] not in THINKING_BLOCKS]
-        if not blocks:
-            continue
-        if messages and blocks[0]["type"] == messages[-1]["content"][-1]["type"] == "tool_result":
-            messages[-1]["content"].extend(blocks)
-        else:
-            messages.append({"role": row["type"], "content": list(blocks)})
-    return Conversation(rows[start]["system"], rows[start]["tools"], messages)
+def is_summary(row: Json) -> bool:
+    return bool(row.get("isCompactSummary") and blocks_of(row))
 
 
 def open_calls(rows: list[Json]) -> list[Json]:
@@ -49,25 +45,29 @@ def open_calls(rows: list[Json]) -> list[Json]:
     return []
 
 
-def ledger_of(all_rows: list[Json], path: list[Json]) -> Ledger:
-    """Every branch was paid for, but only the path fills the context."""
+def is_paid(row: Json) -> bool:
+    return row.get("type") == "assistant" or row.get("subtype") == "aside"
+
+
+def model_of(row: Json) -> str:
+    return row.get("message", row).get("model", "")
+
+
+def ledger_of(all_rows: list[Json]) -> Ledger:
+    """Every branch was paid for."""
     ledger = Ledger()
-    for row in all_rows:
-        if row.get("type") == "assistant":
-            ledger.add(row["message"].get("model", ""), _usage(row), row.get("costUSD"))
-        elif row.get("subtype") == "aside":
-            ledger.add(row["model"], Usage.from_json(row["usage"]), row.get("costUSD"))
-    usages = (_usage(row) for row in reversed(path) if row.get("type") == "assistant")
-    ledger.context_tokens = next((sum(usage) for usage in usages if usage.prompt_tokens), 0)
+    for row in filter(is_paid, all_rows):
+        ledger.add(model_of(row), usage_of(row), row.get("costUSD"), fills_context=False)
     return ledger
 
 
-def _usage(row: Json) -> Usage:
-    return Usage.from_json(row["message"].get("usage") or {})
+def usage_of(row: Json) -> Usage:
+    return Usage.from_json(row.get("message", row).get("usage") or {})
 
 
 def last_model(rows: list[Json]) -> str | None:
-    return next((row["message"].get("model") for row in reversed(rows) if row.get("type") == "assistant"), None)
+    replies = (row for row in reversed(rows) if row.get("type") == "assistant")
+    return next((row.get("chosenModel") or row["message"].get("model") for row in replies), None)
 
 
 def answers(rows: list[Json]) -> Iterator[str]:
@@ -96,20 +96,28 @@ def text_of(blocks: list[Json]) -> str:
 
 def events_of(rows: list[Json]) -> Iterator[Event]:
     """The events that draw the conversation as it was drawn when it happened."""
-    unfinished = [call["id"] for call in open_calls(rows)]
+    unfinished: dict[str, None] = {}
+    for event in _events(rows):
+        if isinstance(event, ToolCalled):
+            unfinished[event.call_id] = None
+        elif isinstance(event, ToolFinished):
+            unfinished.pop(event.call_id, None)
+        yield event
+    yield from (ToolFinished(call_id, "interrupted", ToolView("interrupted")) for call_id in unfinished)
+
+
+def _events(rows: list[Json]) -> Iterator[Event]:
     for row in rows:
         if row.get("subtype") == "notice":
             yield Notice(row["content"], row["level"])
+        elif is_summary(row):
+            yield Compacted(text_of(blocks_of(row)), (row.get("compactMetadata") or {}).get("preTokens", 0))
         elif row.get("shell"):
-            unfinished.append(row["uuid"])
             yield ToolCalled(row["uuid"], USER_SHELL, {"command": text_of(blocks_of(row))[1:].strip()})
-        elif (result := row.get("shellResult")) and result["id"] in unfinished:
-            unfinished.remove(result["id"])
+        elif result := row.get("shellResult"):
             yield ToolFinished(result["id"], result["outcome"], ToolView.from_json(result["view"]))
         elif not row.get("isMeta"):
             yield from _message_events(row)
-    for call_id in unfinished:
-        yield ToolFinished(call_id, "interrupted", ToolView("interrupted"))
 
 
 def _message_events(row: Json) -> Iterator[Event]:
@@ -123,6 +131,6 @@ def _message_events(row: Json) -> Iterator[Event]:
                 outcome = row.get("outcome", "failed" if block.get("is_error") else "done")
                 yield ToolFinished(block["tool_use_id"], outcome, ToolView.from_json(row.get("view", {})))
     if row.get("type") == "assistant":
-        yield ReplyFinished(_usage(row).output_tokens, row["message"].get("model", ""), row.get("timestamp", ""))
+        yield ReplyFinished(usage_of(row).output_tokens, row["message"].get("model", ""), row.get("timestamp", ""))
         calls = (block for block in blocks_of(row) if block["type"] == "tool_use")
         yield from (ToolCalled(call["id"], call["name"], call["input"]) for call in calls)

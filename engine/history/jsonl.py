@@ -4,10 +4,14 @@ from __future__ import annotations
 
 import json
 import os
+import re
+from contextlib import suppress
 from pathlib import Path
 
 from ..data import Json, without_surrogates
 from ..files import private_opener
+
+NULS = re.compile(b"\0+")
 
 
 def encode(row: Json) -> str:
@@ -16,25 +20,38 @@ def encode(row: Json) -> str:
 
 
 def append_lines(path: Path, lines: list[str]) -> None:
-    with open(path, "a+b", opener=private_opener) as file:
+    """All or none, so that trying again after a full disk repeats nothing."""
+    with open(path, "a+b", buffering=0, opener=private_opener) as file:
         size = os.fstat(file.fileno()).st_size
         torn = size > 0 and os.pread(file.fileno(), 1, size - 1) != b"\n"
-        file.write(b"\n" * torn + "".join(f"{line}\n" for line in lines).encode())
+        rest = memoryview(b"\n" * torn + "".join(f"{line}\n" for line in lines).encode())
+        try:
+            while rest:
+                rest = rest[file.write(rest) :]
+        except OSError:
+            with suppress(OSError):
+                file.truncate(size)
+            raise
 
 
 def decode_lines(content: bytes, *, keep_surrogates: bool = False) -> tuple[list[Json], int]:
     """The rows, and the number of lines that were damaged."""
     rows: list[Json] = []
     damaged = 0
-    for line in content.splitlines():
-        if not (line := line.strip(b"\0 \t")):
-            continue
-        try:
-            row = json.loads(line)
-        except (ValueError, RecursionError):
-            row = None
-        if isinstance(row, dict):
-            rows.append(json.loads(encode(row)) if b"\\ud" in line and not keep_surrogates else row)
-        else:
-            damaged += 1
+    for line in filter(bytes.strip, content.splitlines()):
+        # A crash can leave NULs in place of a line's end, with a whole row after them.
+        pieces = NULS.split(line) if b"\0" in line else [line]
+        decoded = [row for piece in pieces if (row := _decode(piece, keep_surrogates)) is not None]
+        rows += decoded
+        damaged += len(decoded) < len(pieces)
     return rows, damaged
+
+
+def _decode(line: bytes, keep_surrogates: bool) -> Json | None:
+    try:
+        row = json.loads(line)
+    except (ValueError, RecursionError):
+        return None
+    if not isinstance(row, dict):
+        return None
+    return json.loads(encode(row)) if b"\\ud" in line and not keep_surrogates else row

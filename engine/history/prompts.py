@@ -19,6 +19,12 @@ from .jsonl import append_lines, decode_lines, encode
 NEWEST_BYTES = 4_000_000
 
 
+class Draft(NamedTuple):
+    display: str = ""
+    """With a label for each paste."""
+    pastes: tuple[Paste, ...] = ()
+
+
 class PastPrompt(NamedTuple):
     display: str
     """With a label for each paste."""
@@ -26,15 +32,14 @@ class PastPrompt(NamedTuple):
     paste_folder: Path
 
     def pastes(self) -> list[Paste]:
-        listed, found = self.row.get("pastedContents"), []
-        for entry in listed.values() if isinstance(listed, dict) else ():
-            if isinstance(entry, dict) and isinstance(entry.get("id"), int):
-                content, name = entry.get("content"), str(entry.get("contentHash"))
-                if re.fullmatch(r"\w+", name) and not content:
-                    with suppress(OSError):
-                        content = (self.paste_folder / f"{name}.txt").read_bytes().decode(errors="replace")
-                content = content if isinstance(content, str) else ""
-                found.append(Paste(entry["id"], content, str(entry.get("mediaType") or "") * bool(content)))
+        found = []
+        for entry in _paste_entries(self.row):
+            content, name = entry.get("content"), str(entry.get("contentHash"))
+            if re.fullmatch(r"\w+", name) and not content:
+                with suppress(OSError):
+                    content = (self.paste_folder / f"{name}.txt").read_bytes().decode(errors="replace")
+            content = content if isinstance(content, str) else ""
+            found.append(Paste(entry["id"], content, str(entry.get("mediaType") or "") * bool(content)))
         return found
 
 
@@ -46,13 +51,23 @@ def claude_prompts(paths: Paths) -> list[PastPrompt]:
     return _read(paths.claude_dir / "history.jsonl", paths.claude_dir / "paste-cache")
 
 
-def save_prompt(paths: Paths, cwd: Path, session_id: str, display: str, pastes: Iterable[Paste]) -> PastPrompt:
+def prompt_row(paths: Paths, cwd: Path, session_id: str, display: str, pastes: Iterable[Paste]) -> Json:
+    """The pastes are stored apart, and the row names them."""
     row = {"display": display, "timestamp": int(time.time() * 1000), "project": str(cwd), "sessionId": session_id}
     if stored := {str(paste.number): _store(paths, paste) for paste in pastes}:
         row["pastedContents"] = stored
+    return row
+
+
+def save_prompt(paths: Paths, cwd: Path, session_id: str, display: str, pastes: Iterable[Paste]) -> PastPrompt:
+    row = prompt_row(paths, cwd, session_id, display, pastes)
     with suppress(OSError):  # the session log reports a disk that cannot be written
         append_lines(paths.prompt_history, [encode(row)])
     return PastPrompt(display, row, paths.pastes)
+
+
+def paste_names(row: Json) -> set[str]:
+    return {str(entry.get("contentHash")) for entry in _paste_entries(row)}
 
 
 def expire_pastes(paths: Paths, days: int) -> None:
@@ -62,11 +77,19 @@ def expire_pastes(paths: Paths, days: int) -> None:
                 file.unlink()
 
 
+def _paste_entries(row: Json) -> list[Json]:
+    entries = listed.values() if isinstance(listed := row.get("pastedContents"), dict) else ()
+    return [entry for entry in entries if isinstance(entry, dict) and isinstance(entry.get("id"), int)]
+
+
 def _store(paths: Paths, paste: Paste) -> Json:
     content = paste.content.encode(errors="replace")
     name = hashlib.sha256(content).hexdigest()[:16]
     with suppress(OSError):
-        write_private(paths.pastes / f"{name}.txt", content)
+        if (path := paths.pastes / f"{name}.txt").exists():
+            os.utime(path)
+        else:
+            write_private(path, content)
     kind = {"type": "image", "mediaType": paste.media_type} if paste.media_type else {"type": "text"}
     return {"id": paste.number, **kind, "contentHash": name}
 

@@ -9,8 +9,10 @@ from uuid import UUID, uuid4
 
 from ..config.load import Config
 from ..data import PitonError
-from .jsonl import decode_lines
+from .listing import stored_in, summarise
+from .locks import is_live_elsewhere
 from .log import SessionLog
+from .unsaved import read_unsaved
 
 LONGEST_SLUG = 200
 
@@ -31,40 +33,52 @@ def slug(folder: Path) -> str:
     return f"{plain[:LONGEST_SLUG]}-{digits or 0}"
 
 
-def new_log(config: Config) -> SessionLog:
-    return SessionLog(_folder(config) / f"{uuid4()}.jsonl", config.project)
+def sessions_folder(config: Config) -> Path:
+    return config.paths.projects / slug(config.project.cwd)
 
 
-def latest_log(config: Config) -> SessionLog:
-    for path in sorted(_folder(config).glob("*.jsonl"), key=lambda path: path.stat().st_mtime_ns, reverse=True):
-        if _belongs_to(path, config.project.cwd):
-            return SessionLog.open(path, config.project)
+def project_folders(root: Path) -> list[Path]:
+    return list(root.glob("*"))
+
+
+def as_id(text: str) -> str | None:
+    try:
+        return str(UUID(text.strip()))
+    except ValueError:
+        return None
+
+
+def new_log(config: Config, session_id: str | None = None) -> SessionLog:
+    if session_id is not None:
+        if not (wanted := as_id(session_id)):
+            raise PitonError(f"--session-id needs a UUID, such as {uuid4()}.")
+        if any(config.paths.projects.glob(f"*/{wanted}.jsonl")):
+            raise PitonError(f"There is already a session {wanted}. Go on with it by --resume, or choose another id.")
+        session_id = wanted
+    path = sessions_folder(config) / f"{session_id or uuid4()}.jsonl"
+    return SessionLog(path, config.project, persists=config.flags.persists)
+
+
+def latest_log(config: Config, *, drafts_count: bool = False) -> SessionLog:
+    """With `drafts_count`, a session that ended before its first prompt was sent can be the one."""
+    for stored in stored_in([sessions_folder(config)]):
+        summary = summarise(stored)
+        if stored.size:
+            is_wanted = summary.is_in(config.project.cwd)
+        else:
+            typed_in = read_unsaved(summary.path).get("draft", {}).get("project")
+            is_wanted = drafts_count and typed_in == str(config.project.cwd) and not is_live_elsewhere(summary.path)
+        if is_wanted:
+            return SessionLog.open(summary.path, config.project)
     raise PitonError(f"There is no session to continue in {config.project.cwd}. Start one with `piton`.")
 
 
 def find_log(config: Config, wanted: str) -> SessionLog:
-    """By id, in any project, or by the path of one of Piton's own logs."""
-    if wanted.endswith(".jsonl") and Path(wanted).resolve().is_relative_to(config.paths.projects.resolve()):
-        return SessionLog.open(Path(wanted).resolve(), config.project)
-    try:
-        name = f"{UUID(wanted.strip())}.jsonl"
-    except ValueError:
-        raise PitonError(f"{wanted!r} is not a session id. Piton prints the id when it exits.") from None
-    for path in config.paths.projects.glob(f"*/{name}"):
+    """One of Piton's own, by its id, to go on in it."""
+    if not (session_id := as_id(wanted)):
+        raise PitonError(f"{wanted!r} is not a session id.")
+    for path in config.paths.projects.glob(f"*/{session_id}.jsonl"):
+        if is_live_elsewhere(path):
+            raise PitonError(f"The session {session_id} is open in another Piton. Close it there first.")
         return SessionLog.open(path, config.project)
     raise PitonError(f"There is no session {wanted} in {config.paths.projects}.")
-
-
-def _folder(config: Config) -> Path:
-    return config.paths.projects / slug(config.project.cwd)
-
-
-def _belongs_to(path: Path, cwd: Path) -> bool:
-    """Folders can share a slug: a-b and a/b do, and so do any two names of one length outside ASCII."""
-    with path.open("rb") as file:
-        first = file.readline()
-    rows, _ = decode_lines(first)
-    written_in = rows[0].get("cwd") if rows else None
-    if not isinstance(written_in, str) or "\ufffd" in written_in:
-        return bool(first)
-    return Path(written_in) == cwd

@@ -6,12 +6,12 @@ from collections.abc import Mapping
 
 from ..change_data import Target, TargetKind
 from ..data import Json
-from .fold import blocks_of, text_of
+from .fold import blocks_of, is_summary, text_of
 from .log import SessionLog
 
 
 def is_prompt(row: Json) -> bool:
-    return row.get("type") == "user" and not row.get("isMeta") and bool(text_of(blocks_of(row)))
+    return row.get("type") == "user" and not (row.get("isMeta") or is_summary(row)) and bool(text_of(blocks_of(row)))
 
 
 def is_head(row: Json) -> bool:
@@ -34,7 +34,7 @@ def prompt_targets(log: SessionLog, begun: Mapping[str, int]) -> list[Target]:
         parent = previous["uuid"] if previous else None
         if is_prompt(row) and "checkpoint" in row:
             prompt = target("prompt", text_of(blocks_of(row)), row, parent, row["checkpoint"])
-            prompts.append((prompt._replace(is_shell=bool(row.get("shell"))), []))
+            prompts.append((prompt._replace(is_shell=bool(row.get("shell")), own_row=row["uuid"]), []))
         for call in (block for block in blocks_of(row) if block["type"] == "tool_use" and prompts):
             result = results.get(call["id"], {})
             if time := result.get("checkpoint") or begun.get(call["id"]):

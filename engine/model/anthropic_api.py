@@ -3,127 +3,134 @@
 from __future__ import annotations
 
 import json
-import ssl
-import time
-from collections.abc import AsyncGenerator, Mapping
-from contextlib import suppress
-from email.utils import parsedate_to_datetime
+import logging
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping
+from contextlib import aclosing, asynccontextmanager, suppress
 from typing import cast
 from urllib.parse import quote
 
 import anthropic
 
-from .. import VERSION
+from ..background import load_in_background
 from ..config.credentials import Endpoint
+from ..config.load import Config
 from ..data import Json
+from .clients import Client, Clients
+from .failures import cloud_failure, connection_failure, refusal
+from .key_helper import KeyHelper
+from .local import describe_local
 from .provider import ModelError
 
-CONNECT_SECONDS = 10
-DESCRIBE_SECONDS = 3
-LONGEST_MESSAGE = 600
-PASSING_STATUSES = (408, 409, 429)
-PASSING_TYPES = ("overloaded_error", "api_error", "rate_limit_error", "timeout_error")
-SPEND_CAPS = ("enforced_spend_limit_reached", "contract_spend_limit_reached")
+logger = logging.getLogger(__name__)
+
+ASKING_SECONDS, CHECKING_SECONDS = 3, 15
 FAST_MODE_BETA = "fast-mode-2026-02-01"
-NAMES = {429: "Rate limited", 529: "The API is overloaded"}
 
 
 class AnthropicApi:
-    def __init__(self, endpoint: Endpoint, silence_seconds: float) -> None:
-        self._endpoint = endpoint
-        headers = {"User-Agent": f"piton/{VERSION}"}
-        if endpoint.key_source != "ANTHROPIC_AUTH_TOKEN":
-            headers["X-Api-Key"] = endpoint.key  # the SDK sends only Authorization, which some gateways ignore
-        self._client = anthropic.AsyncAnthropic(
-            api_key=endpoint.key,
-            base_url=endpoint.base_url or "https://api.anthropic.com",
-            default_headers=headers,
-            timeout=anthropic.Timeout(silence_seconds, connect=CONNECT_SECONDS),
-            max_retries=0,  # waits are shown to the user and can be cancelled, so they are ours
-            open_telemetry=False,
-        )
+    def __init__(self, endpoint: Endpoint, config: Config, env: Mapping[str, str]) -> None:
+        """`env` holds the secrets that `config.env` lacks."""
+        self._endpoint, self._env = endpoint, env
+        self._helper = KeyHelper(endpoint.helper, config) if endpoint.helper else None
+        self._betas = [*config.flags.betas, env.get("ANTHROPIC_BETAS", "")]
+        self._made: dict[tuple[str, str], Client] = {}
+        self._clients: Clients | None = None
+        with suppress(ModelError):  # the first request says it
+            self._clients = Clients(endpoint, env)
 
     async def stream(self, request: Json) -> AsyncGenerator[Json]:
-        # Not `messages.create`: that walks the whole history and builds a model of every delta on the event loop.
-        headers = {"anthropic-beta": FAST_MODE_BETA} if "speed" in request else {}
-        try:
-            events = await self._client.post(
+        for may_renew in (True, False):
+            try:
+                async with aclosing(self._stream(request)) as events:
+                    async for event in events:
+                        yield event
+                return
+            except ModelError as error:
+                if not (self._helper and may_renew and error.status == 401):
+                    raise
+                self._helper.expire()
+
+    async def describe(self, model_id: str) -> Json | None:
+        description = await self.ask(f"/v1/models/{quote(model_id, safe='')}", None)
+        if self._endpoint.is_custom and not description.get("max_input_tokens"):
+            return description | await describe_local(self.ask, model_id)
+        return description
+
+    async def ask(self, path: str, body: Json | None) -> Json:
+        """For what a server may not offer. The clouds offer none of it."""
+        with suppress(ModelError):
+            if not self._endpoint.cloud:
+                return await self._exchange(path, body, "", ASKING_SECONDS)
+        return {}
+
+    async def count_a_word(self, model_id: str) -> None:
+        """A request that needs the key and the model but is free. Raises `ModelError`."""
+        body = {"model": model_id, "messages": [{"role": "user", "content": "Hello"}]}
+        await self._exchange("/v1/messages/count_tokens", body, model_id, CHECKING_SECONDS)
+
+    async def close(self) -> None:
+        if self._clients:
+            await self._clients.http.aclose()
+
+    async def _stream(self, request: Json) -> AsyncGenerator[Json]:
+        async with self._client(request["model"]) as client:
+            # Not `messages.create`: that walks the whole history and builds a model of every delta on the event loop.
+            events = await client.post(
                 "/v1/messages",
                 cast_to=object,
                 body=request,
-                options={"headers": headers},
+                options={"headers": self._beta_header(client, request)},
                 stream=True,
                 stream_cls=anthropic.AsyncStream[object],
             )
             async with events:
+                headers, size = events.response.headers, events.response.request.headers.get("content-length")
+                request_id = headers.get("request-id") or headers.get("x-amzn-requestid")
+                logger.debug("%s bytes for %s accepted as %s", size, request["model"], request_id)
+                if "text/html" in headers.get("content-type", ""):
+                    advice = "Check the address, and whether the network wants you to sign in."
+                    raise ModelError(f"{self._endpoint.label} answered with a web page", advice)
                 async for event in events:
                     if isinstance(event, dict):
-                        yield cast(Json, event)
+                        starts = event.get("type") == "message_start"
+                        yield cast(Json, event | {"request_id": request_id} if starts else event)
+
+    async def _exchange(self, path: str, body: Json | None, model_id: str, seconds: float) -> Json:
+        async with self._client(model_id) as client:
+            if body is None:
+                answer = await client.get(path, cast_to=object, options={"timeout": seconds})
+            else:
+                answer = await client.post(path, cast_to=object, body=body, options={"timeout": seconds})
+        return answer if isinstance(answer, dict) else {}
+
+    @asynccontextmanager
+    async def _client(self, model_id: str) -> AsyncIterator[Client]:
+        """Within it, every failure of a request becomes a `ModelError`."""
+        key = await self._helper.key() if self._helper else self._endpoint.key
+        clients = self._clients = self._clients or Clients(self._endpoint, self._env)
+        try:
+            if not (client := self._made.get((key, model_id))):
+                client = await load_in_background(lambda: clients.make(key, model_id))
+                self._made = {made: old for made, old in self._made.items() if made[0] == key} | {
+                    (key, model_id): client
+                }
+            yield client
         except anthropic.APIStatusError as error:
-            raise self._refusal(error, request["model"]) from error
+            raise refusal(error, self._endpoint, key, model_id) from error
         except anthropic.APIConnectionError as error:
-            raise self._connection_failure(error) from error
+            raise connection_failure(error, self._env) from error
         except (json.JSONDecodeError, UnicodeDecodeError) as error:
             raise ModelError("The reply could not be read", retryable=True) from error
+        except Exception as error:
+            if isinstance(error, ModelError) or not self._endpoint.cloud:
+                raise
+            self._made = {}  # the user may sign in again
+            raise cloud_failure(error, self._endpoint) from error
 
-    async def describe(self, model_id: str) -> Json | None:
-        try:
-            path = f"/v1/models/{quote(model_id, safe='')}"
-            description = await self._client.get(path, cast_to=object, options={"timeout": DESCRIBE_SECONDS})
-        except (anthropic.APIError, ValueError):
-            return None
-        return description if isinstance(description, dict) else None
-
-    async def close(self) -> None:
-        await self._client.close()
-
-    def _refusal(self, error: anthropic.APIStatusError, model_id: str) -> ModelError:
-        status = error.status_code
-        said = " ".join(str(error.api_message or error.message).split())[:LONGEST_MESSAGE]
-        if status == 200:  # an error event in the middle of a stream
-            return ModelError(f"The reply broke off: {said}", retryable=error.type in PASSING_TYPES)
-        too_long = status == 413 or "prompt is too long" in said
-        capped = error.error_code in SPEND_CAPS
-        advice = ""
-        if too_long:
-            advice = "The conversation no longer fits. Go back with /rewind, or start anew with /clear."
-        elif capped or status == 402:
-            advice = "Waiting will not help. Check the account's billing and spend limit."
-        elif status in (401, 403):
-            advice = f"Check the key in {self._endpoint.key_source}."
-        elif status == 404:
-            advice = f"Check that {self._client.base_url.host} serves the model {model_id}, or choose another."
-        retryable = (status in PASSING_STATUSES or status >= 500) and not capped
-        headers = error.response.headers
-        name = NAMES.get(status, "The API refused the request" if status < 500 else "The API failed")
-        return ModelError(
-            f"{name} ({status}): {said}",
-            advice,
-            retryable={"true": True, "false": False}.get(headers.get("x-should-retry", ""), retryable),
-            status=status,
-            retry_after=_retry_after(headers),
-            too_long=too_long,
-        )
-
-    def _connection_failure(self, error: anthropic.APIConnectionError) -> ModelError:
-        server = self._client.base_url.netloc.decode()
-        cause: BaseException = error
-        while deeper := cause.__cause__ or cause.__context__:
-            cause = deeper
-            if isinstance(cause, ssl.SSLCertVerificationError):
-                advice = "If a proxy signs it, name its authority's file in SSL_CERT_FILE."
-                return ModelError(f"The certificate of {server} is not trusted", advice)
-        if isinstance(error, anthropic.APITimeoutError):
-            return ModelError(f"{server} did not answer in time", retryable=True)
-        advice = "Check the network, and that the server is running."
-        return ModelError(f"The connection to {server} failed", advice, retryable=True, connection_lost=True)
-
-
-def _retry_after(headers: Mapping[str, str]) -> float | None:
-    with suppress(KeyError, ValueError):
-        return max(0.0, float(headers["retry-after-ms"]) / 1000)
-    with suppress(KeyError, ValueError):
-        return max(0.0, float(headers["retry-after"]))
-    with suppress(KeyError, ValueError):
-        return max(0.0, parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
-    return None
+    def _beta_header(self, client: Client, request: Json) -> dict[str, str]:
+        wanted = [*self._betas, FAST_MODE_BETA * ("speed" in request)]
+        custom = [value for name, value in client.default_headers.items() if name.lower() == "anthropic-beta"]
+        betas = dict.fromkeys(" ".join([*map(str, custom), *wanted]).replace(",", " ").split())
+        if not all(map(str.isascii, betas)):
+            raise ModelError("A beta's name must be plain ASCII", "Check --betas and ANTHROPIC_BETAS.")
+        return {"anthropic-beta": ",".join(betas)} if betas else {}

@@ -18,6 +18,8 @@ class ModelError(PitonError):
     retry_after: float | None = None
     connection_lost: bool = False
     too_long: bool = False
+    unavailable: bool = False
+    """Whether another model might answer."""
 
     def __str__(self) -> str:
         return f"{self.cause.rstrip('.')}. {self.advice}".rstrip()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass, field
+from uuid import uuid4
 
 from ..data import Json
 from ..events import Event, TextStreamed, ThinkingStreamed, ToolInputStreamed
@@ -27,6 +28,8 @@ class _Block:
 class Reply:
     def __init__(self) -> None:
         self.id = ""
+        self.request_id = f"req_{uuid4().hex}"
+        """The server's, if it gives one. Tools that add up transcripts count a copied row once only if it has one."""
         self.usage: Json = {}
         self.stop_reason: str | None = None
         self.stop_details: Json = {}
@@ -53,6 +56,7 @@ class Reply:
                     return self._extend(block, start["type"], start.get(start["type"]) or "")
             case {"type": "message_start", "message": dict(message)}:
                 self.id = message.get("id") or ""
+                self.request_id = event.get("request_id") or self.id or self.request_id
                 self._count(message)
             case {"type": "message_delta", "delta": dict(delta)}:
                 self.stop_reason = delta.get("stop_reason") or self.stop_reason

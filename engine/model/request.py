@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
+from ..config.json_files import parse_object
 from ..config.load import Config
 from ..config.settings_table import EFFORT_LEVELS
 from ..data import Json
 from ..environment import is_on, number
 from .catalogue import Model
+from .fitting import room_for_reply, without_media
 
 OUTPUT_TOKENS = 64_000
 THINKING_BUDGET = 16_000
@@ -31,22 +34,29 @@ class Choices(NamedTuple):
 
 
 def build_request(conversation: Conversation, model: Model, config: Config, choices: Choices) -> Json:
-    max_tokens = min(number(config.env, "CLAUDE_CODE_MAX_OUTPUT_TOKENS") or OUTPUT_TOKENS, model.max_output)
-    request: Json = {"model": model.id, "max_tokens": max_tokens, "stream": True}
-    effort = effort_for(model, config, choices.effort)
+    env = config.env
+    conversation = conversation._replace(
+        tools=[] if "tools" in model.rejects else conversation.tools,
+        messages=without_media(conversation.messages, model.rejects),
+    )
+    max_tokens = min(number(env, "CLAUDE_CODE_MAX_OUTPUT_TOKENS") or OUTPUT_TOKENS, room_for_reply(model, conversation))
+    request: Json = {"model": model.id, "max_tokens": max_tokens}
     if thinking := _thinking(model, config, max_tokens, choices):
         request["thinking"] = thinking
     if choices.fast and model.has_fast_mode:
         request["speed"] = "fast"
-    if effort:
+    if effort := effort_for(model, config, choices.effort):
         request["output_config"] = {"effort": effort}
-    if not is_on(config.env, "DISABLE_PROMPT_CACHING"):
-        conversation = _with_cache_markers(conversation)
+    if marker := _cache_marker(model, env):
+        conversation = _with_cache_markers(conversation, marker)
     if conversation.tools:
         request["tools"] = conversation.tools
     if conversation.system:
         request["system"] = conversation.system
-    return request | {"messages": conversation.messages}
+    request |= parse_object(env.get("CLAUDE_CODE_EXTRA_BODY", ""), "CLAUDE_CODE_EXTRA_BODY")
+    # Last, so that the extra fields cannot get round `availableModels`.
+    request |= {"model": model.id, "stream": True, "messages": conversation.messages}
+    return {key: value for key, value in request.items() if key not in model.rejects}
 
 
 def effort_for(model: Model, config: Config, chosen: str | None) -> str | None:
@@ -74,11 +84,12 @@ def is_thinking_off(model: Model, config: Config, choices: Choices) -> bool:
 
 
 def _thinking(model: Model, config: Config, max_tokens: int, choices: Choices) -> Json | None:
-    if model.thinking is None:
+    if model.thinking is None or is_on(config.env, "CLAUDE_CODE_DISABLE_THINKING"):
         return None
     if is_thinking_off(model, config, choices):
         return {"type": "disabled"}
-    if model.thinking == "adaptive":
+    wants_budget = model.takes_budget and is_on(config.env, "CLAUDE_CODE_DISABLE_ADAPTIVE_THINKING")
+    if model.thinking == "adaptive" and not wants_budget:
         # The default display is empty, and newer models put their notes between tool calls in thinking.
         return {"type": "adaptive", "display": "summarized"}
     budget = number(config.env, "MAX_THINKING_TOKENS", THINKING_BUDGET)
@@ -86,7 +97,16 @@ def _thinking(model: Model, config: Config, max_tokens: int, choices: Choices) -
     return {"type": "enabled", "budget_tokens": budget} if budget >= SMALLEST_THINKING_BUDGET else None
 
 
-def _with_cache_markers(conversation: Conversation) -> Conversation:
+def _cache_marker(model: Model, env: Mapping[str, str]) -> Json | None:
+    switches = ("DISABLE_PROMPT_CACHING", f"DISABLE_PROMPT_CACHING_{model.family.upper()}")
+    if "cache_control" in model.rejects or any(is_on(env, switch) for switch in switches):
+        return None
+    wants_hour = is_on(env, "ENABLE_PROMPT_CACHING_1H") or is_on(env, "ENABLE_PROMPT_CACHING_1H_BEDROCK")
+    lifetime = {"ttl": "1h"} if wants_hour and not is_on(env, "FORCE_PROMPT_CACHING_5M") else {}
+    return {"cache_control": {"type": "ephemeral", **lifetime}}
+
+
+def _with_cache_markers(conversation: Conversation, marker: Json) -> Conversation:
     """Use all four markers.
 
     One ends the instructions that all sessions share, one the system prompt, and one the newest message. A marker
@@ -94,14 +114,10 @@ def _with_cache_markers(conversation: Conversation) -> Conversation:
     """
     system, messages = list(conversation.system), list(conversation.messages)
     for index in {0, len(system) - 1} if system else ():
-        system[index] = _marked(system[index])
+        system[index] = system[index] | marker
     last_reply = max((i for i, message in enumerate(messages) if message["role"] == "assistant"), default=0)
     for index in (last_reply - 1, len(messages) - 1):
         if index >= 0 and messages[index]["role"] == "user":
             *blocks, last = messages[index]["content"]
-            messages[index] = {"role": "user", "content": [*blocks, _marked(last)]}
+            messages[index] = {"role": "user", "content": [*blocks, last | marker]}
     return Conversation(system, conversation.tools, messages)
-
-
-def _marked(block: Json) -> Json:
-    return block | {"cache_control": {"type": "ephemeral"}}

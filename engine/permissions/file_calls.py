@@ -42,6 +42,8 @@ class FileCall:
             return Decision("ask", f"{rule} covers it")
         if self._mode == BYPASS:
             return Decision("allow", f"the mode is {MODES[BYPASS]}")
+        if self._places.is_memory(self._names) and (self._kind == "read" or self._names[-1].endswith(".md")):
+            return Decision("allow", "it is the agent's memory")
         return self._read() if self._kind == "read" else self._write()
 
     def _read(self) -> Decision:

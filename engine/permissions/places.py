@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Literal
 
 from ..config.load import Config
+from ..history.memory_folder import memory_folder
 from .path_rules import is_within
-from .protected import ProtectedPaths
+from .protected import ProtectedPaths, has_protected_name
 from .rulebook import SESSION, PathRules, Rulebook
 from .rules import Rule
 
@@ -26,6 +27,7 @@ class Places:
         self.credentials = os.path.realpath(config.paths.credentials)
         self.blocks_outside_reads: bool = config.settings.get("permissions.blockReadsOutsideWorkingDirectories")
         self._scratch = scratch and os.path.realpath(scratch)
+        self._memory = (folder := memory_folder(config)) and os.path.realpath(folder)
         # Not through a link of its own, which could lead anywhere.
         self._plan_file = plan_file and os.path.join(os.path.realpath(plan_file.parent), plan_file.name)
 
@@ -47,9 +49,14 @@ class Places:
     def is_plan(self, names: list[str]) -> bool:
         return names[-1] == self._plan_file
 
+    def is_memory(self, names: list[str]) -> bool:
+        """Whether it is in the folder of auto memory."""
+        folder, real = self._memory, names[-1]
+        return folder is not None and is_within(real, folder) and not has_protected_name(real[len(folder) :])
+
     def is_open(self, names: list[str]) -> bool:
         """Whether it can be read without any rule."""
-        return self.is_inside(names) or self.is_plan(names) or self._is_scratch(names)
+        return self.is_inside(names) or self.is_plan(names) or self._is_scratch(names) or self.is_memory(names)
 
     def is_protected(self, names: list[str]) -> bool:
         if not any(map(self._protected.covers, names)) or self._is_scratch(names):

@@ -23,6 +23,7 @@ from .rules import Rule
 from .shell.script import analyse
 
 __all__ = ["Decision", "Grant", "Policy", "every_part_matches"]
+BARE_TOOLS = ("Bash", "Read", "Edit")
 
 
 class Policy:
@@ -59,7 +60,7 @@ class Policy:
     ) -> Decision:
         book, mode = self._book(), self.mode
         if not self._is_listed(tool):
-            return Decision("deny", f"--tools leaves out {tool}")
+            return Decision("deny", f"{'--bare' if self._config.flags.tools is None else '--tools'} leaves out {tool}")
         if rule := book.governing("deny", tool, access.kind).covering(arguments or {}):
             return Decision("deny", f"{rule} covers it")
         if access.kind == "converse":
@@ -72,14 +73,19 @@ class Policy:
         is_futile = book.is_managed_only and decision.grant and not decision.grant.mode
         return decision._replace(grant=None) if is_futile else decision
 
-    def readability(self, path: Path, tool: str = "Read") -> Literal["open", "outside", "hidden"]:
+    def hides(self, path: Path, tool: str = "Read") -> bool:
+        """Whether it is Piton's key, or a rule restricts reading it."""
         book, names = self._book(), spellings(str(path))
         places = self._places(book)
-        if places.holds_key(names) or any(
+        return places.holds_key(names) or any(
             book.governing(verdict, tool, "read").bare or places.restriction(verdict, "read", names, tool)
             for verdict in ("deny", "ask")
-        ):
+        )
+
+    def readability(self, path: Path, tool: str = "Read") -> Literal["open", "outside", "hidden"]:
+        if self.hides(path, tool):
             return "hidden"
+        places, names = self._places(self._book()), spellings(str(path))
         if places.is_open(names):
             return "open"
         return "hidden" if places.blocks_outside_reads else "open" if places.read_rule(names) else "outside"
@@ -107,6 +113,7 @@ class Policy:
 
     def _is_listed(self, tool: str) -> bool:
         listed = self._config.flags.tools
+        listed = BARE_TOOLS if listed is None and self._config.is_bare else listed
         return listed is None or tool.lower() in map(str.lower, listed)
 
     def _decide(

@@ -36,13 +36,13 @@ class ProtectedPaths:
     def covers(self, path: str) -> bool:
         folder, below = self._split(path)
         if folder and (MEMORY.fullmatch(below) or below.startswith("worktrees/")):
-            return _has_protected_name(below)
-        return bool(folder) or _has_protected_name(path) or any(is_within(path, root) for root in self._roots)
+            return has_protected_name(below)
+        return bool(folder) or has_protected_name(path) or any(is_within(path, root) for root in self._roots)
 
     def grantable_folder(self, path: str) -> str | None:
         """The `.claude` folder that the user can open for a session, if that is all that protects the path."""
         folder, below = self._split(path)
-        is_guarded = SETTINGS.fullmatch(below.lower()) or _has_protected_name(below)
+        is_guarded = SETTINGS.fullmatch(below.lower()) or has_protected_name(below)
         return None if is_guarded or any(is_within(path, root) for root in self._roots) else folder
 
     def _split(self, path: str) -> tuple[str | None, str]:
@@ -50,7 +50,7 @@ class ProtectedPaths:
         return folder, path[len(folder or "") + 1 :]
 
 
-def _has_protected_name(path: str) -> bool:
+def has_protected_name(path: str) -> bool:
     # Checkouts under .claude/worktrees are ordinary projects.
     lower = path.lower().replace("/.claude/worktrees/", "/")
     names = lower.split("/")

@@ -74,7 +74,13 @@ class Pipeline:
         self._slots = asyncio.Semaphore(
             max(1, number(config.env, "CLAUDE_CODE_MAX_TOOL_USE_CONCURRENCY", PARALLEL_CALLS))
         )
+        self._touched: list[Path] = []
         self.follow_log()
+
+    def take_touched(self) -> list[Path]:
+        """The files that were read or written since this was last called."""
+        touched, self._touched = self._touched, []
+        return touched
 
     def follow_log(self) -> None:
         """After a resume or a rewind: be where the conversation believes it is, and forget what it has not read."""
@@ -147,6 +153,8 @@ class Pipeline:
             if proposal and answer.content is not None:
                 call.if_unapplied = unapplied_version(proposal, answer.content)
                 proposal = await asyncio.to_thread(revised, proposal, answer.content)
+        if tool.kind in ("read", "write") and not os.path.isdir(access.target):
+            self._touched.append(Path(access.target))
         is_own_plan = (
             proposal
             and proposal.path == self._policy.plan_file

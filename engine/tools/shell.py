@@ -70,7 +70,7 @@ class Shell:
         """Where the next command starts."""
         self.inline_limit = inline_limit
         self._root = cwd
-        self._extra_folders = extra_folders
+        self.extra_folders = extra_folders
         # With GPG_TTY, gpg's passphrase dialog would draw on our terminal.
         self._env = {name: value for name, value in env.items() if name != "GPG_TTY"} | UNATTENDED
         self._folder = script_folder() / uuid4().hex
@@ -248,7 +248,7 @@ class Shell:
         if self.cwd == self._root:
             return ""
         real = Path(os.path.realpath(self.cwd))
-        inside = any(real.is_relative_to(os.path.realpath(folder)) for folder in (self._root, *self._extra_folders))
+        inside = any(real.is_relative_to(os.path.realpath(folder)) for folder in (self._root, *self.extra_folders))
         if inside and os.path.isdir(real) and not is_on(self._env, "CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR"):
             return ""
         self.cwd = self._root

@@ -32,8 +32,8 @@ async def test_the_rule_is_shown_and_can_be_edited_before_it_is_saved(configure,
     async with using(configure(), prompt="case-a") as user:
         await user.sees(r"(?s)Asking because.*make all \*.*enter confirms")
         await user.press("down", "tab", "backspace", "enter")
-        await user.sees(r"Bash\(make all \*: ")
-        await user.press("ctrl+u", *"Bash(make *), Bash(just *)", "enter")
+        await user.sees(r"Bash\(make all \* is not of the form")
+        await user.press("ctrl+u", *"Bash(make *), Bash(just *)", "escape", "down", "enter")
         await user.sees("Finished")
     assert local_rules(space) == {"allow": ["Bash(make *)", "Bash(just *)"]}
 

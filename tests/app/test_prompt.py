@@ -129,7 +129,8 @@ async def test_at_completes_fuzzily_and_attaches_the_file(configure, space, api)
         assert (user.draft, user.app.session.busy) == ('case-a @"src/deep/my parser.py" ', False)
         await user.send("and @README.md")
         await user.sees(r"(?s)Attached README.md \(1 line\).*Got it")
-    assert [part for part in last_sent(api) if "\t" in part] == ["1\tRULES", "1\tPARSED", "1\tA sample project."]
+    assert [part for part in last_sent(api) if "\t" in part] == ["1\tPARSED", "1\tA sample project."]
+    assert api.requests[-1].raw.count(b"RULES") == 1
 
 
 async def test_file_suggestion_runs_the_users_command(configure):
@@ -145,8 +146,8 @@ async def test_commands_complete_by_inner_word_and_only_complete_within_a_prompt
     async with using(configure()) as user:
         await user.press(*"/setup", "tab")
         assert user.draft == "/terminal-setup "
-        await user.press("ctrl+u", *"/cost", "enter")
-        await user.sees("no command /cost, which is one of Claude Code's")
+        await user.press("ctrl+u", *"/heapdump", "enter")
+        await user.sees("no command /heapdump, which is one of Claude Code's")
         await user.press("ctrl+u", *"try /mod", "tab", *"case-a or /ex", "enter")
         await user.sees("Got it")
     assert last_sent(api) == ["try /model case-a or /ex"]

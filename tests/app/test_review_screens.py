@@ -59,7 +59,7 @@ async def test_a_step_and_chosen_files_can_be_restored(allowed, file):
         await works(user, "a", "b")
         await user.press(*"/rewind", "enter", "up", "right", "down", "down")
         await user.sees("to before Write a.txt")
-        await user.press("enter", "end", "enter", "enter")
+        await user.press("enter", "end", "up", "up", "enter", "enter")
         await user.sees("No file is chosen")
         await user.press("space", "down", "down", "space", "enter")
         await user.sees(r"(?s)Second done.*Restored 2 files\.")

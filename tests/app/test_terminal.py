@@ -106,7 +106,7 @@ def test_a_paste_is_text_whatever_it_holds_and_however_it_arrives(launch, api, s
         terminal.process.terminate()
         terminal.wait_exit()
     assert "last!" in (space.home / ".piton/history.jsonl").read_text()
-    assert not (space.home / ".piton/projects").exists()
+    assert not any(log.read_bytes() for log in space.home.glob(".piton/projects/*/*.jsonl"))
 
 
 def test_the_editor_opens_at_the_line_and_can_change_a_proposal(launch, api, space):

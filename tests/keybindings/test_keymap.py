@@ -86,7 +86,7 @@ def applied(bindings, context="Chat"):
         ("Chat", "f5", 7, "refused", "text, or null"),
         ("Global", "ctrl+c", None, "refused", "reserved"),
         ("Chat", "space", "voice:pushToTalk", "ignored", "voice:pushToTalk"),
-        ("Chat", "f5", "command:compact", "ignored", "/compact"),
+        ("Chat", "f5", "command:heapdump", "ignored", "/heapdump"),
         ("Plugin", "j", "select:next", "ignored", "context Plugin"),
     ],
 )

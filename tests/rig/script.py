@@ -19,6 +19,8 @@ Reply = list[Json] | Json
 
 CASE = re.compile(r"case-([a-z0-9_]+)")
 ASIDE = "aside"
+# A side request has no tools, or ends with a note that forbids them.
+ASIDE_WORDS = re.compile(r"(?i)call(ing)?\s+no\s+tool|cannot call tools")
 
 
 def slow(block: Json, chunk: int = 40, pause: float = 0.01) -> Json:
@@ -60,9 +62,10 @@ class Player:
         self._trail: dict[tuple[str, int], int] = {}
 
     def next_reply(self, scripts: dict[str, list[Reply]], body: Json) -> tuple[str, Reply]:
-        """Find the newest prompt's script and its step. Side requests, without tools, use up the replies of `aside`."""
+        """Find the newest prompt's script and its step. Side requests use up the replies of `aside`."""
         step = 0
-        if not body.get("tools") and scripts.get(ASIDE):
+        is_aside = not body.get("tools") or ASIDE_WORDS.search(blocks_of(body["messages"][-1])[-1].get("text", ""))
+        if is_aside and scripts.get(ASIDE):
             return ASIDE, scripts[ASIDE].pop(0)
         for message in reversed(body["messages"] if body.get("tools") else []):
             step += message["role"] == "assistant"

@@ -8,6 +8,8 @@ from ..prompt.field import Field
 from ..viewport import Viewport
 from .dialog import Form, paragraph
 
+MOST_CHOICES = 8  # a form's choices do not scroll
+
 
 def _form(title: str, first: str, *others: str, choices: Sequence[str] = (), field: Field | None = None) -> Form:
     body = [paragraph((first, ""), gap=False), *(paragraph((text, "inactive")) for text in others if text)]
@@ -35,8 +37,12 @@ def server_form(address: str) -> Form:
     return _form("Local server", "The address of a server that speaks the Messages API.", examples, field=field)
 
 
-def model_form(address: str) -> Form:
-    return _form("Local model", f"Which model should {address} run?", field=Field("", "the server's name for it"))
+def model_form(address: str, served: Sequence[str]) -> Form:
+    question = f"Which model should {address} run?"
+    if 0 < len(served) <= MOST_CHOICES:
+        return _form("Local model", question, choices=served)
+    listing = f"It has {', '.join(served)}." if served else ""
+    return _form("Local model", question, listing, field=Field("", "the server's name for it"))
 
 
 def trust_form(folder: str, offers: Sequence[tuple[str, str]]) -> Form:
@@ -47,9 +53,8 @@ def trust_form(folder: str, offers: Sequence[tuple[str, str]]) -> Form:
         "Trust only code whose source you know.",
         choices=("Yes, trust this folder", "No, quit"),
     )
-    if offers:
-        form.body.blocks.append(paragraph(("It would run or grant:", "warning")))
-        form.body.blocks += (paragraph((f"{kind}: ", "bold"), (what, ""), gap=False) for kind, what in offers)
+    listed = [paragraph((f"{kind}: ", "bold"), (what, ""), gap=False) for kind, what in offers]
+    form.body.blocks[1:1] = [paragraph(("It would run or grant:", "warning"), gap=False), *listed] * bool(offers)
     return form
 
 

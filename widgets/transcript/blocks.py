@@ -9,7 +9,7 @@ from functools import partial
 from ...engine.data import counted
 from ...engine.events import Level
 from ..lines import GUTTER, Line, fill, fit, indent, joined, wrap
-from ..numbers import clock_time
+from ..numbers import clock_time, short_count
 from ..viewport import Block, Drawn
 
 FOLDED_THINKING_ROWS = 3
@@ -102,6 +102,19 @@ class PromptBlock(Foldable):
             size = counted(breaks + 1, "line") if breaks > most else counted(len(self.source), "character")
             rows = [*rows[:FOLDED_PROMPT_ROWS], self._more(f"{size} in all", width - 3)]
         return [fill(row, width, "on userMessageBackground") for row in indent(rows, [("› ", "bold claude")])]
+
+
+class Summary(Foldable):
+    def __init__(self, detail: Detail, text: str, tokens_before: int) -> None:
+        super().__init__(detail)
+        self.source, self._size = text, f" from {short_count(tokens_before)} tokens" * bool(tokens_before)
+
+    def lay_out(self, width: int) -> list[Line]:
+        rule = fit([(f"── Compacted{self._size} ".ljust(width, "─"), f"inactive {GUTTER}")], width)
+        rows = (
+            wrap([(self.source, "inactive")], width - 2) if self._unfolded else [self._more("the summary", width - 2)]
+        )
+        return [rule, *indent(rows, [("  ", "")])]
 
 
 class Thinking(Foldable):

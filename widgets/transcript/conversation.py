@@ -13,7 +13,7 @@ from ..numbers import short_duration
 from ..subjects import subject_of
 from ..viewport import Block, Drawn
 from .answer import Answer, Piece
-from .blocks import Detail, Notice, PromptBlock, Stamp, Thinking
+from .blocks import Detail, Notice, PromptBlock, Stamp, Summary, Thinking
 from .tool_call import ToolCall
 
 # A run of these reads as one list, without blank rows.
@@ -65,6 +65,8 @@ class Conversation:
                 self._add_message(PromptBlock(self._detail, text))
             case events.Notice(text=text, level=level):
                 self.blocks.append(Notice(text, level))
+            case events.Compacted():
+                self._add_message(Summary(self._detail, event.summary, event.tokens_before))
             case events.ToolCalled():
                 self._add_call(event)
             case events.ToolStarted(call_id=call_id) if call_id in self._calls:

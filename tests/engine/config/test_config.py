@@ -121,3 +121,9 @@ def test_a_real_key_is_never_sent_to_a_stored_local_server(configure):
 def test_a_bad_key_or_address_is_named(configure, variable, value):
     with pytest.raises(PitonError, match=variable):
         configure(env={variable: value})
+
+
+@pytest.mark.parametrize(("uses_bedrock", "is_passed"), [("1", False), ("0", True)])
+def test_commands_lose_the_aws_keys_only_while_those_pay_for_the_model(configure, uses_bedrock, is_passed):
+    config = configure(env={"CLAUDE_CODE_USE_BEDROCK": uses_bedrock, "AWS_SECRET_ACCESS_KEY": "dummy"})
+    assert ("AWS_SECRET_ACCESS_KEY" in config.env) == is_passed

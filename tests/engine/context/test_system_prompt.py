@@ -29,6 +29,7 @@ async def test_the_first_request_is_as_reviewed_and_under_20_kb(first_system, ap
     system = f"{platform.system()} {platform.release()} ({platform.machine()})"
     for varying, stand_in in ((str(space.project), "PROJECT"), (system, "SYSTEM"), (date.today().isoformat(), "DATE")):
         sent = sent.replace(varying, stand_in)
+    sent = re.sub(r"/\S+/projects/[\w-]+/memory", "MEMORY", sent)
     sent = re.sub(r"[0-9a-f]{7,} Start", "HASH Start", sent)
     if request.config.getoption("--snapshot-update"):
         SNAPSHOT.write_text(sent)

@@ -160,7 +160,7 @@ async def test_a_long_retry_after_is_obeyed_and_can_be_interrupted(start, api):
         ({"status": 401}, "Check the key in ANTHROPIC_API_KEY"),
         ({"status": 404}, "serves the model claude-opus-5-6"),
         ({"status": 429, "error_code": "enforced_spend_limit_reached"}, "Waiting will not help"),
-        ({"status": 400, "message": "prompt is too long: 9 > 8"}, "/clear"),
+        ({"status": 400, "message": "prompt is too long: 9 > 8"}, "/compact"),
     ],
 )
 async def test_what_waiting_cannot_cure_is_said_at_once(start, api, fault, advice):

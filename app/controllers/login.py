@@ -1,0 +1,59 @@
+"""/login: store an API key or a local server, and use it at once."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+
+from ...engine.config.credentials import save_key, save_server, server_address
+from ...engine.data import PitonError
+from ...engine.model.link import models_at
+from ...engine.session import Session
+from ...widgets.prompt.field import Field
+from ..commands.account import use_stored
+from .picking import STAY, Option, Picker, Picking
+from .stage import Stage
+
+
+def open_login(stage: Stage, session: Session, picking: Picking) -> Picker:
+    config, endpoint = session.config, session.models.endpoint
+    if endpoint and endpoint.cloud:
+        raise PitonError(f"This session uses {endpoint.cloud.name}. To use a key, unset {endpoint.cloud.switch}.")
+
+    def ask_for_key() -> None:
+        def store() -> None:
+            save_key(config.paths, picking.typed.strip())
+            use_stored(session)
+
+        picking.open(_menu("API key", {"Use this key": store}, "from platform.claude.com", entry=""))
+        assert picking.page
+        picking.page.field = Field("", "sk-ant-…", secret=True)
+
+    def ask_for_server() -> Picker:
+        def look() -> object:
+            stage.run(ask_for_model(server_address(picking.typed.strip())))
+            return STAY
+
+        return _menu("Address", {"List its models": look}, "llama.cpp: localhost:8080, Ollama: localhost:11434", "")
+
+    async def ask_for_model(address: str) -> None:
+        def store(model: str) -> None:
+            save_server(config.paths, address, model)
+            use_stored(session)
+
+        asking, served = picking.page, await models_at(config, address)
+        if picking.page is not asking:
+            return
+        if served:
+            picking.open(_menu("Model", {name: lambda name=name: store(name) for name in served}, address))
+        else:
+            typed = {"Use this name": lambda: store(picking.typed.strip())}
+            picking.open(_menu("Model", typed, f"{address} lists none. Is it running?", entry=""))
+
+    ways = {"Paste an API key": ask_for_key, "Use a local server": ask_for_server}
+    return _menu("Log in", ways, "A claude.ai subscription cannot be used.")
+
+
+def _menu(name: str, choices: Mapping[str, Callable[[], object]], title: str, entry: str | None = None) -> Picker:
+    options = [Option([(label, "")], [], act) for label, act in choices.items()]
+    actions = {"select:accept": lambda act: act()}
+    return Picker(name, lambda: options, actions, [("select:accept", "go on")], title=lambda: title, entry=entry)

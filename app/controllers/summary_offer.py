@@ -1,0 +1,29 @@
+"""Before a large session that has left the prompt cache goes on: the offer to summarise it first."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from ...engine.config.json_files import save_setting
+from ...engine.session import Session
+from ...widgets.dialogs.dialog import paragraph
+from .picking import Option, Picker
+
+OFFERS = "offerSummaryOnResume"
+
+
+def summary_offer(session: Session, run: Callable[[str], object], type_text: Callable[[str], None]) -> Picker | None:
+    if not session.config.settings.get(OFFERS) or not (tokens := session.keeper.stale_tokens()):
+        return None
+    ways: dict[str, Callable[[], object]] = {
+        "Go on from a summary": lambda: run("/compact"),
+        "Go on as it is": lambda: None,
+        "Go on as it is, and do not ask again": lambda: save_setting(session.config.paths, OFFERS, False),
+    }
+    options = [Option([(label, "")], [], act) for label, act in ways.items()]
+    why = (
+        f"This session holds {tokens:,} tokens and has been idle for over an hour, so the next request pays for all "
+        "of them again. A summary costs that once, and makes every later request smaller."
+    )
+    actions, hints = {"select:accept": lambda act: act()}, [("select:accept", "choose")]
+    return Picker("Resume", lambda: options, actions, hints, preview=[paragraph((why, ""))], typed_past=type_text)

@@ -1,0 +1,8 @@
+"""What keeps sessions findable and whole: titles, what a kill would lose, copies, the search, and deleting.
+
+It knows the log and the checkpoints, and nothing of how a turn runs.
+"""
+
+from .keeper import Keeper
+
+__all__ = ["Keeper"]

@@ -1,0 +1,92 @@
+"""A session's way to its server, which /login and /logout can change."""
+
+from __future__ import annotations
+
+import asyncio
+import importlib
+from collections.abc import AsyncGenerator
+from typing import TYPE_CHECKING
+
+from ..background import load_in_background
+from ..config.credentials import NO_KEY, Endpoint, find_endpoint
+from ..config.load import Config
+from ..data import Json, PitonError
+from ..lazy_packages import import_lazily
+from .local import served_models
+from .provider import ModelError, Provider
+
+if TYPE_CHECKING:
+    from .anthropic_api import AnthropicApi
+
+# These name thousands of types, of which a request made with `client.post` needs few.
+SDK_PACKAGES = r"anthropic(\.(lib|resources|types.*))?"
+
+
+class _LoggedOut:
+    def stream(self, request: Json) -> AsyncGenerator[Json]:
+        raise ModelError("There is no API key", "Give one with /login.")
+
+    async def describe(self, model_id: str) -> None:
+        pass
+
+    async def close(self) -> None:
+        pass
+
+
+class Link:
+    def __init__(self, config: Config, endpoint: Endpoint | None, provider: Provider | None = None) -> None:
+        """A `provider` stands in for any server."""
+        self._config, self.endpoint, self._provider = config, endpoint, provider
+        self._loading: dict[Endpoint, asyncio.Future[AnthropicApi]] = {}
+
+    def switch(self, endpoint: Endpoint | None) -> None:
+        if self._provider:
+            raise PitonError("The demo needs no key.")
+        self.endpoint = endpoint
+
+    async def provider(self) -> Provider:
+        return self._provider or (await self.api() if self.endpoint else _LoggedOut())
+
+    async def api(self) -> AnthropicApi:
+        """Loading the SDK takes seconds the first time."""
+        endpoint = self.endpoint
+        assert endpoint
+        if endpoint not in self._loading:
+            self._loading[endpoint] = load_in_background(lambda: self._load(endpoint))
+        return await asyncio.shield(self._loading[endpoint])
+
+    async def served(self) -> list[str]:
+        """The ids of the models that the server lists."""
+        return list(await served_models((await self.api()).ask))
+
+    async def close(self) -> None:
+        if self._provider:
+            await self._provider.close()
+        for loading in self._loading.values():
+            if loading.done() and not loading.exception():
+                await loading.result().close()
+
+    def _load(self, endpoint: Endpoint) -> AnthropicApi:
+        import_lazily(SDK_PACKAGES)
+        importlib.import_module("anthropic._client")  # its modules import each other, and work only in some orders
+        from .anthropic_api import AnthropicApi
+
+        return AnthropicApi(endpoint, self._config, env_with_secrets(self._config))
+
+
+def env_with_secrets(config: Config) -> dict[str, str]:
+    return {**config.launch_env, **dict(variable for variable, _ in config.settings.pooled("env"))}
+
+
+def endpoint_now(config: Config) -> Endpoint | None:
+    """What is stored may have changed since the configuration was loaded."""
+    return find_endpoint(env_with_secrets(config), config.paths, config.settings.get("apiKeyHelper"))
+
+
+async def models_at(config: Config, address: str) -> list[str]:
+    """Those of a local server that is not in use yet."""
+    link = Link(config, Endpoint(NO_KEY, address, address))
+    try:
+        return await link.served()
+    finally:
+        await link.close()
