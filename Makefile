@@ -6,18 +6,26 @@ INSTALL := "$(BIN)/python" -m pip install --quiet --disable-pip-version-check --
 DIR ?= .
 LIVE := .cache/live
 LLAMA_SERVER ?= $(or $(shell command -v llama-server),$(LIVE)/llama/bin/llama-server)
+PEERS := tests/peers/node_modules
+NODE_22 := .cache/node/bin
 
-.PHONY: run test test-live lint snapshots docs race bench check-samples
+.PHONY: run test test-live peers conformance lint snapshots docs race bench check-samples
 
 run: .venv/installed
 	@cd "$(DIR)" && "$(BIN)/piton" $(ARGS)
 
-test: .venv/installed-dev
+test: .venv/installed-dev peers
 	"$(BIN)/pytest" -q -n auto $(ARGS)
 
 test-live: .venv/installed-dev $(LLAMA_SERVER) $(LIVE)/smollm2.gguf
 	"$(BIN)/pytest" -q -rs -o addopts=--import-mode=importlib tests/live \
 		--llama-server "$(LLAMA_SERVER)" --gguf "$(LIVE)/smollm2.gguf" $(ARGS)
+
+# Without npm, the tests that need these servers are skipped.
+peers: $(if $(shell command -v npm),$(PEERS)/installed)
+
+conformance: .venv/installed-dev $(PEERS)/installed $(NODE_22)/node
+	PATH="$(BIN):$(CURDIR)/$(NODE_22):$$PATH" sh tests/peers/conformance.sh $(ARGS)
 
 lint: .venv/installed-dev
 	"$(BIN)/ruff" check .
@@ -42,9 +50,18 @@ bench: .venv/installed-dev
 	"$(BIN)/python" -m benchmarks.sessions
 	"$(BIN)/python" -m benchmarks.permissions
 	"$(BIN)/python" -m benchmarks.sandbox
+	"$(BIN)/python" -m benchmarks.extensions
+	"$(BIN)/python" -m benchmarks.subagents
 
 check-samples: .venv/installed
 	"$(BIN)/python" -m tests.check_samples "$(DIR)"
+
+$(PEERS)/installed: tests/peers/package.json
+	cd tests/peers && npm install --no-package-lock --ignore-scripts --no-audit --no-fund --loglevel=error
+	@touch $@
+
+$(NODE_22)/node:
+	micromamba create -y -q -p "$(CURDIR)/.cache/node" -c conda-forge 'nodejs>=22'
 
 $(LIVE)/llama/bin/llama-server:
 	micromamba create -y -q -p "$(CURDIR)/$(LIVE)/llama" -c conda-forge 'llama.cpp=*=cpu*'

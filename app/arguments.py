@@ -15,7 +15,9 @@ from ..engine.data import PitonError
 from ..engine.permissions.modes import BYPASS, MODES, find_mode
 from ..engine.permissions.rules import split_rules
 
-SUBCOMMANDS = "Other commands, each with --help: piton auth, auto-mode, doctor, permissions check, project purge."
+SUBCOMMANDS = (
+    "Other commands, each with --help: piton auth, auto-mode, doctor, mcp, permissions check, plugin, project purge."
+)
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -41,6 +43,15 @@ def build_parser() -> argparse.ArgumentParser:
     add("--betas", metavar="NAME", action="extend", nargs="+", help="more beta headers for the API")
     add("--autocompact", type=_window, metavar="TOKENS", help="when to compact, such as 500k, or auto")
     add_policy_flags(parser)
+    add("--agent", metavar="NAME", help="run the session as that kind of subagent")
+    add("--agents", metavar="JSON", help="more kinds of subagent")
+    add("--mcp-config", metavar="FILE_OR_JSON", action="extend", nargs="+", help="more MCP servers")
+    add("--strict-mcp-config", action="store_true", help="use only those")
+    add("--plugin-dir", metavar="FOLDER", type=_folder, action="append", help="a plugin for this session")
+    add("-w", "--worktree", metavar="NAME", nargs="?", const="", help="work in a git worktree")
+    add("--disable-slash-commands", action="store_true", help="load no skills or command files")
+    add("--init", dest="setup", action="store_const", const="init", help="run the Setup hooks first")
+    add("--maintenance", dest="setup", action="store_const", const="maintenance", help="the same, for that trigger")
     add("--bare", action="store_true", help="read no instructions or memory, and offer only the basic tools")
     add("--safe-mode", action="store_true", help="start without your customisations")
     add("-d", "--debug", metavar="FILTER", nargs="?", const="", help="write a debug log")
@@ -90,6 +101,14 @@ def flags_of(arguments: argparse.Namespace) -> Flags:
         name=given.get("name"),
         session_id=given.get("session_id"),
         persists=not given.get("no_session_persistence"),
+        agent=given.get("agent"),
+        agents=given.get("agents"),
+        mcp_configs=tuple(given.get("mcp_config") or ()),
+        strict_mcp=given.get("strict_mcp_config", False),
+        plugin_folders=tuple(given.get("plugin_dir") or ()),
+        worktree=given.get("worktree"),
+        no_skills=given.get("disable_slash_commands", False),
+        setup=given.get("setup"),
         bare=given.get("bare", False),
         safe_mode=given.get("safe_mode", False),
     )

@@ -18,13 +18,15 @@ from ..engine.config.settings import unknown_keys
 from ..engine.context.memory import load_memory
 from ..engine.context.styles import chosen_style
 from ..engine.data import Json, PitonError, counted
+from ..engine.hooks.sources import configured
 from ..engine.models import Models
 from ..engine.permissions.policy import Policy
+from ..engine.plugins.active import active_plugins, plugin_problems
 from ..engine.sandbox.sandbox import Sandbox
 from ..keybindings.keymap import Keymap
 from ..keybindings.user_file import apply_file
 from ..themes.palettes import BUILT_IN, from_file
-from .commands.table import BY_NAME
+from .commands.foreign import Bindable
 
 Verdict = Literal["sound", "remark", "fault"]
 MARKS: dict[Verdict, str] = {"sound": "✓", "remark": "!", "fault": "✗"}
@@ -47,7 +49,7 @@ Report = dict[str, list[Finding]]
 
 def check_files(running: Config) -> Report:
     """As they are now, whatever they were when `running` was loaded."""
-    config = load_config(running.project.cwd, running.launch_env, running.flags, offline=True)
+    config = load_config(running.origin.cwd, running.launch_env, running.flags, offline=True)
     report = {"Programs": list(_programs(config)), "Settings": list(_settings(config))}
     try:
         policy = Policy(config)
@@ -56,13 +58,14 @@ def check_files(running: Config) -> Report:
     else:
         report["Settings"] += _faults(policy.problems)
         report["Instructions"] = list(_instructions(config, policy))
-    report["Keys, themes and MCP"] = list(_other_files(config))
+        report["Extensions"] = list(_extensions(config, policy))
+    report["Keys and themes"] = list(_other_files(config))
     return {heading: findings for heading, findings in report.items() if findings}
 
 
 async def check_connection(config: Config) -> list[Finding]:
     try:
-        config = await asyncio.to_thread(load_config, config.project.cwd, config.launch_env, config.flags)
+        config = await asyncio.to_thread(load_config, config.origin.cwd, config.launch_env, config.flags)
         models = Models(config, lambda event: None, None, None, lambda: False)
         try:
             async with asyncio.timeout(CONNECTION_SECONDS):
@@ -112,6 +115,8 @@ def _settings(config: Config) -> Iterator[Finding]:
 
     found = [finding for file in files for finding in _json_file(config, file, ignored_keys)]
     yield from dict.fromkeys([*found, *_faults([*settings.broken, *settings.problems])])
+    hooks = configured(config, active_plugins(config))
+    yield from (*_faults(hooks.problems), *(Finding("remark", text) for text in hooks.unsupported))
     for file in (paths.trust, paths.import_answers):
         yield from (finding for finding in _json_file(config, file, lambda _: ([], [])) if finding.verdict == "fault")
     if withheld := ", ".join(dict.fromkeys(settings.withheld)):
@@ -143,7 +148,23 @@ def _other_files(config: Config) -> Iterator[Finding]:
     chosen = config.theme.strip()
     if chosen.lower() not in ("auto", *BUILT_IN) and chosen not in (f"custom:{file.stem}" for file in themes):
         yield Finding("fault", f"There is no theme {chosen}. /theme lists them.")
-    yield from _json_file(config, config.project.cwd / ".mcp.json", _mcp_servers)
+
+
+def _extensions(config: Config, policy: Policy) -> Iterator[Finding]:
+    from ..engine.extensions.mcp.scopes import Declarations
+    from ..engine.extensions.skills.discovery import Discovery
+    from ..engine.extensions.subagents.catalogue import Catalogue
+
+    skills, agents, servers = Discovery(config, policy, ()), Catalogue(config, policy), Declarations(config)
+    found = {
+        "skill": skills.skills,
+        "agent": agents.kinds,
+        "MCP server": servers.entries(),
+        "plugin": active_plugins(config),
+    }
+    yield Finding("sound", ", ".join(counted(len(items), noun) for noun, items in found.items()))
+    yield from _faults([*skills.problems, *agents.problems, *servers.problems, *plugin_problems(config)])
+    yield from (Finding("remark", f"{config.short_name(file)}: {why}.") for file, why in agents.passed_over.items())
 
 
 def _json_file(config: Config, file: Path, check: Callable[[Json], tuple[list[str], list[str]]]) -> list[Finding]:
@@ -160,7 +181,7 @@ def _json_file(config: Config, file: Path, check: Callable[[Json], tuple[list[st
 
 
 def _keybindings(content: Json) -> tuple[list[str], list[str]]:
-    entries = apply_file(Keymap.default(), content, BY_NAME)
+    entries = apply_file(Keymap.default(), content, Bindable())
     wrong = [f"{entry.text}: {entry.why}" for entry in entries if entry.outcome == "refused"]
     return wrong, [entry.text for entry in entries if entry.outcome == "ignored"]
 
@@ -168,14 +189,6 @@ def _keybindings(content: Json) -> tuple[list[str], list[str]]:
 def _theme(content: Json) -> tuple[list[str], list[str]]:
     palette = from_file("", content)
     return list(palette.refused), list(palette.ignored)
-
-
-def _mcp_servers(content: Json) -> tuple[list[str], list[str]]:
-    if not isinstance(servers := content.get("mcpServers", {}), dict):
-        return ["mcpServers must be an object"], []
-    usable = [name for name, server in servers.items() if isinstance(server, dict) and {"command", "url"} & {*server}]
-    wrong = [f"the server {name} needs a command or a url" for name in servers if name not in usable]
-    return wrong, [f"the server {name}" for name in usable]
 
 
 def _faults(texts: Iterable[str]) -> list[Finding]:

@@ -18,6 +18,39 @@ SUBCOMMANDS = {
     "auth": ("auth:run_auth", ("login", "logout", "status")),
     "auto-mode": ("subcommands:run_subcommand", None),
     "doctor": ("doctor:run_doctor", ()),
+    "mcp": (
+        "mcp:run_mcp",
+        (
+            "add",
+            "add-json",
+            "add-from-claude-desktop",
+            "list",
+            "get",
+            "remove",
+            "login",
+            "logout",
+            "reset-project-choices",
+            "serve",
+        ),
+    ),
+    "plugin": (
+        "plugin:run_plugin",
+        (
+            "install",
+            "uninstall",
+            "remove",
+            "enable",
+            "disable",
+            "update",
+            "list",
+            "details",
+            "validate",
+            "init",
+            "prune",
+            "tag",
+            "marketplace",
+        ),
+    ),
     "permissions": ("subcommands:run_subcommand", ("check",)),
     "project": ("purge:run_project", ("purge",)),
 }
@@ -71,6 +104,7 @@ def _subcommand(argv: list[str]) -> str | None:
 
 def _start(arguments: Namespace, headless: bool) -> int:
     from ..engine.config.load import load_config
+    from ..engine.extensions.mcp.flag import flag_contents
     from ..engine.permissions.modes import starting_mode
     from .arguments import flags_of
     from .debug_log import start_debug_log
@@ -81,6 +115,7 @@ def _start(arguments: Namespace, headless: bool) -> int:
     left_off = os.environ.pop(RESTART_VARIABLE, "")
     config = load_config(current_folder(), os.environ, flags_of(arguments))
     starting_mode(config)  # a mode that cannot be had is refused before the screen opens
+    flag_contents(config)  # and so is an --mcp-config
     start_error_log(config)
     start_debug_log(config, arguments.debug, arguments.debug_file)
 

@@ -53,25 +53,36 @@ HTTP_LOGGER = "httpx2"
 
 def start_debug_log(config: Config, wanted: str | None, file: str | None) -> None:
     """`wanted` lists categories to keep, or with `!` to leave out."""
-    root = logging.getLogger()
-    for other in root.handlers:
+    for other in logging.getLogger().handlers:
         other.setLevel(logging.WARNING)  # ANTHROPIC_LOG would put whole requests in the error log
     if wanted is None and not file and not is_on(config.env, "DEBUG"):
         return
+    say(f"piton: the debug log is {_open(config, wanted or '', file)}", sys.stderr)
+
+
+def debug_log_news(config: Config) -> str:
+    """Turn the log on if it is off, and tell the model where it is."""
+    if running := next((other for other in logging.getLogger().handlers if isinstance(other, _DebugLog)), None):
+        return f"The debug log is {running.path}."
+    return f"The debug log is {_open(config, '', None)}. It was off until now, so it has nothing of what came before."
+
+
+def _open(config: Config, wanted: str, file: str | None) -> Path:
     named = file or config.env.get("CLAUDE_CODE_DEBUG_LOGS_DIR")
     usual = config.paths.logs / f"debug-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}.log"
     path = Path(os.path.expanduser(named)).absolute() if named else usual
-    root.addHandler(handler := _DebugLog(config, path, wanted or ""))
+    logging.getLogger().addHandler(handler := _DebugLog(config, path, wanted))
     handler.setLevel(LEVELS.get(config.env.get("CLAUDE_CODE_DEBUG_LOG_LEVEL", "").strip().lower(), logging.DEBUG))
     logging.getLogger("piton").setLevel(logging.DEBUG)
     logging.getLogger(HTTP_LOGGER).setLevel(logging.INFO)
-    say(f"piton: the debug log is {path}", sys.stderr)
     _log_start(config)
+    return path
 
 
 class _DebugLog(logging.Handler):
     def __init__(self, config: Config, path: Path, wanted: str) -> None:
         super().__init__()
+        self.path = path
         try:
             self._file = open(path, "a", 1, "utf-8", "backslashreplace", opener=private_opener)  # noqa: SIM115
         except OSError as error:

@@ -49,8 +49,9 @@ def carry_into(session: Session, carried: Carried) -> None:
 
 
 def without_session_flags(config: Config) -> Config:
-    """--name and --session-id were meant for the first session alone."""
-    return replace(config, flags=config.flags._replace(name=None, session_id=None))
+    """--name, --session-id and --worktree were meant for the first session alone."""
+    flags = config.flags._replace(name=None, session_id=None, worktree=None)
+    return replace(config, flags=flags, project=config.origin, worktree=None)
 
 
 def config_in(config: Config, folder: Path, *, trust: bool = False) -> Config:
@@ -68,16 +69,20 @@ def config_in(config: Config, folder: Path, *, trust: bool = False) -> Config:
 
 def restart(session: Session) -> NoReturn:
     """The same command line runs again, and a variable tells it where things stood."""
-    carried = carried_from(session)
-    place = [str(session.config.project.cwd), _added(session.config), str(session.log.path)]
+    carried, worktree = carried_from(session), session.config.worktree and session.config.worktree.path.name
+    place = [str(session.config.origin.cwd), _added(session.config), str(session.log.path), worktree]
     state = json.dumps([*place, carried.choices, carried.model, carried.mode, carried.uses_login])
     os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], os.environ | {RESTART_VARIABLE: state})
 
 
 def restarted(config: Config, state: str) -> Launch:
-    folder, added, path, choices, model, mode, uses_login = json.loads(state)
-    flags = without_session_flags(config).flags._replace(added_folders=tuple(added))
-    config = config_in(load_config(config.project.cwd, config.launch_env, flags), Path(folder))
+    folder, added, path, worktree, choices, model, mode, uses_login = json.loads(state)
+    # Before a first prompt no log names the worktree, and a bare --worktree would make another.
+    unlogged = config.flags._replace(worktree=worktree and (config.flags.worktree or worktree))
+    flags = (without_session_flags(config).flags if os.path.exists(path) else unlogged)._replace(
+        added_folders=tuple(added)
+    )
+    config = config_in(load_config(config.origin.cwd, config.launch_env, flags), Path(folder))
     log = resume(config, Path(path)) if os.path.exists(path) else None
     return Launch(config, log, carried=Carried(Choices(*choices), model, mode, uses_login))
 

@@ -44,7 +44,7 @@ def status_input(
     diffs = [view.diff for view in views if view.diff]
     workspace = {
         "current_dir": cwd,
-        "project_dir": cwd,
+        "project_dir": str(config.origin.cwd),
         "added_dirs": list(map(str, config.working_folders[1:])),
         "git_worktree": project.git_dir.name if project.git_dir and project.root != project.main_root else None,
         "repo": repository,
@@ -80,9 +80,18 @@ def status_input(
             "effort": {"level": status.effort} if status.effort else None,
             "thinking": {"enabled": session.model.thinking is not None and not status.thinking_off},
             "vim": {"mode": vim_mode} if vim_mode else None,
+            "worktree": _worktree(config),
             "pr": request._asdict() if request else None,
         }
     )
+
+
+def _worktree(config: Config) -> Json | None:
+    if not config.worktree:
+        return None
+    (path, branch), origin = config.worktree, config.origin
+    branches = {"branch": branch, "original_branch": origin.branch()} if branch else {}
+    return {"name": path.name, "path": str(path), "original_cwd": str(origin.cwd), **branches}
 
 
 def _present(fields: Json) -> Json:

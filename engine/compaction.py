@@ -6,6 +6,7 @@ from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from .agent import Agent
+from .agent_hooks import log_unsaid, start_session
 from .config.compaction import is_automatic, threshold
 from .data import Json, PitonError
 from .environment import is_on
@@ -29,6 +30,10 @@ REFILLS = (
 )
 
 
+class HeldBack(PitonError):
+    pass
+
+
 class Stretch(NamedTuple):
     """By the ids of rows. Without either it is the whole conversation."""
 
@@ -44,6 +49,8 @@ async def compact(agent: Agent, stretch: Stretch, trigger: Literal["manual", "au
     messages = _within(live_rows(log.rows), stretch)
     if all(map(is_summary, messages)):
         raise PitonError("There is nothing to summarise.")
+    if why := (await agent.hooks.fire("PreCompact", trigger=trigger, custom_instructions=focus or None)).blocked:
+        raise HeldBack(f"A PreCompact hook held the compaction back: {why}")
     agent.emit(Compacting())
     pipeline, window = await agent.ready(), (await agent.models.current()).context or ASSUMED_WINDOW
     summariser, summary = Summariser(agent, window, focus), ""
@@ -60,6 +67,10 @@ async def compact(agent: Agent, stretch: Stretch, trigger: Literal["manual", "au
     pipeline.context.seen.clear()
     agent.emit(Compacted(text, before))
     await agent.briefing.update(str(pipeline.shell.program), pipeline.definitions, anew=True)
+    await agent.hooks.fire("PostCompact", trigger=trigger, compact_summary=summary)
+    if agent.id == "main":
+        await start_session(agent, "compact")
+    log_unsaid(agent)
     agent.ledger.context_tokens = next_request_tokens(log.rows)
     agent.emit(StatusChanged())
 
@@ -95,7 +106,10 @@ class RoomKeeper:
             return False
         if self._in_a_row >= MOST_IN_A_ROW:
             raise PitonError(REFILLS)
-        await compact(agent, stretch, "auto")
+        try:
+            await compact(agent, stretch, "auto")
+        except HeldBack:
+            return False
         self._in_a_row, self._replies, self._has_compacted = self._in_a_row + 1, 0, True
         return True
 

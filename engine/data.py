@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 Json = dict[str, Any]
-AccessKind = Literal["read", "write", "run", "converse", "connect"]
+AccessKind = Literal["read", "write", "run", "converse", "connect", "use", "confirm", "free"]
+"""A rule or the user must allow a call of the kind `use`; only the user one of `confirm`; nobody one of `free`."""
 USER_SHELL = "!"
 """Stands where a tool's name would, for a command that the user runs."""
 
+_NOTE_TAG = re.compile(r"<(?=[\s/]*(?:piton-note|system-reminder))", re.IGNORECASE)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -19,7 +21,7 @@ class PitonError(Exception):
 
 
 class Access(NamedTuple):
-    """What a call touches: an absolute path, a command, a host and port, or nothing if it only talks to the user."""
+    """What a call touches: an absolute path, a command, or a host and port. For a `use`, a rule that allows it."""
 
     kind: AccessKind
     target: str
@@ -49,6 +51,8 @@ class Submission(NamedTuple):
     is_shell: bool = False
     pasted: tuple[tuple[int, int], ...] = ()
     """Where each long paste lies in the text."""
+    command: tuple[str, str] | None = None
+    """The name and the arguments of an extension's command, if the text is that."""
 
 
 def is_shell_line(draft: str) -> bool:
@@ -115,6 +119,11 @@ class ToolView:
 
 def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def defused(text: str) -> str:
+    """Text from outside, unable to begin or end a note of Piton's."""
+    return _NOTE_TAG.sub("&lt;", text)
 
 
 def without_surrogates(text: str) -> str:

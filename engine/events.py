@@ -129,6 +129,10 @@ class UserAsked(Question):
     questions: list[Json]
 
 
+class ServerAsked(UserAsked):
+    """On an MCP server's account. Each question's `takesText` says whether an answer may be typed."""
+
+
 @dataclass
 class PermissionAsked(Question):
     access: Access
@@ -175,6 +179,10 @@ class StatusChanged(Event):
     pass
 
 
+class TasksChanged(Event):
+    pass
+
+
 class SettingsChanged(Event):
     pass
 
@@ -192,7 +200,9 @@ class ConversationChanged(Event):
 
 @dataclass
 class TurnEnded(Event):
-    reason: Literal["completed", "aborted_streaming", "aborted_tools", "api_error", "model_error", "prompt_too_long"]
+    reason: Literal[
+        "completed", "aborted_streaming", "aborted_tools", "api_error", "model_error", "prompt_too_long", "max_turns"
+    ]
     text: str = ""
     """The final answer, or what went wrong."""
     stop_reason: str | None = None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections import deque
+from copy import copy
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +15,7 @@ from .config.load import Config
 from .data import Access, Json, PitonError
 from .events import Answer, Emit, Notice, PermissionAsked, StatusChanged
 from .permissions.auto_mode import Classifier
-from .permissions.modes import BYPASS
+from .permissions.modes import BYPASS, MODES
 from .permissions.policy import Decision, Grant, Policy, every_part_matches
 from .permissions.saving import add_rules
 from .questions import Questions
@@ -30,6 +31,7 @@ class Ruling(NamedTuple):
     confined: bool = False
     caution: str = ""
     """Why a command would run outside a sandbox that is turned on."""
+    is_classified: bool = False
 
 
 class Denial(NamedTuple):
@@ -66,9 +68,11 @@ class Gate:
             self._emit(Notice(f"The sandbox cannot start: {problem} {outcome}.", "warning"))
         return problem
 
-    async def rule_on(self, tool: str, access: Access, arguments: Json, cwd: Path) -> Ruling:
+    async def rule_on(
+        self, tool: str, access: Access, arguments: Json, cwd: Path, policy: Policy | None = None
+    ) -> Ruling:
         """By the rules and the mode alone."""
-        sandbox, confined, caution = self.sandbox, False, ""
+        sandbox, confined, caution, policy = self.sandbox, False, "", policy or self.policy
         if access.kind == "run" and sandbox.enabled:
             if every_part_matches(access.target, sandbox.excluded_commands):
                 caution = "sandbox.excludedCommands names it"
@@ -83,11 +87,16 @@ class Gate:
         # In auto mode the hosts that a command declares are for the classifier to judge.
         declares = self.policy.mode == "auto" and bool(arguments.get("allowed_domains"))
         level = "none" if not confined else "auto-allows" if sandbox.auto_allows and not declares else "confines"
-        decision = await asyncio.to_thread(lambda: self.policy.decide(tool, access, cwd, arguments, sandbox=level))
+        decision = await asyncio.to_thread(lambda: policy.decide(tool, access, cwd, arguments, sandbox=level))
         return Ruling(decision, confined, caution and f"It runs outside the sandbox: {caution}.")
 
-    async def judge(self, call: Json, access: Access, rows: list[Json], cwd: Path) -> Ruling:
+    async def judge(
+        self, call: Json, access: Access, rows: list[Json], cwd: Path, said: Decision | None = None
+    ) -> Ruling:
+        """`said` is what hooks decided."""
         ruling = await self.rule_on(call["name"], access, call["input"], cwd)
+        if said and ruling.decision.verdict != said.verdict and access.kind != "converse":
+            ruling = await self._heed(said, ruling, call, access, cwd)
         if access.kind == "run":
             self._cleared_hosts = []
         if ruling.decision.verdict == "classify":
@@ -95,7 +104,7 @@ class Gate:
             judged = await self._classifier.judge(rows, call, cwd)
             if judged.verdict == "allow" and ruling.confined:
                 self._cleared_hosts = call["input"].get("allowed_domains") or []
-            ruling = ruling._replace(decision=judged._replace(grant=ruling.decision.grant))
+            ruling = ruling._replace(decision=judged._replace(grant=ruling.decision.grant), is_classified=True)
         if ruling.decision.verdict == "deny":
             self.denials.appendleft(Denial(call["name"], access, ruling.decision.reason))
         return ruling
@@ -119,6 +128,19 @@ class Gate:
         if answer.lasting and grant:
             await self._keep(grant._replace(rules=answer.rules) if answer.rules else grant)
         return answer
+
+    async def _heed(self, said: Decision, ruling: Ruling, call: Json, access: Access, cwd: Path) -> Ruling:
+        """A hook's allow skips the ordinary question. What even bypass mode would ask or refuse stands."""
+        mode, decision = self.policy.mode, ruling.decision
+        if said.verdict == "ask":
+            asked = Decision("deny", f"{said.reason}, and the mode is {MODES[mode]}") if mode == "dontAsk" else said
+            return ruling if decision.verdict == "deny" else ruling._replace(decision=asked)
+        if (mode == "plan" and access.kind != "read") or "a protected path" in decision.reason:
+            return ruling
+        bypassing = copy(self.policy)
+        bypassing.mode = BYPASS
+        unrestricted = await self.rule_on(call["name"], access, call["input"], cwd, bypassing)
+        return ruling._replace(decision=said) if unrestricted.decision.verdict == "allow" else ruling
 
     async def _keep(self, grant: Grant) -> None:
         config = self._config

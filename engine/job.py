@@ -6,9 +6,11 @@ import asyncio
 import time
 
 from .agent import Agent
+from .agent_hooks import connect
 from .compaction import Stretch, compact
 from .data import PitonError
 from .events import TurnEnded, TurnStarted
+from .hooks.hooks import Halted
 from .model.provider import ModelError
 
 
@@ -29,6 +31,7 @@ class Job:
         self._task = asyncio.current_task()
         agent.emit(TurnStarted())
         agent.in_turn = True
+        connect(agent)
         agent.log_notes()
         self._begin()
         try:
@@ -40,6 +43,9 @@ class Job:
                 raise
             result.reason = "aborted_streaming"
             self._stopped()
+        except Halted as halt:
+            result.text = str(halt)
+            agent.announce(f"A hook ended the turn: {halt}", "warning")
         except PitonError as error:
             result.reason, result.text = "model_error", str(error)
             if isinstance(error, ModelError):
@@ -47,6 +53,9 @@ class Job:
                 result.reason, result.api_status = "prompt_too_long" if error.too_long else "api_error", error.status
             agent.announce(result.text, "error")
         self._task, agent.in_turn = None, False
+        agent.is_woken &= result.reason == "completed"  # after Esc or a fault, news waits for the next prompt
+        for extension in agent.extensions:
+            extension.end_turn(agent)
         agent.models.drop_stand_ins()
         agent.log_notes()
         result.seconds = time.monotonic() - started

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import asyncio
-import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from .agent import Agent
+from .agent_hooks import follow_session, log_unsaid, must_go_on, report_failure
 from .compaction import RoomKeeper
 from .context.system_prompt import note
 from .data import Json, PitonError, Submission
 from .events import (
-    PromptAdded,
+    Notice,
     ReplyDiscarded,
     ReplyFinished,
     StatusChanged,
@@ -21,8 +21,8 @@ from .events import (
 from .history.cache_misses import cache_terms
 from .history.fold import text_of
 from .history.sent import conversation_of
+from .intake import Intake
 from .job import Job
-from .mentions import attach
 from .model.caller import ModelCall
 from .model.provider import ModelError
 from .model.reply import Reply
@@ -41,7 +41,6 @@ CUT_OFF_NOTE = note(
     "Your reply reached the output limit and was cut off. If you were writing a tool call, it did not run. "
     "Go on from where you stopped, without repeating yourself, and split large writes into several calls."
 )
-THINK_NOTE = note("The user asks you to reason as deeply as you can on this turn.")
 INTERRUPTED_NOTE = note("The user interrupted you here.")
 
 
@@ -53,16 +52,15 @@ class Turn(Job):
         self._result.usage = Usage()._asdict()
         self._choices = agent.models.choices
         self._room = RoomKeeper(agent)
-        self._mentions: list[str] = []
-        self._repairs = Repairs(agent)
-        self._setbacks = 0
+        self._intake, self._repairs = Intake(agent), Repairs(agent)
+        self._setbacks = self._stop_blocks = 0
         self._in_tools = False
 
     def _begin(self) -> None:
-        agent, first = self._agent, self._prompts[0]
+        agent, first = self._agent, self._prompts[0] if self._prompts else Submission("")
         self._began, self._row_before = agent.recorder.now(), agent.log.rows[-1]["uuid"] if agent.log.rows else None
         self._command = UserCommand(agent, first.text) if first.is_shell else None
-        self._add_prompts([] if self._command else self._prompts)
+        self._intake.begin([] if self._command else self._prompts)
 
     async def _work(self) -> None:
         agent = self._agent
@@ -79,25 +77,45 @@ class Turn(Job):
                 error.advice = f"Your message was taken back out. {advice}"
             elif error.too_long and error.status:
                 error.advice = "Make room with /compact, or go back with /rewind."
+            await report_failure(agent, error)
             raise
 
     def _stopped(self) -> None:
         self._result.reason = "aborted_tools" if self._in_tools else "aborted_streaming"
-        if not (self._command and self._command.interrupt()):
+        self._agent.hooks.release()
+        if self._intake.waiting:
+            self._agent.emit(Notice("Interrupted while hooks ran, so your message was not sent. It is in the history."))
+        if (self._result.requests or not self._intake.waiting) and not (self._command and self._command.interrupt()):
             self._agent.log.add_text(INTERRUPTED_NOTE, meta=True)
             super()._stopped()
 
     async def _converse(self) -> None:
         pipeline = await self._agent.ready()
+        if self._agent.id == "main":
+            follow_session(self._agent)
+            await self._agent.hooks.released()
+        await self._admit([])
         await self._agent.briefing.update(str(pipeline.shell.program), pipeline.definitions)
-        while await self._step(pipeline):
-            pass
+        while await self._needs_reply() and (await self._step(pipeline) or await self._is_kept_going()):
+            if self._result.requests == self._agent.max_requests:
+                self._result.reason = "max_turns"
+                return
+
+    async def _is_kept_going(self) -> bool:
+        if self._result.reason != "completed" or not await must_go_on(
+            self._agent, self._result.text, self._stop_blocks
+        ):
+            return False
+        self._stop_blocks += 1
+        return True
+
+    async def _needs_reply(self) -> bool:
+        """A command may need no reply, but calls that the model has made do."""
+        return await self._intake.expand_commands() or bool(self._result.requests)
 
     async def _step(self, pipeline: Pipeline) -> bool:
         """One request and what follows from it. Returns whether another is needed."""
-        while self._mentions:
-            await attach(self._agent, pipeline.context, self._mentions.pop(0))
-        await self._agent.briefing.follow(pipeline.take_touched())
+        await self._catch_up(pipeline)
         reply, content = await self._accepted_request()
         stop = self._result.stop_reason = reply.stop_reason
         calls = [block for block in content if block["type"] == "tool_use"]
@@ -132,13 +150,23 @@ class Turn(Job):
                 return False
             case _:
                 raise PitonError(f"The model stopped early ({stop}). Send a message to go on.")
-        self._add_prompts(self._take_prompts())
+        await self._admit(self._take_prompts())
         return True
+
+    async def _catch_up(self, pipeline: Pipeline) -> None:
+        """Log all that the model should have with the next request."""
+        agent = self._agent
+        await self._intake.attach_mentions(pipeline.context)
+        await agent.briefing.follow(touched := pipeline.take_touched())
+        if await self._room.is_full():
+            await self._room.make_room()
+        for extension in agent.extensions:
+            await extension.before_request(agent, touched)
+        log_unsaid(agent)
+        agent.is_woken = False
 
     async def _accepted_request(self) -> tuple[Reply, list[Json]]:
         """Compacted if it is too long, and mended if the API rejects its history."""
-        if await self._room.is_full():
-            await self._room.make_room()
         while True:
             try:
                 return await self._request()
@@ -197,16 +225,12 @@ class Turn(Job):
         agent.emit(StatusChanged())
         return content
 
-    def _add_prompts(self, prompts: list[Submission]) -> None:
-        self._agent.log_notes()
-        for prompt in prompts:
-            self._agent.log.add_text(
-                prompt.text, images=prompt.images, pasteSpans=prompt.pasted or None, **self._agent.recorder.mark()
-            )
-            self._agent.emit(PromptAdded(prompt.text))
-            self._mentions += prompt.mentions
-            if re.search(r"\bultrathink\b", prompt.text, re.IGNORECASE):
-                self._agent.log.add_text(THINK_NOTE, meta=True)
+    async def _admit(self, prompts: list[Submission]) -> None:
+        refusals = await self._intake.admit(prompts)
+        if refusals and not self._result.requests and not self._intake.has_logged:
+            raise PitonError("\n".join(refusals))
+        for refusal in refusals:
+            self._agent.announce(refusal, "warning")
 
     def _count_setback(self, complaint: str) -> None:
         self._setbacks += 1

@@ -29,7 +29,7 @@ def as_mention(path: str) -> str:
     return f'@"{path}"' if re.search(r"\s", path) else f"@{path}"
 
 
-async def attach(agent: Agent, context: ToolContext, mention: str) -> None:
+async def attach(agent: Agent, context: ToolContext, mention: str, *, is_users: bool = True) -> None:
     """Log what a mention names. One that names nothing, such as a decorator, stays mere text."""
     if not (found := _find(mention, context)):
         return
@@ -39,7 +39,7 @@ async def attach(agent: Agent, context: ToolContext, mention: str) -> None:
     if readability == "hidden":
         why = agent.policy.decide("Read", Access("read", str(path))).reason
         agent.announce(f"{name} is not attached: {why}.", "warning")
-    elif readability == "outside" and not agent.attended:  # a script's prompt may quote a stranger
+    elif readability == "outside" and not (is_users and agent.attended):  # a script's prompt may quote a stranger
         agent.announce(f"{name} is not attached: it is outside the working directories.", "warning")
     else:
         await agent.briefing.follow([path] * os.path.isfile(path))

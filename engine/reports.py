@@ -11,7 +11,7 @@ from .data import Json
 from .history.cache_misses import cache_misses
 from .history.fold import blocks_of, is_summary, usage_of
 from .history.sent import live_rows
-from .history.size import BYTES_PER_TOKEN, next_request_tokens, tokens_in_blocks, tokens_in_tools
+from .history.size import BYTES_PER_TOKEN, next_request_tokens, tokens_in_blocks, tokens_in_tools, tools_in_context
 from .history.spending import spent_by_model, total_usage
 from .model.request import THINKING_BLOCKS
 from .report_data import ContextReport, SessionUsage, Share, TotalUsage
@@ -31,7 +31,7 @@ class Reports:
         agent = self._agent
         prefix, model, rows = await agent.prefix(), await agent.models.current(), list(agent.log.rows)
         files = await asyncio.to_thread(agent.briefing.files_in_context)
-        sizes = await asyncio.to_thread(_estimates, prefix, files, live_rows(rows))
+        sizes = await asyncio.to_thread(_estimates, prefix, files, rows)
         estimate = sum(part.total() for part in sizes.values())
         # The server counts only the whole, so the estimates are scaled to that.
         last = next((row for row in reversed(rows) if is_summary(row) or row.get("type") == "assistant"), {})
@@ -61,13 +61,13 @@ class Reports:
         return await asyncio.to_thread(total_usage, self._agent.config.paths.projects)
 
 
-def _estimates(prefix: Json, files: list[tuple[str, int]], messages: list[Json]) -> dict[str, Counter[str]]:
+def _estimates(prefix: Json, files: list[tuple[str, int]], rows: list[Json]) -> dict[str, Counter[str]]:
     sizes: dict[str, Counter[str]] = defaultdict(Counter)
-    sizes["Tools"].update({tool["name"]: tokens_in_tools([tool]) for tool in prefix["tools"]})
+    sizes["Tools"].update({tool["name"]: tokens_in_tools([tool]) for tool in tools_in_context(prefix, rows)})
     sizes["Instructions"].update({name: length // BYTES_PER_TOKEN for name, length in files})
     sizes["System prompt"][""] = tokens_in_blocks(prefix["system"])
     calls: dict[str, str] = {}
-    for row in messages:
+    for row in live_rows(rows):
         for block in blocks_of(row):
             if block["type"] == "tool_use":
                 subject = next((block["input"][field] for field in SUBJECT_FIELDS if field in block["input"]), "")

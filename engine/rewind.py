@@ -19,6 +19,7 @@ from .changes.versions import current_version, write_changes
 from .data import Json, PitonError, counted
 from .events import FilesChanged, Notice
 from .history.targets import branch_targets, prompt_targets, redo_target
+from .tasks import stop_all
 
 MOST_NAMED_PATHS = 8
 MOST_PATHS_TOLD = 100
@@ -91,6 +92,7 @@ class Rewinder:
         async with self._paused(choice.code):
             if choice.conversation:
                 agent.log_of(target.session_id).path_to(target.row)  # fails before any file is touched
+            await stop_all(task for task in agent.tasks.running if task.kind == "agent")  # even if the code stays
             outcome = await agent.recorder.use(lambda: self._decide(target, choice))
             if isinstance(outcome, Preview):
                 return outcome
@@ -188,7 +190,7 @@ class Rewinder:
                     f"Piton was killed in a step. Changed much later, and so left as yours: {self._named(late)}."
                 )
             begun = [entry for entry in recorder.journal.entries if entry["kind"] == "begin"]
-            if any(entry["time"] >= target.time and "before" not in entry for entry in begun):
+            if any(entry["time"] >= target.time and ("before" not in entry or "anywhere" in entry) for entry in begun):
                 entries = recorder.tree.entries.items()
                 gaps = {path: entry.version.digest for path, entry in entries if entry.version.kind == "uncovered"}
                 gaps = {path: reason for path, reason in gaps.items() if path not in plan.uncovered}

@@ -34,6 +34,7 @@ from .permissions.rules import KNOWN_TOOLS
 from .reports import Reports
 from .review import Reviewer
 from .rewind import Rewinder
+from .tasks import stop_all
 
 logger = logging.getLogger(__name__)
 
@@ -59,8 +60,10 @@ class Session:
         self._queue: list[Queued] = []
         self._running: tuple[Job, asyncio.Task[TurnEnded]] | None = None
         self._pause = asyncio.Lock()
+        self._is_closed = False
         self.gate, self.planning, self.models = self._agent.gate, self._agent.planning, self._agent.models
         self.keeper, self.asides, self.reports = Keeper(self._agent), Asides(self._agent), Reports(self._agent)
+        self.agent, self._agent.on_wake = self._agent, self._advance
         self.rewinder = Rewinder(self._agent, self._paused)
         self.reviewer = Reviewer(self._agent)
 
@@ -96,6 +99,10 @@ class Session:
     @property
     def busy(self) -> bool:
         return self._running is not None
+
+    @property
+    def has_events(self) -> bool:
+        return not self._events.empty()
 
     def status(self) -> Status:
         config, model, ledger = self.config, self.model, self.ledger
@@ -228,6 +235,7 @@ class Session:
     def clear(self, name: str = "") -> None:
         """Begin a new conversation. The old one stays on disk, under that name. Call it between turns."""
         self._agent.clear(name)
+        self._agent.is_woken = False  # that news stays with the old one
 
     def notify(self, event: Event) -> None:
         """Put it among the events. It is not logged."""
@@ -235,6 +243,7 @@ class Session:
 
     async def close(self) -> None:
         self._queue.clear()
+        self._is_closed = True
         async with self._paused(False):
             await self.keeper.close()
             await self._agent.close()
@@ -251,10 +260,12 @@ class Session:
                 if self._running:
                     self.interrupt()
                     await asyncio.wait([self._running[1]])
-                for shell in self._agent.shells if stop_background else ():
-                    await shell.stop_background_work()
+                if stop_background:
+                    await stop_all(task for task in self._agent.tasks.running if not task.outlasts_rewind)
+                    await asyncio.gather(*(shell.stop_background_work() for shell in self._agent.shells))
                 yield
         finally:
+            self._agent.is_woken = False
             self._advance()
 
     def _enqueue(self, entry: Queued) -> None:
@@ -276,6 +287,8 @@ class Session:
             if prompts[0].is_shell:
                 self._announce_queue()
             self._start(Turn(self._agent, prompts, self._take_prompts))
+        elif self._agent.is_woken and not self.busy and not self._is_closed:
+            self._start(Turn(self._agent, [], self._take_prompts))
 
     def _start(self, job: Job) -> None:
         self._running = (job, asyncio.create_task(job.run()))

@@ -34,8 +34,9 @@ class UserCommand:
 
         self._agent.emit(ToolStarted(self._id))
         context = replace(context, env={**context.env, **NO_TIMEOUT}, report_output=self._report)
+        bash = Bash(self._agent, wakes=bool(self._agent.config.settings.get("respondToBashCommands")))
         try:
-            result = await Bash().run(BashInput.model_validate({"command": self._command}), context)
+            result = await bash.run(BashInput.model_validate({"command": self._command}), context)
         except ToolError as error:
             self._finish("failed", ToolView("failed", str(error)), str(error))
         else:

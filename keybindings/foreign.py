@@ -18,15 +18,14 @@ RENAMED_ACTIONS = {
 # Claude Code has these, and Piton has nothing for them to act on.
 CONTEXTS = (
     *("AbovePrompt", "AbovePromptInput", "AbovePromptSelect", "Agents", "Attachments", "DiffPanel", "Doctor"),
-    *("Footer", "Pane", "PaneField", "Plugin", "Tabs", "Task"),
+    *("Footer", "Pane", "PaneField", "Plugin", "Tabs"),
 )
 _ACTIONS = {
     "abovePrompt": "toggle focus next previous press leave highlightNext highlightPrevious",
     "agents": "switchView togglePin find rename previousGroup nextGroup",
-    "app": "toggleTodos toggleBrief toggleTeammatePreview diffFileListUp diffFileListDown toggleReplTab "
+    "app": "toggleBrief toggleTeammatePreview diffFileListUp diffFileListDown toggleReplTab "
     "toggleDiffNoiseFilter toggleDiffPreSession cycleDiffBase",
     "attachments": "next previous remove exit",
-    "chat": "killAgents",
     "confirm": "previousField toggleExplanation",
     "doctor": "fix",
     "effortSlider": "toggleUltracode",
@@ -36,7 +35,6 @@ _ACTIONS = {
     "plugin": "toggle install favorite",
     "settings": "search retry fixUsage periodDay periodWeek sortByTokens",
     "tabs": "next previous",
-    "task": "background",
     "voice": "pushToTalk",
 }
 ACTIONS = [f"{group}:{name}" for group, names in _ACTIONS.items() for name in names.split()]

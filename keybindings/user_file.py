@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from typing import Any, Literal, NamedTuple
 
 from . import foreign
@@ -21,7 +21,7 @@ class Entry(NamedTuple):
     why: str = ""
 
 
-def apply_file(keymap: Keymap, content: Mapping[str, Any], commands: Collection[str]) -> list[Entry]:
+def apply_file(keymap: Keymap, content: Mapping[str, Any], commands: Container[str]) -> list[Entry]:
     """`commands` has the names that `command:NAME` can run."""
     blocks = _field(content, "bindings")
     if content and not isinstance(blocks, list):
@@ -29,7 +29,7 @@ def apply_file(keymap: Keymap, content: Mapping[str, Any], commands: Collection[
     return [entry for block in blocks or () for entry in _apply_block(keymap, block, commands)]
 
 
-def _apply_block(keymap: Keymap, block: Any, commands: Collection[str]) -> Iterator[Entry]:
+def _apply_block(keymap: Keymap, block: Any, commands: Container[str]) -> Iterator[Entry]:
     written, bindings = _field(block, "context"), _field(block, "bindings")
     if not isinstance(written, str) or not isinstance(bindings, dict):
         yield Entry(str(block)[:70], "refused", 'a block needs a "context" and an object named "bindings"')
@@ -48,7 +48,7 @@ def _apply_block(keymap: Keymap, block: Any, commands: Collection[str]) -> Itera
             yield Entry(text, "ignored", f"Piton has no {lacking}") if lacking else Entry(text, "applied")
 
 
-def _apply_entry(keymap: Keymap, context: str, keys: str, written: Any, commands: Collection[str]) -> str:
+def _apply_entry(keymap: Keymap, context: str, keys: str, written: Any, commands: Container[str]) -> str:
     """Returns what Piton lacks for it, if anything."""
     if not (chord := parse_chord(keys)):
         raise ValueError("the key is empty")

@@ -10,6 +10,10 @@ from piton.engine.config.load import Flags, load_config
 from piton.engine.config.settings import unknown_keys
 from piton.engine.config.settings_table import SETTINGS
 from piton.engine.data import PitonError
+from piton.engine.extensions.mcp.entries import check_file as check_servers
+from piton.engine.extensions.skills.skill import check_file as check_skill
+from piton.engine.extensions.subagents.reading import check_file as check_agent
+from piton.engine.hooks.sources import check_file as check_hooks
 from piton.engine.permissions.policy import Policy
 from piton.keybindings.keymap import Keymap
 from piton.keybindings.user_file import apply_file
@@ -29,7 +33,7 @@ def themes(file):
 
 
 def settings(file):
-    """An entry is a rule, or any other key."""
+    """An entry is a rule, a hook, or any other key."""
     with tempfile.TemporaryDirectory() as home:
         config = load_config(Path(home), {"HOME": home}, Flags(settings=str(file.resolve()), trust=True))
         refused = [
@@ -42,13 +46,34 @@ def settings(file):
     applied = sum(
         len(value) if key.startswith("permissions.") and isinstance(value, list) else 1 for key, value in values
     )
-    return applied, list(unknown_keys(read_object(file))), [why for why in refused if "does not support" not in why]
+    hooks = by_extension(check_hooks)(file)
+    return applied + hooks[0], [*unknown_keys(read_object(file)), *hooks[1]], [*refused, *hooks[2]]
+
+
+def by_extension(check):
+    def read(file):
+        with tempfile.TemporaryDirectory() as home:
+            applied, ignored, refused = check(file, load_config(Path(home), {"HOME": home}, Flags(trust=True)))
+        return len(applied), ignored, refused
+
+    return read
+
+
+READERS = {
+    "keybindings/*.json": keybindings,
+    "themes/*.json": themes,
+    "settings/*.json": settings,
+    "skills/*.md": by_extension(check_skill),
+    "commands/*.md": by_extension(check_skill),
+    "agents/*.md": by_extension(check_agent),
+    "mcp/*.json": by_extension(check_servers),
+}
 
 
 def main(folder):
-    for read in (keybindings, themes, settings):
-        if not (files := sorted((folder / read.__name__).glob("*.json"))):
-            sys.exit(f"There are no samples in {folder / read.__name__}. Give their folder as DIR.")
+    for pattern, read in READERS.items():
+        if not (files := sorted(folder.glob(pattern))):
+            sys.exit(f"There are no samples in {(folder / pattern).parent}. Give their folder as DIR.")
         for file in files:
             try:
                 applied, ignored, refused = read(file)

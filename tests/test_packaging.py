@@ -5,6 +5,7 @@ import sys
 import zipfile
 from pathlib import Path
 
+from tests.drivers import last_sent
 from tests.rig.scripted_api import text
 
 ROOT = Path(__file__).parent.parent
@@ -16,6 +17,8 @@ def test_the_wheel_holds_every_file_under_one_name_and_runs_beside_a_users_own_a
     for package in PACKAGES:
         shutil.copytree(ROOT / package, source / package, ignore=shutil.ignore_patterns("__pycache__", ".*"))
     expected = {f"piton/{path.relative_to(source)}" for path in source.rglob("*") if path.is_file()}
+    shutil.copytree(ROOT / "docs", source / "docs", ignore=shutil.ignore_patterns("__pycache__", "*.svg"))
+    expected |= {f"piton/docs/{path.name}" for path in (source / "docs").iterdir()}
     for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, source)
     build = "from setuptools import build_meta; build_meta.build_wheel('dist')"
@@ -31,10 +34,11 @@ def test_the_wheel_holds_every_file_under_one_name_and_runs_beside_a_users_own_a
     program = "import piton.app.tui; print(piton.app.__file__); import piton.app.__main__"
     done = subprocess.run(
         [sys.executable, "-c", program, "-p"],
-        input="case-a",
+        input="/guide case-a",
         env=env,
         cwd=space.project,
         capture_output=True,
         text=True,
     )
     assert done.stdout.split() == [str(site / "piton/app/__init__.py"), "Hello"]
+    assert str(site / "piton/docs") in last_sent(api)[-1]

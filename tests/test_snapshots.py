@@ -59,6 +59,8 @@ def picture(snap_compare, configure, space, api, quick_dialogs):
         app = PitonApp(Launch(config))
 
         async def prepare(pilot):
+            if app.session:  # the lists of commands grow as it loads
+                await app.session.warm_up()
             await act(User(pilot))
             if app.session:
                 status = app.session.status()

@@ -26,7 +26,7 @@ BRANCH_NAMES = {
 
 def target_entry(target: Target, expanded: bool, cwd: str) -> Entry:
     if target.kind == "step":
-        label = [(" " * 10 + f"{target.text} ", "bold"), (subject_of(target.arguments or {}, cwd), "")]
+        label = [(" " * 10 + f"{target.text} ", "bold"), (subject_of(target.arguments or {}, cwd, target.text), "")]
     elif target.kind == "prompt":
         arrow = "  " if not target.steps else "▾ " if expanded else "› "
         label = [(_when(target.timestamp), "inactive"), (arrow, "inactive"), (target.text, "")]
@@ -38,7 +38,7 @@ def target_entry(target: Target, expanded: bool, cwd: str) -> Entry:
 
 def target_title(target: Target, cwd: str) -> str:
     if target.kind == "step":
-        return f"to before {target.text} {subject_of(target.arguments or {}, cwd)}"
+        return f"to before {target.text} {subject_of(target.arguments or {}, cwd, target.text)}"
     return f"to before “{target.text[:200]}”" if target.kind == "prompt" else f"to just {BRANCH_NAMES[target.kind]}"
 
 

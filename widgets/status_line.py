@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ..engine.data import counted
 from ..engine.events import PullRequest, Status
 from ..themes.foreign import link
 from .lines import Line, Span, fit, joined, spread, width_of
@@ -30,6 +31,7 @@ class StatusLine(Panel):
     status: Status | None = None
     pull_request: PullRequest | None = None
     printed: tuple[Line, ...] = ()
+    tasks = 0
 
     def show(self, status: Status) -> None:
         self.status = status
@@ -47,6 +49,7 @@ class StatusLine(Panel):
             *switches,
             mode,
             ("sandbox" * status.sandboxed, "success"),
+            (counted(self.tasks, "task") * bool(self.tasks), "suggestion"),
             _context(status),
             (_cost(status), "inactive"),
         ]

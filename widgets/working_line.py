@@ -15,11 +15,13 @@ from ..themes.theme import Theme
 from .lines import Line, Span, fit, joined, spread, width_of
 from .numbers import short_count, short_duration
 from .panel import Panel
-from .subjects import streamed_subject, subject_of
+from .subjects import streamed_subject, subject_of, tool_label
 
 SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 TICK_SECONDS = 0.1
 FLASH_SECONDS = 2
+PROGRESS_WIDTH = 36
+LONG_CALL_SECONDS = 3
 # Until a reply ends and its real count is known.
 CHARACTERS_PER_TOKEN = 4
 # A call names its file at the start, or not in time to be of use.
@@ -37,6 +39,10 @@ class WorkingLine(Panel):
         """Each turn picks one to say while the model is busy. An empty one stands for Piton's own words."""
         self.tips: list[str] = []
         self._verb = self._tip = ""
+        self.doing = ""
+        """The item of the task list that is in progress. It goes before the verb."""
+        self.waiting_since: float | None = None
+        """When the oldest call began that could move to the background."""
         self.covered = False
         """Whether a dialog is open, which says more than this line would."""
         self.clock = time.monotonic
@@ -70,13 +76,13 @@ class WorkingLine(Panel):
                 self._calls.clear()
                 self.redraw()
             case events.RequestStarted():
-                self._activity, self._retry, self._characters = self._verb or "Waiting for the model", None, 0
+                self._activity, self._retry, self._characters = self._busy_with("Waiting for the model"), None, 0
             case events.Compacting():
                 self._activity, self._retry = "Compacting the conversation", None
             case events.ThinkingStreamed(text=text):
-                self._streamed(self._verb or "Thinking", text)
+                self._streamed(self._busy_with("Thinking"), text)
             case events.TextStreamed(text=text):
-                self._streamed(self._verb or "Answering", text)
+                self._streamed(self._busy_with("Answering"), text)
             case events.ToolInputStreamed(partial_json=text):
                 self._call_input = (self._call_input + text)[:SUBJECT_WINDOW] if text else ""
                 self._streamed(f"Preparing {event.tool} {streamed_subject(self._call_input, self.cwd)}".strip(), text)
@@ -86,9 +92,8 @@ class WorkingLine(Panel):
                 self._retry = (event, self.clock() + event.delay)
                 self.redraw()
             case events.ToolCalled():
-                self._calls[event.call_id] = f"{event.tool} {subject_of(event.arguments, self.cwd)}".removeprefix(
-                    f"{USER_SHELL} "
-                )
+                call = f"{tool_label(event.tool)} {subject_of(event.arguments, self.cwd, event.tool)}"
+                self._calls[event.call_id] = call.removeprefix(f"{USER_SHELL} ")
             case events.ToolStarted():
                 self._activity = f"Running {self._calls.pop(event.call_id, '')}"
             case _:
@@ -100,12 +105,17 @@ class WorkingLine(Panel):
         if self.covered:
             return [[("  ", ""), self._flash[0]] if self._flash else []]
         if self._flash:
-            hint = fit([self._flash[0]], width - 2)[0] if width > 3 else ("", "")
+            room = width - 2 - PROGRESS_WIDTH * (self._started is not None)
+            if width_of([self._flash[0]]) > room:
+                return [[], fit([("  ", ""), self._flash[0]], width)]
+            hint = self._flash[0]
         elif self.unseen is not None:
             what = counted(self.unseen, "new message") if self.unseen else "the latest"
             hint = (f"↓ {self.keymap.hint('scroll:bottom', f'for {what}', ['Scroll']) or what}", "suggestion")
         else:
-            hint = (self.keymap.hint("chat:cancel", "interrupts") if self._started is not None else "", "inactive")
+            is_long = self.waiting_since is not None and time.monotonic() - self.waiting_since > LONG_CALL_SECONDS
+            keys = [*[("task:background", "backgrounds")] * is_long, ("chat:cancel", "interrupts")]
+            hint = (self.keymap.hints(*keys) if self._started is not None else "", "inactive")
         tip = [fit([(f"  {self._tip}", "inactive")], width)] if self._tip and self._started is not None else []
         return [[], spread(self._progress(width - width_of([hint]) - 2), [hint], width), *tip]
 
@@ -129,6 +139,9 @@ class WorkingLine(Panel):
         ]
         tail = [(" · ", "subtle"), *joined(figures)]
         return [*fit([(spinner + self._activity, "claude")], max(width - width_of(tail), 12)), *tail]
+
+    def _busy_with(self, own_words: str) -> str:
+        return self.doing or self._verb or own_words
 
     def _streamed(self, activity: str, text: str) -> None:
         self._activity = activity

@@ -34,4 +34,5 @@ def add_folder(session: Session, name: str) -> None:
     if any(folder.is_relative_to(open_one) for open_one in config.working_folders):
         raise PitonError(f"{config.paths.abbreviate(folder)} is in a working directory already.")
     session.add_folder(folder)
+    session.agent.hooks.announce("DirectoryAdded", source="slash_command", directory=str(folder))
     session.notify(Notice(f"{config.paths.abbreviate(folder)} is a working directory for this session."))

@@ -1,5 +1,7 @@
 """Claude Code's commands that Piton lacks. Someone who types one is told so, not offered a look-alike."""
 
+from collections.abc import Iterable
+
 HOSTED = """
 artifacts artifact-capabilities artifact-diagramming autofix-pr chrome claude-in-chrome design design-login design-sync
 slides desktop app mobile ios android install-github-app install-slack-app web-setup remote-control rc remote-env
@@ -7,18 +9,25 @@ teleport tp schedule routines ultrareview upgrade usage-credits rate-limit-optio
 stickers bug share feedback
 """
 OTHERS = """
-advisor agents auto-mode-setup background bg batch code-review review color debug deep-research fewer-permission-prompts
-fork goal heapdump hooks ide import insights list-agents peers loop proactive mcp plugin powerup release-notes
-reload-plugins reload-skills run verify run-skill-generator scroll-speed security-review setup-bedrock setup-vertex
-simplify skill-doctor skills statusline stop subtask tasks bashes team-onboarding tui update-config workflows
-workflow-authoring claude-api dataviz plugin-authoring
+advisor auto-mode-setup background bg color deep-research fork goal heapdump ide import insights list-agents peers loop
+proactive powerup release-notes run-skill-generator scroll-speed setup-bedrock setup-vertex skill-doctor stop
+team-onboarding tui workflows workflow-authoring claude-api dataviz plugin-authoring
 """
 INSTEAD = {
     "tui": "It is always full screen.",
     "color": "Set promptBorder in a theme of your own: see /theme.",
     "scroll-speed": "Set CLAUDE_CODE_SCROLL_SPEED to the rows that a notch of the wheel should scroll.",
-    "statusline": "Use /config statusLine.command=YOUR_COMMAND.",
 }
+
+
+class Bindable:
+    """The names that a key may run. Skills load later, and can take any, so only Claude Code's own are doubted."""
+
+    def __init__(self, known: Iterable[str] = ()) -> None:
+        self._known = set(known)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._known or not why_lacking(str(name))
 
 
 def why_lacking(name: str) -> str | None:

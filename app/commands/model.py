@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping
 from typing import Literal
 
+from ...engine import agent_hooks
 from ...engine.config.credentials import save_server
 from ...engine.config.json_files import save_setting
 from ...engine.config.settings_table import EFFORT_LEVELS
@@ -23,14 +24,18 @@ def switch_model(session: Session, argument: str) -> Literal["model"] | None:
         case []:
             return "model"
         case [name]:
-            return use_model(session, name, save=True)
+            return use_model(session, name, save=True, source="command")
         case [name, size] if window := WINDOW.fullmatch(size.replace(",", "")):
             return _use_with_window(session, name, int(window[1]) * (1024 if window[2] else 1))
         case _:
             raise PitonError("/model takes one name, such as sonnet, and for a local model its window, such as 32k.")
 
 
-def use_model(session: Session, name: str, *, save: bool, effort: str | None = None) -> None:
+def use_model(session: Session, name: str, *, save: bool, effort: str | None = None, source: str = "picker") -> None:
+    agent_hooks.switch_model(session.agent, name, source, lambda: _use(session, name, save, effort))
+
+
+def _use(session: Session, name: str, save: bool, effort: str | None) -> None:
     models, model = session.models, session.set_model(name)
     if effort:
         session.set_effort(effort)
@@ -53,8 +58,12 @@ def _use_with_window(session: Session, name: str, tokens: int) -> None:
     own = (item for item, source in config.settings.pooled("contextWindows") if source.path == config.paths.settings)
     save_setting(config.paths, "contextWindows", {**dict(own), model.id: tokens})
     config.reload_settings()
-    session.set_model(name)
-    session.notify(Notice(f"Using {model.name}. Its window of {tokens:,} tokens is saved."))
+
+    def use() -> None:
+        session.set_model(name)
+        session.notify(Notice(f"Using {model.name}. Its window of {tokens:,} tokens is saved."))
+
+    agent_hooks.switch_model(session.agent, name, "command", use)
 
 
 def switch_effort(session: Session, level: str, *, save: bool = True) -> Literal["effort"] | None:

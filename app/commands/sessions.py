@@ -26,6 +26,8 @@ def branch(session: Session, name: str) -> str:
 
 
 def change_folder(session: Session, typed: str) -> str:
+    if session.config.worktree:
+        raise PitonError("/cd would leave this worktree. Ask the agent to leave it first, keeping or removing it.")
     if folder_named(session.config, typed) == session.config.project.cwd:
         raise PitonError("The session is in that folder already.")
     return "cd"

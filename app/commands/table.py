@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import asyncio
 import difflib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from ...engine.data import PitonError, Submission
+from ...engine.data import Paste, PitonError, Submission
+from ...engine.extension import PromptCommand
 from ...engine.session import Session
+from ..debug_log import debug_log_news
 from .account import log_out
 from .config import configure
 from .context import add_folder, set_compact_window
@@ -29,7 +32,11 @@ class View(NamedTuple):
 
 
 # A path such as /etc/hosts is not a command.
-INVOCATION = re.compile(r"/([A-Za-z][\w:-]*)(?:\s+(.*))?", re.DOTALL)
+INVOCATION = re.compile(r"/(\w[\w:.-]*|[\w./-]+:[\w.-]+)(?:\s+(.*))?", re.DOTALL)
+# Other names, such as /notes.txt, are text unless a command has them.
+USUAL_NAME = re.compile(r"[a-z][\w:-]*")
+LONGEST_DESCRIPTION, WIDEST_USAGE = 200, 36
+Spans = tuple[tuple[int, int], ...]
 
 
 class Command(NamedTuple):
@@ -43,6 +50,11 @@ class Command(NamedTuple):
     @property
     def usage(self) -> str:
         return f"/{self.name} {self.argument}".rstrip()
+
+    @property
+    def short_usage(self) -> str:
+        """For a column, which one long hint must not widen."""
+        return self.usage if len(self.usage) <= WIDEST_USAGE else f"{self.usage[: WIDEST_USAGE - 1]}…"
 
 
 COMMANDS = (
@@ -88,6 +100,14 @@ COMMANDS = (
     Command("init", "Have the agent write a CLAUDE.md", init),
     Command("memory", "Edit the instructions and the agent's memory", lambda session, _: "memory"),
     Command("output-style", "Choose how the agent writes", switch_style, argument="[name]"),
+    Command("skills", "List the skills, and choose which the agent sees", lambda session, _: "skills"),
+    Command("reload-skills", "Read the skills again", lambda session, _: "reload-skills"),
+    Command("agents", "List the kinds of subagent", lambda session, _: "agents"),
+    Command("tasks", "Watch and stop background work", lambda session, _: "tasks", aliases=("bashes",)),
+    Command("hooks", "Show the hooks and their last runs", lambda session, _: "hooks"),
+    Command("mcp", "Manage MCP servers", lambda session, _: "mcp", argument="[reconnect|enable|disable NAME]"),
+    Command("plugin", "Manage plugins", lambda session, _: "plugin", argument="[action]", aliases=("plugins",)),
+    Command("reload-plugins", "Read the plugins again", lambda session, _: "reload-plugins", argument="[--force]"),
     Command("copy", "Copy a reply, or code from it", lambda session, _: "copy", argument="[N]"),
     Command("export", "Save the conversation as text", export_to, argument="[file]"),
     Command("focus", "Show only the last turn, or everything", lambda session, _: "focus"),
@@ -105,38 +125,74 @@ COMMANDS = (
 BY_NAME = {name: command for command in COMMANDS for name in (command.name, *command.aliases)}
 
 
-def dispatch(session: Session, text: str, mentions: tuple[str, ...] = ()) -> View | None:
+def all_commands(session: Session) -> list[Command]:
+    """Piton's own, then those of the extensions under the names that are left."""
+    names: dict[PromptCommand, list[str]] = {}
+    for name, command in reversed(session.agent.commands().items()):
+        if name not in BY_NAME:
+            names.setdefault(command, []).append(name)
+    return [*COMMANDS, *sorted((_listed(command, free) for command, free in names.items()), key=lambda c: c.name)]
+
+
+def is_unknown(session: Session, text: str) -> bool:
+    """Whether it names a command that only `learn_commands` could still find."""
+    name = (found := INVOCATION.fullmatch(text)) and found[1].lower()
+    return bool(name) and name not in BY_NAME and name not in session.agent.commands()
+
+
+async def learn_commands(session: Session) -> None:
+    await session.warm_up()
+    await asyncio.gather(*(extension.refresh() for extension in session.agent.extensions))
+
+
+def dispatch(
+    session: Session, text: str, mentions: tuple[str, ...] = (), images: tuple[Paste, ...] = (), pasted: Spans = ()
+) -> View | None:
     """Run a command, or send anything else to the model."""
+    submission = Submission(text, images, mentions, pasted=pasted)
     if not (invocation := INVOCATION.fullmatch(text)):
-        return session.submit(Submission(text, mentions=mentions))
+        return session.submit(submission)
     name, argument = invocation[1].lower(), (invocation[2] or "").strip()
-    if not (command := BY_NAME.get(name)):
-        if why := why_lacking(name):
-            raise PitonError(why)
-        nearest = "".join(f" Did you mean /{near}?" for near in difflib.get_close_matches(name, BY_NAME, 1))
-        raise PitonError(f"Piton has no command /{name}.{nearest} To send it as text, put a space before it.")
-    if argument and not command.argument:
-        raise PitonError(f"/{command.name} takes nothing after it.")
-    view = command.run(session, argument)
-    return View(view, argument) if view else None
+    if command := BY_NAME.get(name):
+        if argument and not command.argument:
+            raise PitonError(f"/{command.name} takes nothing after it.")
+        view = command.run(session, argument)
+        return View(view, argument) if view else None
+    if theirs := session.agent.commands().get(name):
+        if (theirs.name, theirs.source) == ("debug", "bundled"):
+            session.tell(debug_log_news(session.config))
+        return session.submit(submission._replace(command=(name, argument)))
+    if not USUAL_NAME.fullmatch(name):
+        return session.submit(submission)
+    near = difflib.get_close_matches(name, [*BY_NAME, *session.agent.commands()], 1)
+    nearest = f" Did you mean /{near[0]}?" if near else ""
+    raise PitonError(
+        why_lacking(name) or f"Piton has no command /{name}.{nearest} To send it as text, put a space before it."
+    )
 
 
-def matching_commands(typed: str) -> list[Command]:
+def matching_commands(typed: str, commands: Sequence[Command] = COMMANDS) -> list[Command]:
     """By the start of a name, an alias or an inner word, the closest first."""
-    wanted = "".join(_words(typed.lower()))
-    if why_lacking(typed.lower()):  # Enter would run a command that merely starts the same
+    typed, by_name = typed.lower(), {name: c for c in commands for name in (c.name, *c.aliases)}
+    wanted = "".join(_words(typed))
+    if why_lacking(typed) and typed not in by_name:  # Enter would run a command that merely starts the same
         return []
 
     def starts(name: str) -> list[str]:
         words = _words(name)
         return ["".join(words[first:]) for first in range(len(words))]
 
-    names = [name for name in BY_NAME if any(start.startswith(wanted) for start in starts(name))]
-    names.sort(
-        key=lambda name: (name != typed.lower(), not starts(name)[0].startswith(wanted), BY_NAME[name].name != name)
-    )
-    return list(dict.fromkeys(BY_NAME[name] for name in names))
+    names = [name for name in by_name if any(start.startswith(wanted) for start in starts(name))]
+    names.sort(key=lambda name: (name != typed, not starts(name)[0].startswith(wanted), by_name[name].name != name))
+    return list(dict.fromkeys(by_name[name] for name in names))
+
+
+def _listed(command: PromptCommand, names: list[str]) -> Command:
+    name, *aliases = sorted(names, key=lambda name: name != command.name.lower())
+    source = f"({command.source}) " if command.source not in ("", "bundled") else ""
+    description = source + " ".join(command.description[:LONGEST_DESCRIPTION].split())
+    return Command(name, description, lambda session, _: None, command.argument, tuple(aliases))
 
 
 def _words(name: str) -> list[str]:
-    return re.split("[:_-]", name)
+    return re.split("[:_./-]", name)

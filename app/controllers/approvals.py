@@ -12,7 +12,16 @@ from collections.abc import Callable
 
 from ...engine.context.briefing import IMPORTS
 from ...engine.data import is_shell_line
-from ...engine.events import Answer, Event, PermissionAsked, PlanProposed, Question, QuestionClosed, UserAsked
+from ...engine.events import (
+    Answer,
+    Event,
+    PermissionAsked,
+    PlanProposed,
+    Question,
+    QuestionClosed,
+    ServerAsked,
+    UserAsked,
+)
 from ...engine.session import Session
 from ...keybindings.router import Layer
 from ...widgets.dialogs.dialog import Form
@@ -23,6 +32,7 @@ from .permitting import Permitting
 from .plan_approval import PlanApproval
 from .proposal import ProposedEdit
 from .questioning import Questioning
+from .server_form import ServerForm
 from .stage import Stage
 
 STILL_SECONDS = 0.35
@@ -96,9 +106,11 @@ class Approvals:
             case [PermissionAsked() as question] if question.tool == IMPORTS:
                 self._open = ImportApproval(self._stage, question, self._answer)
             case [PermissionAsked() as question]:
-                self._open = Permitting(self._stage, question, self._answer)
+                self._open = Permitting(self._stage, question, self._answer, self._asker_of(question))
             case [PlanProposed() as question]:
                 self._open = PlanApproval(self._stage, question, self._answer)
+            case [ServerAsked() as question]:
+                self._open = ServerForm(self._stage, question, self._answer)
             case [UserAsked() as question]:
                 self._open = Questioning(self._stage, question, self._answer)
             case _:
@@ -106,6 +118,10 @@ class Approvals:
         self._tick(self._open, time.monotonic())
         self.hold_back()
         self._stage.arrange()
+
+    def _asker_of(self, question: Question) -> str:
+        task = self._session.agent.tasks.all.get(question.agent)
+        return f"{task.facts['agent_type']} “{task.description}”" if task else ""
 
     def _come_if_meant(self) -> None:
         """Tab also completes, and Enter often follows. So in the flow of typing it does not lead here."""

@@ -12,6 +12,7 @@ from ...engine.environment import is_on
 from ...engine.history.targets import last_prompt
 from ...engine.session import Session
 from ...widgets.safe_text import visible
+from .hook_signs import HookSigns
 from .stage import Stage
 
 # How long the keys must be still, by whether the terminal has the focus. Not every one reports that.
@@ -26,9 +27,11 @@ class Attention:
         self._working = False
         self._questions: set[str] = set()
         self._timer: asyncio.TimerHandle | None = None
+        self._hook_signs = HookSigns(stage, session)
         self.show()
 
     def handle(self, event: events.Event) -> None:
+        self._hook_signs.handle(event)
         match event:
             case events.TurnStarted():
                 self._working = True
@@ -56,6 +59,7 @@ class Attention:
         self.show()
 
     def leave(self) -> None:
+        self._hook_signs.leave()
         self._call("")
 
     def show(self) -> None:

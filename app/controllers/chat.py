@@ -21,10 +21,11 @@ from ...keybindings.router import CHORD_SECONDS, Layer
 from ...widgets.syntax import highlight
 from ...widgets.transcript.blocks import banner_block
 from ..commands.model import toggle_thinking
-from ..commands.table import BY_NAME, View, dispatch
+from ..commands.table import BY_NAME, View, dispatch, is_unknown
 from ..launch import Launch, importing
 from .approvals import Approvals
 from .attention import Attention
+from .background_work import BackgroundWork
 from .drafting import Drafting
 from .footer import Footer
 from .helping import Helping
@@ -55,7 +56,7 @@ class Chat:
         self._picking = Picking(stage, self._approvals.hold_back)
         self._reading = Reading(stage, session, self._approvals.hold_back)
         self._helping = Helping(stage, lambda: None if self._overlay else self._approvals.hold_back())
-        self._selecting = Selecting(stage)
+        self._selecting, self._work = Selecting(stage), BackgroundWork(stage, session)
         self._footer, self._attention = Footer(stage, session), Attention(stage, session)
         pages = {
             "diff": self._reviewing.open,
@@ -100,7 +101,9 @@ class Chat:
             await load_in_background(_load_renderers)
         sweeping = load_in_background(lambda: sweep(self._session.config))
         indexing = self._drafting.completing.index_files()
-        await asyncio.gather(sweeping, indexing, self._session.take_first_snapshot(), self._preferences.watch())
+        await asyncio.gather(
+            sweeping, indexing, self._session.take_first_snapshot(), self._preferences.watch(self._session.agent.hooks)
+        )
 
     def _screen_layers(self) -> list[Layer]:
         stage, views = self._stage, self._views
@@ -146,7 +149,7 @@ class Chat:
             "chat:clearInput": lambda: stage.app.screen.refresh(layout=True),
             "app:help": lambda: not self._drafting.buffer.text and not self._approvals.form and self._helping.open(),
         }
-        return [*draft_layers, *self._approvals.key_layers(), Layer("Chat", chat), *beneath]
+        return [*self._work.key_layers(), *draft_layers, *self._approvals.key_layers(), Layer("Chat", chat), *beneath]
 
     @property
     def _overlay(self) -> Overlay | None:
@@ -170,7 +173,6 @@ class Chat:
         stage.warn = lambda problem: self._session.notify(Notice(problem, "warning"))
         stage.editor_closed, stage.clicked_beside_pane = self._approvals.hold_back, self._clicked_beside_pane
         stage.router.on_chord, stage.views.pane.clicked = self._show_chord, self._clicked
-        stage.views.working.cwd = str(self._session.config.project.cwd)
         self._preferences.applied = self._fit_preferences
 
     def _begin(self, launch: Launch) -> None:
@@ -183,7 +185,9 @@ class Chat:
         self._arrange()
         if launch.prompt.strip():  # never as a shell command, since it may quote anyone
             (self._drafting.put if launch.prompt.startswith("/") else self._drafting.put_text)(launch.prompt)
-            if self._run_command(launch.prompt.rstrip().lstrip("\n")):
+            if is_unknown(session, launch.prompt):
+                self._drafting.send()
+            elif self._run_command(launch.prompt.rstrip().lstrip("\n")):
                 self._drafting.clear()
         self._drafting.take_over(launch)
 
@@ -201,9 +205,11 @@ class Chat:
             self._toggle_diff()
 
     def _handle(self, event: Event) -> None:
+        self._views.working.cwd = cwd = str(self._session.config.project.cwd)  # a worktree changes it
+        self._views.transcript.shorten_paths_in(cwd)
         self._views.transcript.show(event)
         self._views.working.show(event)
-        for controller in (self._approvals, self._drafting, self._footer, self._attention):
+        for controller in (self._approvals, self._drafting, self._footer, self._attention, self._work):
             controller.handle(event)
         if isinstance(event, events.FilesChanged | events.ConversationChanged):
             self._reviewing.refresh()
@@ -234,12 +240,12 @@ class Chat:
             waits = has_keys and self._approvals.form and overlay is not self._approvals.edit
             (page or self._reading.foot).standing_message = (WAITING, "warning") if waits else None
         views.pane.page, views.pane.docked, views.pane.display = page, docked, page is not None
-        views.transcript.display = views.working.display = not covers
+        views.transcript.display = views.working.display = views.work.display = not covers
         views.prompt.display = not covers and overlay is not self._reading
         form = self._helping.form or (None if has_keys else self._approvals.form)
         views.dialog.open(form)
         views.prompt.has_keys = not has_keys and not (form and (form.active or not self._drafting.buffer.text))
-        views.working.covered = form is not None or overlay is self._reading
+        views.working.covered = views.work.covered = form is not None or overlay is self._reading
         views.prompt.makes_room = form is not None
         self._footer.look_around()
         self._stage.redraw()

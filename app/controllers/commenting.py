@@ -13,7 +13,7 @@ from .viewing import Asking
 
 class Comments:
     def __init__(self, cwd: str) -> None:
-        self._cwd = cwd
+        self.cwd = cwd
         self._by_file: dict[tuple[object, str], dict[tuple[int, int], Comment]] = {}
         self._rows: dict[Comment, list[Row]] = {}
 
@@ -57,7 +57,7 @@ class Comments:
             page.message = ("Move to a line to comment on it.", "warning")
             return
         key, quoted = (rows[-1].old, rows[-1].new), tuple(row.sign + row.text for row in rows)
-        comment = Comment(short_path(viewer.diff.path, self._cwd), _place(rows), quoted, "")
+        comment = Comment(short_path(viewer.diff.path, self.cwd), _place(rows), quoted, "")
         if (old := viewer.comments.get(key)) and viewer.anchor is None:
             comment = old
 

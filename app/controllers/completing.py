@@ -4,27 +4,29 @@ from __future__ import annotations
 
 import asyncio
 import json
+import math
 import re
 import shlex
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
 
 from ...engine.background import load_in_background
-from ...engine.config.load import Config
 from ...engine.data import PitonError, is_shell_line
 from ...engine.file_index import FileIndex, folder_entries
 from ...engine.mentions import as_mention
 from ...engine.scripts import in_shell, run_script
+from ...engine.session import Session
 from ...keybindings.router import Layer
-from ..commands.table import matching_commands
+from ..commands.table import Command, all_commands, learn_commands, matching_commands
 from .recall import Recall
 from .stage import Stage
 
 MOST_CHOICES = 30
 LONGEST_TOKEN = 400
 STALE_SECONDS = 3
-COMMAND = re.compile(r"(?<!\S)/([\w:-]{0,40})\Z")
+COMMAND = re.compile(r"(?<!\S)/([\w:.-]{0,100})\Z")
 FILE = re.compile(r'(?<![^\s(\[])@(?:"([^"\n]*)|([^\s"]*))\Z')
 SHELL_PATH = re.compile(r"(?<=[\s!=])[^\s!=/'\"]*/[^\s'\"]*\Z")
 EMOJI = re.compile(r"(?<!\S):([a-z0-9_+-]{2,40})(:?)\Z")
@@ -45,8 +47,10 @@ class Menu(NamedTuple):
 
 
 class Completing:
-    def __init__(self, stage: Stage, config: Config, recall: Recall, changed: Callable[[], None]) -> None:
-        self._stage, self._config, self._recall, self._changed = stage, config, recall, changed
+    def __init__(self, stage: Stage, session: Session, recall: Recall, changed: Callable[[], None]) -> None:
+        self._stage, self._config, self._recall, self._changed = stage, session.config, recall, changed
+        self._session = session
+        self._learnt_at = -math.inf
         self._prompt, self._buffer = stage.views.prompt, stage.views.prompt.field.buffer
         self._menu = Menu(0, [])
         self._made_for = ("", 0)
@@ -111,7 +115,7 @@ class Completing:
 
     def _reopen(self) -> None:
         """More is known now. A menu that the user has closed or moved in stays as it is."""
-        if self._menu.on_enter == "accept" and not self._prompt.selected:
+        if self._menu.on_enter and not self._prompt.selected:
             self._open()
             self._changed()
 
@@ -121,19 +125,45 @@ class Completing:
         if is_shell_line(text):
             self._show(self._shell_menu(SHELL_PATH.search(text, *span)))
         elif found := FILE.search(text, *span):
-            paths = self._files(found[1] or found[2] or "")
-            # A folder is left open, to go on typing in.
-            mentions = (
-                as_mention(path).rstrip('"') if path.endswith("/") else f"{as_mention(path)} " for path in paths
-            )
-            self._show(Menu(found.start(), [Choice(p, "", m) for p, m in zip(paths, mentions, strict=True)], "accept"))
+            self._show(Menu(found.start(), self._mentions(found[1] or found[2] or ""), "accept"))
         elif (found := COMMAND.search(text, *span)) and (found[1] or not found.start()):
-            choices = [Choice(c.usage, c.description, f"/{c.name} ") for c in matching_commands(found[1])]
+            commands = self._commands(found[1])
+            choices = [
+                Choice(c.short_usage if commands[1:] else c.usage, c.description, f"/{c.name} ") for c in commands
+            ]
             self._show(Menu(found.start(), choices, "run" if not found.start() and cursor == len(text) else ""))
         elif settings.get("emojiCompletionEnabled") and (found := EMOJI.search(text, *span)):
             self._emoji(found)
         else:
             self.dismiss()
+
+    def _commands(self, typed: str) -> list[Command]:
+        if time.monotonic() - self._learnt_at > STALE_SECONDS:
+            self._learnt_at = math.inf
+            self._stage.app.run_worker(self._learn_commands())
+        return matching_commands(typed, all_commands(self._session))
+
+    async def _learn_commands(self) -> None:
+        with suppress(PitonError):  # the next turn reports it
+            await learn_commands(self._session)
+        self._learnt_at = time.monotonic()
+        self._reopen()
+
+    def _mentions(self, query: str) -> list[Choice]:
+        # A folder is left open, to go on typing in.
+        files = [
+            Choice(path, "", as_mention(path).rstrip('"') if path.endswith("/") else f"{as_mention(path)} ")
+            for path in self._files(query)
+        ]
+        offered = (pair for extension in self._session.agent.extensions for pair in extension.mentions())
+        others = [
+            Choice(name, " ".join(what.split()), f"{as_mention(name)} ")
+            for name, what in offered
+            if all(part in name.lower() for part in query.lower().split(":"))
+        ]
+        # Before the files that merely have these letters somewhere.
+        choices = [*files, *others[:MOST_CHOICES]]
+        return sorted(choices, key=lambda choice: query.lower() not in choice.label.lower()) if others else files
 
     def _shell_menu(self, path: re.Match[str] | None) -> Menu:
         if path:

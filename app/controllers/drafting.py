@@ -12,7 +12,7 @@ from ...engine.history.fold import pasted_images, pasted_texts
 from ...engine.history.prompts import Draft, PastPrompt
 from ...engine.session import Session
 from ...keybindings.router import Layer
-from ..commands.table import View
+from ..commands.table import BY_NAME, View, is_unknown, learn_commands
 from ..launch import Launch
 from .completing import Completing
 from .layers import editing_layer, observed
@@ -33,7 +33,7 @@ class Drafting:
         self.buffer, self._chips = self._field.buffer, self._field.chips
         self._stashed = ("", 0)
         self._recall = Recall(session, self._chips)
-        self.completing = Completing(stage, session.config, self._recall, self._prompt.redraw)
+        self.completing = Completing(stage, session, self._recall, self._prompt.redraw)
         self._pasting = Pasting(stage, self._update)
         self._suggest("")
         for image in {image.number: image for image in pasted_images(session.log.all_rows)}.values():
@@ -63,6 +63,7 @@ class Drafting:
             "chat:cancel": lambda: self.buffer.text == "!" and self.buffer.set_text(""),
             "history:previous": lambda: self._move(-1),
             "history:next": lambda: self._move(1),
+            **{f"command:{name}": partial(self.run_command, f"/{name}") for name in self._bound_commands()},
         }
         editing = editing_layer(self._field)._replace(type_text=self._pasting.insert)
         layers = [*self.completing.key_layers(), Layer("Chat", chat), editing]
@@ -142,23 +143,52 @@ class Drafting:
         draft = self.buffer.text.rstrip()
         if not (draft := draft if is_command(draft) else as_text(draft.lstrip("\n"))):
             return False
+        waits = is_unknown(self._session, draft)
         try:
             cleaned, removal = without_invisible(draft, self._chips)
             if removal:
                 self._set(cleaned if is_command(draft) else as_text(cleaned))
                 raise PitonError(removal)
-            view, warning = send_draft(self._session, draft, self._chips)
+            view, warning = (None, "") if waits else send_draft(self._session, draft, self._chips)
         except PitonError as error:
             self._stage.warn(str(error))  # the draft stays, to be corrected
             return False
         if warning:
             self._stage.warn(warning)
-        self._recall.remember(draft)
         self._set("")
+        if waits:
+            self._stage.run(self._send_once_known(draft, is_typed=True))
+        else:
+            self._keep_sent(draft)
+            self._sent(view)
+        return True
+
+    def run_command(self, command: str) -> None:
+        """An extension's, without touching the draft."""
+        self._stage.run(self._send_once_known(command, is_typed=False))
+
+    async def _send_once_known(self, draft: str, *, is_typed: bool) -> None:
+        try:
+            await learn_commands(self._session)
+            view, _ = send_draft(self._session, draft, self._chips)
+        except PitonError:
+            if is_typed:
+                self.put(draft)
+            raise
+        if is_typed:
+            self._keep_sent(draft)
+        self._sent(view)
+
+    def _keep_sent(self, draft: str) -> None:
+        self._recall.remember(draft)
         if vim := self._field.vim:
             vim.start_anew()
-        self._sent(view)
-        return True
+
+    def _bound_commands(self) -> list[str]:
+        """Those that have a key and are not Piton's own."""
+        actions = (action or "" for bindings in self._stage.keymap.contexts.values() for action in bindings.values())
+        names = (action.removeprefix("command:") for action in actions if action.startswith("command:"))
+        return [name for name in names if name not in BY_NAME]
 
     def _set(self, text: str) -> None:
         """With no menu, which would take the next Up or Enter."""

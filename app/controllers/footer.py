@@ -81,7 +81,12 @@ class Footer:
         seconds = (time.monotonic() - self._started, self._api_seconds)
         facts = status_input(self._session, seconds, self._vim_mode(), repository, self._view.pull_request)
         cwd = config.project.cwd
-        env = {**config.env, "COLUMNS": str(size.width), "LINES": str(size.height), "CLAUDE_PROJECT_DIR": str(cwd)}
+        env = {
+            **config.env,
+            "COLUMNS": str(size.width),
+            "LINES": str(size.height),
+            "CLAUDE_PROJECT_DIR": str(config.origin.cwd),
+        }
         try:
             printed = await run_script(
                 in_shell(command),

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Sequence
 from ...keybindings.router import Layer
 from ...widgets.dialogs.dialog import Form
 from ...widgets.dialogs.help import Sections, help_form, table_form
-from ..commands.table import COMMANDS
+from ..commands.table import COMMANDS, Command
 from .layers import observed, scrolling_layer
 from .stage import Stage
 
@@ -23,9 +23,10 @@ class Helping:
     def __init__(self, stage: Stage, left: Callable[[], None]) -> None:
         self._stage, self._left = stage, left
         self.form: Form | None = None
+        self.commands: Callable[[], Sequence[Command]] = lambda: COMMANDS
 
     def open(self) -> None:
-        commands = [(command.usage, command.description) for command in COMMANDS]
+        commands = [(command.short_usage, command.description) for command in self.commands()]
         self.show(help_form([*PREFIXES, *commands], CHAT_KEYS, self._stage.keymap))
 
     def show_keys(self, sections: Sections, only: Collection[str] | None) -> None:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import importlib
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 
 from ...engine.config.json_files import save_setting
@@ -10,7 +12,7 @@ from ...engine.data import PitonError
 from ...engine.events import FilesChanged, Notice
 from ...engine.session import Session
 from ..commands.status import status_rows
-from ..commands.table import View
+from ..commands.table import Command, View, all_commands
 from .config_panel import config_panel
 from .copying import copy_reply, export_picker
 from .doctor_page import open_doctor
@@ -27,6 +29,8 @@ from .rules_panel import RulesPanel
 from .sandbox_panel import sandbox_panel
 from .stage import Stage
 
+LONGEST_WAIT_SECONDS = 60
+
 
 class Opening:
     def __init__(
@@ -41,6 +45,8 @@ class Opening:
     ) -> None:
         self._stage, self._session, self._preferences, self._picking = stage, session, preferences, picking
         theme, keys, reporting = preferences.theme, preferences.keys, Reporting(stage, session, helping)
+        self._drafting = drafting
+        helping.commands = keys.commands = partial(all_commands, session)
         self._openers: dict[str, Callable[[str], object]] = {
             **{name: lambda _, act=act: act() for name, act in others.items()},
             "help": lambda _: helping.open(),
@@ -51,13 +57,19 @@ class Opening:
             "model": lambda _: model_picker(session),
             "effort": lambda _: effort_picker(session),
             "history": lambda _: history_search(session, drafting.put_past),
-            "palette": lambda _: keys.palette(),
+            "palette": lambda _: keys.palette(self._start_command),
             "keybindings": lambda _: keys.picker(picking),
             "theme": lambda name: theme.choose(name) if name else theme.picker(self._edit_file),
             "config": lambda _: config_panel(session, drafting.put_command, self._edit_file, preferences.apply),
             "permissions": lambda _: RulesPanel(session, picking, drafting.put).listing(),
             "sandbox": lambda _: stage.run(self._open_sandbox()),
             "plan": lambda _: self._open_plan(),
+            **{
+                name: partial(self._open_panel, name)
+                for name in ("skills", "agents", "tasks", "hooks", "mcp", "plugin")
+            },
+            "reload-plugins": lambda _: self._open_panel("plugin", "reload"),
+            "reload-skills": lambda _: self._open_panel("skills", "reload"),
             "context": reporting.context,
             "usage": lambda _: reporting.usage(),
             "btw": reporting.side_question,
@@ -77,6 +89,23 @@ class Opening:
         except PitonError as error:
             self._stage.warn(str(error))
         self._stage.arrange()
+
+    def _start_command(self, command: Command) -> None:
+        if command.argument:
+            self._drafting.put_command(f"/{command.name} ")
+        else:
+            self._drafting.run_command(f"/{command.name}")
+
+    def _open_panel(self, name: str, argument: str) -> None:
+        async def open_it() -> None:
+            working = self._stage.views.working
+            working.flash(f"Opening /{name}…", LONGEST_WAIT_SECONDS, "inactive")
+            await self._session.warm_up()
+            working.flash("")
+            panel = importlib.import_module(f"..panels.{name}", __package__)
+            await panel.open_panel(self._stage, self._session, self._picking, argument)
+
+        self._stage.run(open_it())
 
     def _edit_file(self, path: Path) -> None:
         self._stage.run(self._stage.edit(path, 1))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from ...engine.config.json_files import read_object, update_object
@@ -12,7 +12,8 @@ from ...keybindings.actions import ACTIONS
 from ...keybindings.keymap import Keymap
 from ...keybindings.keystroke import label
 from ...keybindings.user_file import RESERVED, Entry, apply_file
-from ..commands.table import BY_NAME, COMMANDS
+from ..commands.foreign import Bindable
+from ..commands.table import BY_NAME, COMMANDS, Command
 from .picking import Option, Picker, Picking, Stay
 from .stage import Stage
 
@@ -27,6 +28,7 @@ class OwnKeys:
         self._last_good: dict[Path, Json] = {}
         self._entries: list[Entry] = []
         self._problems: list[str] = []
+        self.commands: Callable[[], Sequence[Command]] = lambda: COMMANDS
 
     def load(self) -> None:
         if self._is_safe_mode:
@@ -41,8 +43,9 @@ class OwnKeys:
                 )
         if any(contents.values()) or any(self._last_good.values()):
             keymap, self._entries = Keymap.default(), []
+            names = Bindable(command.name for command in self.commands())
             for file in self.files:
-                self._entries += (entries := apply_file(keymap, contents.get(file, {}), BY_NAME))
+                self._entries += (entries := apply_file(keymap, contents.get(file, {}), names))
                 name = self._paths.abbreviate(file)
                 problems += [f"{name}, {entry.text}: {entry.why}." for entry in entries if entry.outcome == "refused"]
             self._stage.keymap.contexts, self._stage.keymap.own = keymap.contexts, keymap.own
@@ -51,15 +54,20 @@ class OwnKeys:
                 self._stage.warn(problem)
         self._last_good, self._problems = contents, problems
 
-    def palette(self) -> Picker:
-        """Every command, and every action that the screen beneath can take."""
+    def palette(self, start: Callable[[Command], None]) -> Picker:
+        """Every command, and every action that the screen beneath can take. `start` is for an extension's."""
         router = self._stage.router
         active = {action for layer in router.layers() for action in layer.handlers} - {"app:palette"}
-        named = [(f"command:{c.name}", f"/{c.name}  {c.description}") for c in COMMANDS] + list(ACTIONS.items())
+        commands = {f"command:{c.name}": c for c in self.commands()}
+        theirs = {action: c for action, c in commands.items() if c.name not in BY_NAME and "command:help" in active}
+        active |= theirs.keys()
+        named = [(action, f"/{c.name}  {c.description}") for action, c in commands.items()] + list(ACTIONS.items())
         options = [Option([(what, "")], self._keys_of(action), action) for action, what in named if action in active]
 
         def run(action: str | None) -> None:
-            if action:
+            if action in theirs:
+                start(theirs[action])
+            elif action:
                 router.run(action, router.layers())
 
         return Picker("Palette", lambda: options, {"select:accept": run}, [("select:accept", "run")], searchable=True)

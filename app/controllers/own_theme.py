@@ -42,7 +42,11 @@ class OwnTheme:
     def files(self) -> list[Path]:
         """Those that a change to would show, whether they exist or not."""
         slug = self._shown.removeprefix(CUSTOM)
-        return [folder / f"{slug}.json" for folder in self._folders] if self._shown.startswith(CUSTOM) else []
+        if not self._shown.startswith(CUSTOM):
+            return []
+        if ":" in slug and (of_plugin := self._of_plugins().get(slug)):
+            return [of_plugin]
+        return [folder / f"{slug}.json" for folder in self._folders]
 
     def load(self) -> None:
         if (configured := self._config.theme.strip()) != self._configured:
@@ -73,7 +77,7 @@ class OwnTheme:
 
     def picker(self, edit: Callable[[Path], None]) -> Picker:
         def start_file(name: str) -> None:
-            if not name.startswith(CUSTOM):
+            if not name.startswith(CUSTOM) or name.removeprefix(CUSTOM) in self._of_plugins():
                 self._show(name)
                 self.choose(self._copy_shown_theme())
             else:
@@ -114,7 +118,12 @@ class OwnTheme:
 
     def _names(self) -> list[str]:
         own = sorted({file.stem for folder in self._folders for file in folder.glob("*.json")})
-        return ["auto", *BUILT_IN, *(CUSTOM + slug for slug in own)]
+        return ["auto", *BUILT_IN, *(CUSTOM + slug for slug in (*own, *self._of_plugins()))]
+
+    def _of_plugins(self) -> dict[str, Path]:
+        from ...engine.plugins.active import active_plugins  # the first paint needs it only for a plugin's theme
+
+        return {f"{plugin.name}:{file.stem}": file for plugin in active_plugins(self._config) for file in plugin.themes}
 
     def _describe(self, name: str) -> str:
         if name == "auto":

@@ -15,10 +15,10 @@ from .stage import Stage
 
 
 class Permitting(Answering):
-    def __init__(self, stage: Stage, question: PermissionAsked, answer: Callable[[Answer], None]) -> None:
-        self._question, self._cwd = question, str(stage.config.project.cwd)
+    def __init__(self, stage: Stage, question: PermissionAsked, answer: Callable[[Answer], None], asker: str) -> None:
+        self._question, self._asker, self._cwd = question, asker, str(stage.config.project.cwd)
         self.edit = ProposedEdit(stage, question, self._cwd) if question.diff else None
-        form = permission_form(question, self._cwd, self.edit.viewer if self.edit else None)
+        form = permission_form(question, self._cwd, self.edit.viewer if self.edit else None, asker)
         super().__init__(stage, form, "What should it do instead?", answer)
         self._rules: Field | None = None
         """What "don't ask again" would allow, once the user has begun to rewrite it."""
@@ -38,7 +38,7 @@ class Permitting(Answering):
         form.field = self._comment if commenting else self._rules if self._is_on_rules else None
         form.field_under = form.selected
         if self.edit:
-            form.title = permission_form(self._question, self._cwd, self.edit.viewer).title
+            form.title = permission_form(self._question, self._cwd, self.edit.viewer, self._asker).title
         if form.field:
             return [("confirm:yes", "sends" if commenting else "confirms"), ("confirm:no", "goes back")]
         more = ("confirm:review", "reviews hunks") if self.edit else ("confirm:nextField", "comments")

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from ...engine.config.layers import folder_settings_files, user_settings_files
 from ...engine.config.watching import changes
+from ...engine.hooks.hooks import Hooks
+from ...engine.hooks.watcher import SettingsEdits
 from .own_keys import OwnKeys
 from .own_theme import OwnTheme
 from .stage import Stage
@@ -40,14 +42,20 @@ class Preferences:
         self.applied()
         stage.arrange()
 
-    async def watch(self) -> None:
+    async def watch(self, hooks: Hooks | None = None) -> None:
+        edits = hooks and SettingsEdits(self._config, hooks)
         async for _ in changes(self._files):
+            if edits and (why := await edits.objection()):
+                self._stage.warn(why)
+                continue
             stored = self._config.reload_settings()
             for problem in (*stored.broken, *stored.problems):
                 if problem not in self._problems:
                     self._stage.warn(problem + " The last good settings stay." * (problem in stored.broken))
             self._problems = {*stored.broken, *stored.problems}
             self.apply()
+            if hooks:
+                hooks.configured()  # which names a new entry's faults
 
     def _files(self) -> list[Path]:
         # A name in each themes folder keeps it watched while a built-in theme is in use.

@@ -38,7 +38,6 @@ class Reviewing:
     def __init__(self, stage: Stage, session: Session, left: Callable[[], None]) -> None:
         """`left` is called when the keys go back to the prompt."""
         self._stage, self._session, self._left = stage, session, left
-        self._cwd = str(session.config.project.cwd)
         self._list = FileListPage(self._cwd)
         self._detail: FilePage | None = None
         self._options, self._comments, self._asking = Options(), Comments(self._cwd), Asking(stage)
@@ -50,6 +49,10 @@ class Reviewing:
         self.has_keys = False
 
     @property
+    def _cwd(self) -> str:
+        return str(self._session.config.project.cwd)
+
+    @property
     def docked(self) -> bool:
         return self._wants_dock and self._stage.app.size.width >= DOCKS_FROM_COLUMNS
 
@@ -58,6 +61,7 @@ class Reviewing:
         return (self._detail or self._list) if self.has_keys or self.docked else None
 
     def open(self) -> None:
+        self._list.cwd = self._comments.cwd = self._cwd
         if not self.page:
             self._list.source, self._list.selected, self._list.files, self._list.sources = 0, 0, None, ()
             self._detail = None
@@ -80,6 +84,7 @@ class Reviewing:
             self._poll.stop()
 
     def refresh(self) -> None:
+        self._list.cwd = self._comments.cwd = self._cwd
         if self.page:
             self._stage.run(self._load(), self._say, holds_keys=False)
 

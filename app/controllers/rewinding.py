@@ -54,7 +54,6 @@ class Rewinding:
     ) -> None:
         """`left` is called on closing, and told whether anything was restored."""
         self._stage, self._session, self._put_in_draft, self._left = stage, session, put_in_draft, left
-        self._cwd = str(session.config.project.cwd)
         self.page: ListPage | None = None
         self._mode: Mode = "targets"
         self._targets: list[Target] = []
@@ -67,6 +66,10 @@ class Rewinding:
         self.returned_prompt = ""
         self._redone: Target | None = None
         self._previewing = self._restoring = False
+
+    @property
+    def _cwd(self) -> str:
+        return str(self._session.config.project.cwd)
 
     @property
     def has_keys(self) -> bool:

@@ -55,10 +55,10 @@ def send_draft(session: Session, draft: str, chips: Chips) -> tuple[View | None,
     if is_shell_line(draft):
         _command(text[1:])
         return session.submit(Submission(text, is_shell=True)), ""
+    images, mentions = tuple(paste for paste in pastes if paste.media_type), mentions_in(CHIP.sub(" ", draft))
     if is_command(draft):
-        return dispatch(session, text), ""
-    images = tuple(paste for paste in pastes if paste.media_type)
-    session.submit(Submission(text, images, mentions_in(CHIP.sub(" ", draft)), pasted=chips.spans(draft)))
+        return dispatch(session, text, mentions, images, chips.spans(draft)), ""
+    session.submit(Submission(text, images, mentions, pasted=chips.spans(draft)))
     return None, "A paste had expired, so the message went without it." * expired
 
 

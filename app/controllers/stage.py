@@ -99,7 +99,8 @@ class Stage:
         self.warn, self.arrange = self.unsaid.append, self.redraw
         views.working.show(TurnEnded("completed"))
         views.prompt.field, views.prompt.queued, views.prompt.completions = Field(), (), []
-        views.status.pull_request, views.status.printed = None, ()
+        views.status.pull_request, views.status.printed, views.status.tasks = None, (), 0
+        views.work.agents = views.work.todos = ()
         views.pane.page, views.pane.display, views.transcript.display = None, False, True
         views.transcript.search = views.transcript.foot = None
         views.transcript.viewport.to_end()

@@ -11,6 +11,7 @@ from ...widgets.pane import Pane
 from ...widgets.prompt.view import Prompt
 from ...widgets.status_line import StatusLine
 from ...widgets.transcript.view import Transcript
+from ...widgets.work_list import WorkList
 from ...widgets.working_line import WorkingLine
 
 
@@ -18,11 +19,12 @@ class Views(NamedTuple):
     transcript: Transcript
     pane: Pane
     working: WorkingLine
+    work: WorkList
     dialog: Dialog
     prompt: Prompt
     status: StatusLine
 
     @classmethod
     def create(cls, theme: Theme, keymap: Keymap) -> Views:
-        look = (theme, keymap)
-        return cls(Transcript(*look), Pane(*look), WorkingLine(*look), Dialog(*look), Prompt(*look), StatusLine(*look))
+        kinds = (Transcript, Pane, WorkingLine, WorkList, Dialog, Prompt, StatusLine)
+        return cls._make(kind(theme, keymap) for kind in kinds)

@@ -1,4 +1,4 @@
-"""`piton -p`: one turn, with the answer on standard output and everything else on standard error."""
+"""`piton -p`: one prompt, with the last answer on standard output and everything else on standard error."""
 
 from __future__ import annotations
 
@@ -9,15 +9,16 @@ import sys
 
 from ...engine.config.offers import guarding_hooks
 from ...engine.data import PitonError
-from ...engine.events import Notice, Retrying, TurnEnded
+from ...engine.events import Notice, TurnEnded
 from ...engine.mentions import mentions_in
 from ...engine.model.usage import Usage
 from ...engine.session import Session
 from ..commands.status import status_rows
-from ..commands.table import COMMANDS, dispatch
+from ..commands.table import all_commands, dispatch, is_unknown
 from ..launch import Launch, importing, on_signals, report_crash, say
+from .following import Follower
 from .piped_input import read_prompt
-from .result import result_object
+from .result import OUT_OF_TURNS, result_object
 
 
 def run_print(launch: Launch, output_format: str) -> int:
@@ -54,9 +55,11 @@ def run_print(launch: Launch, output_format: str) -> int:
 
 
 async def _run(session: Session, prompt: str, mentions: tuple[str, ...], signals: list[int]) -> TurnEnded:
+    follower = Follower(session)
+
     def stop(number: int) -> None:
         signals.append(number)
-        session.interrupt()
+        follower.interrupt()
 
     async def warm_up() -> None:
         with importing():
@@ -64,25 +67,21 @@ async def _run(session: Session, prompt: str, mentions: tuple[str, ...], signals
 
     on_signals(stop)
     await session.check_sandbox()
+    if is_unknown(session, prompt) or prompt == "/help":
+        await warm_up()
+    if signals:
+        return TurnEnded("aborted_streaming", usage=Usage()._asdict())
     view = asked.name if (asked := dispatch(session, prompt, mentions)) else None
     if view not in (None, "help", "status", "exit"):
         raise PitonError(f"/{view} needs the full screen. Run `piton --continue`.")
     if not session.busy:
-        tables = {"help": [(c.usage, c.description) for c in COMMANDS], "status": status_rows(session)}
+        tables = {"help": [(c.usage, c.description) for c in all_commands(session)], "status": status_rows(session)}
         listing = [f"{name:20} {what}" for name, what in tables.get(view or "", ())]
         said = [event.text for event in session.pending_events() if isinstance(event, Notice)]
         return TurnEnded("completed", "\n".join([*listing, *said]), usage=Usage()._asdict())
     loading = asyncio.create_task(warm_up())
     try:
-        async for event in session.events():
-            if isinstance(event, TurnEnded):
-                return event
-            if isinstance(event, Retrying):
-                wait = f"Retrying in {event.delay:.1f}s ({event.attempt}/{event.max_retries})."
-                say(f"piton: {event.cause.rstrip('.')}. {wait}", sys.stderr)
-            elif isinstance(event, Notice) and event.level != "error":  # an error becomes the result
-                say(f"piton: {event.text}", sys.stderr)
-        raise AssertionError("the events never end")
+        return await follower.last_turn()
     finally:
         loading.cancel()
         await asyncio.gather(loading, return_exceptions=True)
@@ -96,5 +95,7 @@ def _print(session: Session, ended: TurnEnded, output_format: str) -> None:
     for tool, reason in dict.fromkeys(reasons):
         advice = " See --allowedTools and --permission-mode." * reason.startswith("nobody")
         say(f"piton: a call to {tool} was refused: {reason}.{advice}", sys.stderr)
+    if ended.reason == "max_turns":
+        say(f"piton: {OUT_OF_TURNS}", sys.stderr)
     if ended.text and not ended.reason.startswith("aborted"):
         say(ended.text, sys.stdout)

@@ -20,11 +20,14 @@ LINK_MODE, SUBMODULE_MODE = b"120000", b"160000"
 class GitSources:
     def __init__(self, config: Config) -> None:
         self._config = config
-        self._root = str(config.project.root)
         self._listing: tuple[str, dict[bytes, list[bytes]]] = ("", {})
         self._read: dict[tuple[str, int, int, int], Version] = {}
         self._blobs: dict[bytes, str] = {}
         self._store: Store | None = None
+
+    @property
+    def _root(self) -> str:
+        return str(self._config.project.root)
 
     def base_branch(self) -> str | None:
         if not self._config.trusted or not self._config.project.git_dir:

@@ -1,7 +1,8 @@
 """Look at the files before and after every step, and write down who changed what.
 
-What changed between steps is the user's, unless a background command was running. A recording that fails never
-stops the step; the step is then known to be unrecorded.
+What changed between steps is the user's, unless a background command was running. Steps of several agents may
+overlap: a change is then written down once, by the first to see it. A recording that fails never stops the step; the
+step is then known to be unrecorded.
 """
 
 from __future__ import annotations
@@ -38,7 +39,7 @@ LONG_STEP_SECONDS = 3
 CLOCK_SLACK_SECONDS = 2
 
 
-@dataclass
+@dataclass(eq=False)
 class Step:
     id: str
     paths: Sequence[str] | None
@@ -53,6 +54,8 @@ class Recorder:
         self.problem = "" if config.settings.get("fileCheckpointingEnabled") and not off else "Snapshots are turned off"
         """Why nothing is recorded, if so."""
         self.background_running: Callable[[], bool] = lambda: False
+        self.more_folders: set[Path] = set()
+        """Covered like the working directories: the worktrees of subagents."""
         self.store = Store(None)
         self.journal: Journal | None = None
         self.journal_name = journal
@@ -68,7 +71,8 @@ class Recorder:
         self._first_scan: asyncio.Future[None] | None = None
         self._scanned = self._had_background = self._must_warn = False
         self._base: tuple[int, str] | None = None
-        self._command: Step | None = None
+        self._steps: list[Step] = []
+        """Those that are open, oldest first."""
         self._being_written: dict[str, Entry] = {}
         """As they were before a file tool's step. Another scan may see them change first."""
 
@@ -135,7 +139,7 @@ class Recorder:
     def close_restore(self, started: int, changes: Sequence[Change], left: Iterable[str]) -> None:
         if self.journal:
             self.tree.scan_named(change.path for change in changes)
-            self.journal.add("restored", self.now(), of=started, failed=list(left), open=self._is_open)
+            self.journal.add("restored", self.now(), of=started, failed=list(left), **self._openness)
 
     async def close(self) -> None:
         await self.settle()
@@ -143,9 +147,20 @@ class Recorder:
         await asyncio.to_thread(self._close)
 
     @property
+    def _command(self) -> Step | None:
+        """The oldest open step that may change anything."""
+        return next((step for step in self._steps if not step.paths), None)
+
+    @property
     def _is_open(self) -> bool:
-        """Whether files may change before the next entry, in a way that a kill would leave unrecorded."""
+        """Whether a command may change files at any moment."""
         return self._had_background or self._command is not None
+
+    @property
+    def _openness(self) -> Json:
+        """The fields that say what may change before the next entry, which a kill would leave unrecorded."""
+        before = {path: entry.version for path, entry in self._being_written.items()}
+        return {"open": self._is_open or bool(before), "before": before, "anywhere": self._is_open and bool(before)}
 
     def _guarded(self, action: Callable[[], None]) -> bool:
         with self._lock:
@@ -203,15 +218,21 @@ class Recorder:
             self._had_background = self.background_running()
             changes = [c._replace(uncertain=True) for c in self.tree.scan() if c.path not in self._being_written]
             if self.journal and (changes or not self._had_background):
-                self.journal.add("step", at or self.now(), changes=changes, open=self._is_open)
+                self.journal.add("step", at or self.now(), changes=changes, **self._openness)
 
     def _note_outside_changes(self, changes: list[Change]) -> None:
         changes = [c._replace(uncertain=self._is_open) for c in changes if c.path not in self._being_written]
         if self.journal and changes:
-            self.journal.add("step" if self._is_open else "user", self.now(), changes=changes, open=self._is_open)
+            self.journal.add("step" if self._is_open else "user", self.now(), changes=changes, **self._openness)
+
+    async def let_go(self, folder: Path) -> None:
+        """Before Piton removes it, or a command that is running meanwhile would seem to have done that."""
+        self.more_folders.discard(folder)
+        await asyncio.to_thread(self._guarded, lambda: self.tree.drop_root(str(folder)))
 
     def _cover_new_folders(self) -> None:
-        if self._peers and (added := set(map(str, self._config.working_folders)) - set(self.tree.roots)):
+        folders = self.more_folders.union(self._config.working_folders)
+        if self._peers and (added := set(map(str, folders)) - set(self.tree.roots)):
             if self._scanned:
                 self._note_outside_changes(self.tree.scan())
             self.tree.add_roots(added)
@@ -223,38 +244,47 @@ class Recorder:
     def _begin(self, step: Step) -> None:
         self._cover_new_folders()
         assert self.journal and self._peers
-        self._note_outside_changes(self.tree.scan_named(step.paths) if step.paths else self.tree.scan())
+        found = self.tree.scan_named(step.paths) if step.paths else self.tree.scan()
+        if not self._command:
+            self._note_outside_changes(found)
+        elif changes := self._by_commands(found, self._command):
+            self.journal.add("step", self.now(), changes=changes, **self._openness)
         if not step.paths:
-            self._command = step
             if self.tree.adopted:
                 self._take_base()
             if self._base:
-                self.journal.add("base", self._base[0], manifest=self._base[1])
+                self.journal.add("base", self._base[0], manifest=self._base[1], **self._openness)
                 self._base = None
-        self._being_written = {path: self.tree.entry(path) for path in step.paths or ()}
-        before = {path: entry.version for path, entry in self._being_written.items()}
+        self._being_written = {path: self.tree.entry(path) for path in step.paths or ()} | self._being_written
         step.time = self.now()
-        self.journal.add("begin", step.time, step=step.id, before=before, open=True)
+        self._steps.append(step)
+        self.journal.add("begin", step.time, step=step.id, **self._openness)
         self._peers.set_working(True)
         step.recorded = True
 
     def _end(self, step: Step) -> None:
         assert self.journal and self._peers
         if step.paths:
-            self.tree.scan_named(step.paths)
-            before, self._being_written = self._being_written, {}
-            changes = [entry.change_to(path, self.tree.entry(path)) for path, entry in before.items()]
+            self._note_outside_changes(self.tree.scan_named(step.paths))
+            now = {path: self.tree.entry(path) for path in step.paths}
+            changes = [self._being_written[path].change_to(path, entry) for path, entry in now.items()]
             changes = [change for change in changes if change.before != change.after]
+            self._being_written |= now
         else:
-            self._command, self._had_background = None, self.background_running()
-            changes, started = self.tree.scan(), step.time / 1e6
-            shared = changes and (time.time() - started > LONG_STEP_SECONDS or self._peers.worked_since(started))
-            held = {change.before.digest for change in changes}
-            changes = [
-                change._replace(uncertain=bool(shared) or _moved_in(change, started, held)) for change in changes
-            ]
-        self._peers.set_working(self._had_background)
-        self.journal.add("step", self.now(), step=step.id, changes=changes, open=self._is_open)
+            self._had_background = self.background_running()
+            changes = self._by_commands(self.tree.scan(), self._command or step)
+        self._steps.remove(step)
+        self._being_written = {path: self._being_written[path] for other in self._steps for path in other.paths or ()}
+        self._peers.set_working(self._had_background or bool(self._steps))
+        self.journal.add("step", self.now(), step=step.id, changes=changes, **self._openness)
+
+    def _by_commands(self, found: list[Change], oldest: Step) -> list[Change]:
+        """Those that no file tool will account for, marked where someone else may have made them."""
+        assert self._peers
+        changes, started = [change for change in found if change.path not in self._being_written], oldest.time / 1e6
+        shared = changes and (time.time() - started > LONG_STEP_SECONDS or self._peers.worked_since(started))
+        held = {change.before.digest for change in changes}
+        return [change._replace(uncertain=bool(shared) or _moved_in(change, started, held)) for change in changes]
 
     def _close(self) -> None:
         with self._lock, suppress(OSError):

@@ -22,13 +22,12 @@ def unfinished_changes(journal: Journal, entry: Json, tree: Tree, store: Store) 
 
     `entry` is the journal's last, which was left open. `tree` has been scanned since.
     """
-    if "before" in entry:
-        before = {path: Version(*version) for path, version in entry["before"].items()}
-        changes = [Change(path, version, current_version(path, store)) for path, version in before.items()]
-    else:
+    named = entry.get("before", {})
+    changes = [Change(path, Version(*version), current_version(path, store)) for path, version in named.items()]
+    if not named or entry.get("anywhere"):
         before, now = _last_known(journal, store), {path: entry.version for path, entry in tree.entries.items()}
-        differing = [path for path in before.keys() | now.keys() if before.get(path) != now.get(path)]
-        changes = [Change(path, _version_in(before, path), _version_in(now, path)) for path in sorted(differing)]
+        differing = {path for path in before.keys() | now.keys() if before.get(path) != now.get(path)} - named.keys()
+        changes += [Change(path, _version_in(before, path), _version_in(now, path)) for path in sorted(differing)]
     latest = entry["time"] / 1e6 + LONGEST_STEP_SECONDS
     changes = [c for c in changes if c.before != c.after and "uncovered" not in c.kinds]
     late = {change.path for change in changes if _changed_at(change.path) > latest}

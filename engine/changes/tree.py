@@ -95,6 +95,11 @@ class Tree:
         self.close()
         self.roots, self._watcher = sorted({*self.roots, *roots}), None
 
+    def drop_root(self, root: str) -> None:
+        self.roots = [other for other in self.roots if other != root]
+        self._named = {path for path in self._named if not path.startswith(f"{root}/")}
+        self._forget(root, quietly=True)
+
     def scan_named(self, paths: Iterable[str]) -> list[Change]:
         """Look at these paths alone, whatever the limits, and keep them covered from now on."""
         self._begin()

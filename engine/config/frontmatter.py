@@ -24,18 +24,14 @@ class Document:
         self.body = text[header.end() if header else 0 :].strip()
         _, *parts = KEY.split(header[1] if header else "")
         self._written = {key.lower(): value for key, value in zip(parts[::2], parts[1::2], strict=True)}
+        self.keys = list(self._written)
+        self._values: dict[str, Any] = {}
 
     def value(self, key: str) -> Any:
         """What YAML makes of it, or None if it is absent."""
-        if (written := self._written.get(key.lower())) is None:
-            return None
-        import yaml
-
-        try:
-            return yaml.safe_load(f"key: {written}")["key"]
-        except (yaml.YAMLError, ValueError, RecursionError):
-            is_list = ITEM.match(written.lstrip()) and not written.partition("\n")[0].strip()
-            return list(map(_unquoted, ITEM.findall(written))) if is_list else _unquoted(written)
+        if (key := key.lower()) in self._written and key not in self._values:
+            self._values[key] = _parsed(self._written[key])
+        return self._values.get(key)
 
     def text(self, key: str) -> str:
         """Also where YAML sees something else, as in `[file]` or `1.10`."""
@@ -53,6 +49,16 @@ class Document:
             value = _split(text[1:-1] if text.startswith("[") and text.endswith("]") else text)
         texts = (str(entry).strip() for entry in value if isinstance(entry, str | int | float))
         return list(filter(None, texts))
+
+
+def _parsed(written: str) -> Any:
+    import yaml
+
+    try:
+        return yaml.safe_load(f"key: {written}")["key"]
+    except (yaml.YAMLError, ValueError, RecursionError):
+        is_list = ITEM.match(written.lstrip()) and not written.partition("\n")[0].strip()
+        return list(map(_unquoted, ITEM.findall(written))) if is_list else _unquoted(written)
 
 
 def _unquoted(written: str) -> str:

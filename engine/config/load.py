@@ -12,7 +12,7 @@ from ..environment import is_on
 from .credentials import Endpoint, find_endpoint, secret_variables
 from .layers import SETTING_SOURCES, add_files, add_flag, add_managed, check_flag
 from .paths import Paths
-from .project import Project
+from .project import Project, Worktree
 from .settings import Settings, Source
 from .settings_table import SETTINGS
 from .trust import is_trusted, read_claude_state
@@ -45,23 +45,48 @@ class Flags(NamedTuple):
     persists: bool = True
     bare: bool = False
     safe_mode: bool = False
+    agent: str | None = None
+    agents: str | None = None
+    mcp_configs: tuple[str, ...] = ()
+    strict_mcp: bool = False
+    plugin_folders: tuple[str, ...] = ()
+    worktree: str | None = None
+    """Empty for one without a name."""
+    no_skills: bool = False
+    setup: str | None = None
+    """The Setup hooks' trigger."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Config:
     flags: Flags
     paths: Paths
     project: Project
+    """Where the agent works now. It alone changes, by `move_to`."""
     trusted: bool
     settings: Settings
     env: Mapping[str, str] = field(repr=False)
     """The process's variables, with those of the settings on top and without the API key."""
     launch_env: Mapping[str, str] = field(repr=False)
     endpoint: Endpoint | None
+    origin: Project
+    """Where the session began. Its settings and its log belong there, whatever worktree it enters."""
+    worktree: Worktree | None = None
+
+    def move_to(self, worktree: Worktree | None) -> None:
+        """To the same place in a worktree as the session began in, or back."""
+        self.project, self.worktree = self.origin.within(worktree.path) if worktree else self.origin, worktree
+        self.settings.generation += 1
+
+    def bases(self, source: Source, restricts: bool) -> list[tuple[Source, Path]]:
+        """Where a path rule's `/path` and `./path` start. One that restricts still holds where the session began."""
+        cwd, began = self.project.cwd, self.origin.cwd
+        moved = source._replace(anchor=cwd) if source.anchor == began and source.scope != "user" else source
+        return [(moved, cwd), *[(source, began)] * (restricts and cwd != began)]
 
     def reload_settings(self) -> Settings:
         """Take up the live keys, unless a file has broken. Returns all that the files say now."""
-        fresh = _layers(self.paths, self.project, self.trusted, self.flags, read_claude_state(self.paths))
+        fresh = _layers(self.paths, self.origin, self.trusted, self.flags, read_claude_state(self.paths))
         if fresh.unread.keys() <= self.settings.unread.keys():
             self.settings.adopt(fresh, (key for key, setting in SETTINGS.items() if setting.live))
         return fresh
@@ -92,7 +117,7 @@ class Config:
     def working_folders(self) -> list[Path]:
         added = (name for name, _ in self.settings.pooled("permissions.additionalDirectories") if "\0" not in name)
         expanded = (str(self.paths.home) + name[1:] if name.startswith("~") else name for name in added)
-        return [self.project.cwd, *((self.project.cwd / name).resolve() for name in expanded)]
+        return [self.project.cwd, *((self.origin.cwd / name).resolve() for name in expanded)]
 
 
 def load_config(cwd: Path, env: Mapping[str, str], flags: Flags, *, offline: bool = False) -> Config:
@@ -111,7 +136,7 @@ def load_config(cwd: Path, env: Mapping[str, str], flags: Flags, *, offline: boo
     shared = {name: value for name, value in whole.items() if name not in hidden}
     shared |= {name: "1" for name, is_set in ((SAFE_MODE, flags.safe_mode), (BARE, flags.bare)) if is_set}
     endpoint = None if offline else find_endpoint(whole, paths, settings.get("apiKeyHelper"))
-    return Config(flags, paths, project, trusted, settings, shared, env, endpoint)
+    return Config(flags, paths, project, trusted, settings, shared, env, endpoint, project)
 
 
 def _layers(paths: Paths, project: Project, trusted: bool, flags: Flags, claude_state: Json) -> Settings:

@@ -13,6 +13,7 @@ from typing import Any
 from ..data import Json, PitonError
 from .json_files import read_object
 from .layers import SETTING_SOURCES, folder_settings_files
+from .markdown_offers import markdown_offers
 from .paths import Paths
 from .project import Project
 
@@ -41,9 +42,12 @@ LARGEST_GIT_CONFIG = 1_000_000
 def folder_offers(paths: Paths, project: Project, sources: Collection[str] | None = None) -> list[tuple[str, str]]:
     """Each kind of thing, and what it is."""
     offers = [offer for layer in _layers(paths, project, sources) for offer in _settings_offers(layer)]
-    for name, server in _object(_read(project.cwd / ".mcp.json"), "mcpServers").items():
-        parts = [_field(server, "command") or _field(server, "url"), *_entries(_field(server, "args"))]
-        offers.append((f"MCP server {name}", " ".join(map(str, parts))))
+    for folder in (folder for folder in (project.cwd, *project.cwd.parents) if folder.is_relative_to(project.root)):
+        offers += _server_offers(_read(folder / ".mcp.json"))
+        if (claude := folder / ".claude") != paths.claude_dir:
+            manifests = sorted(claude.glob("skills/*/.claude-plugin/plugin.json"))
+            offers += [("plugin", os.path.relpath(manifest.parents[1], project.cwd)) for manifest in manifests]
+            offers += [(os.path.relpath(file, project.cwd), what) for file, what in markdown_offers(claude)]
     return list(dict.fromkeys([*offers, *_git_offers(project)]))
 
 
@@ -65,6 +69,9 @@ def _settings_offers(layer: Json) -> Iterator[tuple[str, str]]:
         if command := _field(_field(layer, key), "command"):
             yield key, str(command)
     yield from ((key, str(_field(layer, key))) for key in HELPERS if _field(layer, key))
+    for key in ("enableAllProjectMcpServers", "enabledMcpjsonServers"):
+        if value := _field(layer, key):
+            yield key, json.dumps(value, ensure_ascii=False)
     for name, value in _object(layer, "env").items():
         yield "variable", name if re.search("KEY|TOKEN|SECRET|PASSWORD", name.upper()) else f"{name}={value}"
     permissions = _object(layer, "permissions")
@@ -76,6 +83,15 @@ def _settings_offers(layer: Json) -> Iterator[tuple[str, str]]:
         yield from ((f"sandbox.{name}{key}", json.dumps(inner, ensure_ascii=False)) for key, inner in group.items())
     if plugins := _object(layer, "enabledPlugins"):
         yield "plugins", ", ".join(plugins)
+    for name, marketplace in _object(layer, "extraKnownMarketplaces").items():
+        yield f"marketplace {name}", " ".join(map(str, _object(marketplace, "source").values()))
+
+
+def _server_offers(content: Json) -> Iterator[tuple[str, str]]:
+    for name, server in (_object(content, "mcpServers") or content).items():  # some files leave the wrapper out
+        if start := _field(server, "command") or _field(server, "url"):
+            helper = [f"(headers from {command})" for command in _entries(_field(server, "headersHelper"))]
+            yield f"MCP server {name}", " ".join(map(str, [start, *_entries(_field(server, "args")), *helper]))
 
 
 def _git_offers(project: Project) -> Iterator[tuple[str, str]]:

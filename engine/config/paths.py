@@ -60,6 +60,14 @@ class Paths(NamedTuple):
         return self.piton_home / "checkpoints"
 
     @property
+    def plugins(self) -> Path:
+        return self.piton_home / "plugins"
+
+    @property
+    def plugin_secrets(self) -> Path:
+        return self.piton_home / "plugin-secrets.json"
+
+    @property
     def backups(self) -> Path:
         return self.piton_home / "backups"
 

@@ -15,6 +15,12 @@ from typing import NamedTuple
 GIT_TIMEOUT_SECONDS = 5
 
 
+class Worktree(NamedTuple):
+    path: Path
+    branch: str
+    """Empty for one that a hook made."""
+
+
 class Project(NamedTuple):
     cwd: Path
     root: Path
@@ -33,6 +39,21 @@ class Project(NamedTuple):
                 git_dir = (folder / pointer.removeprefix("gitdir:").strip()).resolve()
                 return cls(cwd, folder, _main_checkout(git_dir, marker) or folder, git_dir)
         return cls(cwd, cwd, cwd, None)
+
+    @property
+    def common_dir(self) -> Path | None:
+        """What all the checkouts of the repository share."""
+        return self.git_dir and (self.git_dir / _first_line(self.git_dir / "commondir")).resolve()
+
+    @property
+    def is_linked(self) -> bool:
+        """Whether it is a worktree that the repository knows in this place."""
+        return self.git_dir is not None and _points_back(self.git_dir, self.root / ".git")
+
+    def within(self, checkout: Path) -> Project:
+        """The same folder in another checkout, or its top where it has no such folder."""
+        inner = (checkout / self.cwd.relative_to(self.root)).resolve()
+        return Project.find(inner if inner.is_dir() and inner.is_relative_to(checkout) else checkout)
 
     def branch(self) -> str:
         """The branch's name, a short commit id when HEAD is detached, or nothing outside git."""
@@ -64,9 +85,12 @@ class Project(NamedTuple):
 
 def _main_checkout(git_dir: Path, marker: Path) -> Path | None:
     # The main checkout must point back, or any folder could borrow its trust.
-    points_back = (git_dir / _first_line(git_dir / "gitdir")).resolve() == marker.resolve()
     is_worktree = git_dir.parent.name == "worktrees" and git_dir.parent.parent.name == ".git"
-    return git_dir.parents[2] if points_back and is_worktree else None
+    return git_dir.parents[2] if is_worktree and _points_back(git_dir, marker) else None
+
+
+def _points_back(git_dir: Path, marker: Path) -> bool:
+    return (git_dir / _first_line(git_dir / "gitdir")).resolve() == marker.resolve()
 
 
 def _first_line(path: Path) -> str:

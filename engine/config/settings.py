@@ -11,7 +11,14 @@ from .json_files import read_object
 from .settings_table import SETTINGS, UNSUPPORTED_GUARDS
 
 LARGEST_NUMBER = 10**12
-KIND_NAMES = {str: "text", bool: "true or false", int: "a whole number", list: "a list", dict: "an object"}
+KIND_NAMES = {
+    str: "text",
+    bool: "true or false",
+    int: "a whole number",
+    float: "a decimal number",
+    list: "a list",
+    dict: "an object",
+}
 
 
 class Source(NamedTuple):
@@ -67,7 +74,8 @@ class Settings:
             self.problems.append(f"{source.name} sets {unknown}, which Piton cannot enforce.")
         for key, setting in SETTINGS.items():
             value = self._find(layer, key, source)
-            if value is None or value in ([], {}) or (setting.personal and source.scope == "folder"):
+            is_empty = value in ([], {}) and not (setting.kind is list and setting.default is None)  # that allows none
+            if value is None or is_empty or (setting.personal and source.scope == "folder"):
                 continue
             if not (trusted or setting.untrusted or value is setting.strict):
                 self.withheld.append(key)
@@ -119,7 +127,7 @@ class Settings:
                 if not isinstance(entry, setting.entries):
                     self._complain(source, f"the entry {entry!r} of {key} must be {KIND_NAMES[setting.entries]}")
             return [entry for entry in value if isinstance(entry, setting.entries) and str(entry).strip()]
-        if setting.kind is dict:
+        if setting.kind is dict and setting.entries is str:
             return dict(self._variables(key, value, source))
         return value
 

@@ -4,11 +4,17 @@ from __future__ import annotations
 
 from typing import Any
 
+from .agent_settings import AGENT_SETTINGS
+from .hook_settings import HOOK_SETTINGS
+from .mcp_settings import MCP_SETTINGS
 from .memory_settings import MEMORY_SETTINGS
 from .model_settings import MODEL_SETTINGS
+from .plugin_settings import PLUGIN_SETTINGS
 from .sandbox_settings import SANDBOX_SETTINGS, UNSUPPORTED_SANDBOX_GUARDS
 from .session_settings import SESSION_SETTINGS
 from .setting import Setting
+from .skill_settings import SKILL_SETTINGS
+from .worktree_settings import WORKTREE_SETTINGS
 
 EFFORT_LEVELS = ("low", "medium", "high", "xhigh", "max")
 NOTIFICATION_CHANNELS = (
@@ -66,7 +72,6 @@ SETTINGS = {
     "statusLine.padding": _live(int, 0, "Spaces before each of its rows."),
     "statusLine.refreshInterval": _live(int, None, "Seconds between runs while nothing else changes."),
     "statusLine.hideVimModeIndicator": _live(bool, False, "`true` hides vim's mode, for a command that shows it."),
-    "disableAllHooks": _live(bool, False, "`true` runs neither `statusLine` nor `fileSuggestion`."),
     "prUrlTemplate": _live(
         str, "", "The pull request's link, from `{host}`, `{owner}`, `{repo}`, `{number}` and `{url}`."
     ),
@@ -131,11 +136,14 @@ SETTINGS = {
     **MODEL_SETTINGS,
     **MEMORY_SETTINGS,
     **SESSION_SETTINGS,
+    **HOOK_SETTINGS,
+    **SKILL_SETTINGS,
+    **AGENT_SETTINGS,
+    **MCP_SETTINGS,
+    **PLUGIN_SETTINGS,
+    **WORKTREE_SETTINGS,
     **SANDBOX_SETTINGS,
 }
 
 # Other keys that Piton lacks are passed over in silence. Someone who sets one of these may be relying on it.
-UNSUPPORTED_GUARDS = {
-    "hooks.PreToolUse": "those hooks will not check any call",
-    **UNSUPPORTED_SANDBOX_GUARDS,
-}
+UNSUPPORTED_GUARDS = UNSUPPORTED_SANDBOX_GUARDS

@@ -28,7 +28,7 @@ async def changes(files: Callable[[], Sequence[Path]]) -> AsyncIterator[None]:
                 async for touched in watch:
                     if touched or is_first:
                         is_first, paths = False, files()
-                        if (state := list(map(_state, paths))) != seen:
+                        if (state := list(map(file_state, paths))) != seen:
                             seen = state
                             yield
                         if _folders(paths) != folders:
@@ -43,7 +43,7 @@ def _folders(files: Sequence[Path]) -> set[Path]:
     return {next(folder for folder in place.parents if os.path.isdir(folder)) for place in places}
 
 
-def _state(file: Path) -> object:
+def file_state(file: Path) -> object:
     try:
         status = file.stat()
     except OSError:

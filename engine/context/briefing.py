@@ -12,10 +12,11 @@ from ..config.load import Config
 from ..data import Access, Json, PitonError
 from ..events import Emit, Notice, PermissionAsked
 from ..history.log import SessionLog
+from ..history.sent import declared_tools
 from ..permissions.policy import Policy
 from ..questions import Questions
 from .memory import load_memory
-from .memory_files import Memory, sections
+from .memory_files import Memory, MemoryFile, sections
 from .news import news
 from .styles import chosen_style
 from .system_prompt import facts_now, note, system_blocks
@@ -31,7 +32,14 @@ class Briefing:
         self._policy, self._questions = policy, questions
         self._latest: Memory | None = None
         self._warned: set[str] = set()
+        self._has_compared_tools = False
         self._asked: set[Path] = set()
+        self._loaded: list[Json] = []
+
+    def take_loaded(self) -> list[Json]:
+        """The files that have entered the context since this was last called, as hooks are told of them."""
+        loaded, self._loaded = self._loaded, []
+        return loaded
 
     def instructions(self) -> str:
         """What the user's own files say, without anything that the model wrote."""
@@ -64,6 +72,7 @@ class Briefing:
         if new := [file for file in memory.files if file.touched and file.name not in told.files]:
             text = f"These instructions of the user's apply to files that you are working on:\n\n{sections(new)}"
             self._log.add_text(note(text), meta=True, memoryFiles=entries(new))
+            self._note_loaded(new, "nested_traversal")
             self._emit(Notice(f"Loaded {', '.join(self._config.short_name(file.path) for file in new)}."))
 
     async def update(self, shell: str, tools: Callable[[], list[Json]], *, anew: bool = False) -> None:
@@ -78,10 +87,26 @@ class Briefing:
             system = await asyncio.to_thread(system_blocks, config, shell, memory, style)
             files = entries(memory.files)
             log.append("system", subtype="prefix", system=system, tools=tools(), facts=facts, memoryFiles=files)
+            self._has_compared_tools = True
+            self._note_loaded(memory.files, "compact" if anew else "session_start")
             return
+        if not self._has_compared_tools and self._questions.attended:
+            self._has_compared_tools, declared = True, declared_tools(log.rows)
+            if missing := [
+                tool["name"] for tool in tools() if tool["name"] not in declared and "__" not in tool["name"]
+            ]:
+                self._emit(Notice(f"This session began without {', '.join(missing)}. /compact adds them."))
         text, files = await asyncio.to_thread(news, told, facts, memory, style)
         if text:
             log.add_text(note(text), meta=True, facts=facts, memoryFiles=files or None)
+
+    def _note_loaded(self, files: list[MemoryFile], reason: str) -> None:
+        for file in (file for file in files if file.scope != "auto"):
+            is_rule = file.touched and "rules" in file.path.parent.parts
+            why = "include" if file.importer else "path_glob_match" if is_rule else reason
+            paths = {"file_path": file.path, "trigger_file_path": file.touched, "parent_file_path": file.importer}
+            named = {name: str(path) for name, path in paths.items() if path}
+            self._loaded.append(named | {"memory_type": file.scope.title(), "load_reason": why})
 
     def _read(self, touched: Sequence[Path] = ()) -> Memory:
         self._latest = memory = load_memory(self._config, self._policy, touched)

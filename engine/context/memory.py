@@ -9,7 +9,7 @@ from pathlib import Path
 from ..config import layers
 from ..config.load import Config
 from ..environment import is_on
-from ..history.memory_folder import INDEX, memory_folder
+from ..history.memory_folder import memory_folder
 from ..permissions.policy import Policy
 from .markdown_files import markdown_below, matches
 from .memory_files import Memory, Scope
@@ -22,8 +22,7 @@ def load_memory(config: Config, policy: Policy, touched: Sequence[Path] = ()) ->
     memory = Memory(config, policy)
     if not (config.is_bare or is_on(config.env, "CLAUDE_CODE_DISABLE_CLAUDE_MDS")):
         _Search(config, memory).run(touched)
-    if folder := memory_folder(config):
-        memory.add(folder / INDEX, "auto")
+    memory.keep_notes_in(policy.own_memory or memory_folder(config))
     return memory
 
 

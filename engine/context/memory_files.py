@@ -13,6 +13,7 @@ from ..config.frontmatter import Document
 from ..config.import_answers import import_answer
 from ..config.load import Config
 from ..data import PitonError, without_surrogates
+from ..history.memory_folder import INDEX
 from ..permissions.policy import Policy
 from .markdown_files import imports_of, matches, read_text
 
@@ -61,6 +62,8 @@ class Memory:
         self.outside: dict[Path, bool | None] = {}
         """Imports that need approval, by their real paths, each with the user's answer."""
         self.touching: Path | None = None
+        self.folder: Path | None = None
+        """Where the agent keeps its own notes."""
         self._seen: set[Path] = set()
         home, root = config.paths.home, config.project.root
         # A repository of dotfiles does not make all of the home folder part of the project.
@@ -80,6 +83,11 @@ class Memory:
     def add_managed_setting(self) -> None:
         if text := (self._config.settings.managed("claudeMd") or "").strip():
             self.files.append(MemoryFile(layers.MANAGED_FOLDER / "managed-settings.json", "managed", text))
+
+    def keep_notes_in(self, folder: Path | None) -> None:
+        self.folder, self.files = folder, self.instructions
+        if folder:
+            self.add(folder / INDEX, "auto")
 
     def add(self, path: Path, scope: Scope, *, globs_from: Path | None = None) -> None:
         """With `globs_from` it is a rule, which waits if it has `paths`."""

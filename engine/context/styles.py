@@ -12,6 +12,7 @@ from ..config.frontmatter import Document
 from ..config.load import Config
 from ..data import PitonError
 from ..permissions.policy import Policy
+from ..plugins.active import active_plugins
 from .markdown_files import markdown_below, read_text
 
 
@@ -20,6 +21,8 @@ class Style(NamedTuple):
     description: str
     text: str
     keeps_coding: bool = True
+    is_forced: bool = False
+    """Whether its plugin puts it in the place of the user's choice."""
 
 
 DEFAULT = Style("Default", "Does the work and reports briefly", "")
@@ -57,8 +60,9 @@ BUILT_IN = (
 def find_styles(config: Config, policy: Policy, warn: Callable[[str], None]) -> list[Style]:
     """Of two with one name, the later counts."""
     styles = {style.name.lower(): style for style in BUILT_IN}
-    files = (file for folder in _folders(config) for file in markdown_below(folder / "output-styles", warn))
-    for file in filter(os.path.isfile, files):
+    own = (file for folder in _folders(config) for file in markdown_below(folder / "output-styles", warn))
+    prefixes = {file: f"{plugin.name}:" for plugin in active_plugins(config) for file in plugin.styles}
+    for file in filter(os.path.isfile, (*prefixes, *own)):
         try:
             if file != Path(os.path.realpath(file)) and policy.hides(file):
                 raise PitonError("it links to a file that may not be read")
@@ -66,15 +70,17 @@ def find_styles(config: Config, policy: Policy, warn: Callable[[str], None]) -> 
         except PitonError as error:
             warn(f"{file} is not loaded: {error}.")
             continue
-        name, keeps_coding = document.text("name") or file.stem, document.switch("keep-coding-instructions")
-        styles[name.lower()] = Style(name, document.text("description"), document.body, keeps_coding)
+        name = prefixes.get(file, "") + (document.text("name") or file.stem)
+        keeps_coding = document.switch("keep-coding-instructions")
+        is_forced = file in prefixes and document.switch("force-for-plugin")
+        styles[name.lower()] = Style(name, document.text("description"), document.body, keeps_coding, is_forced)
     return list(styles.values())
 
 
 def chosen_style(config: Config, policy: Policy, warn: Callable[[str], None]) -> Style:
     name = config.settings.get("outputStyle").strip() or DEFAULT.name
-    for style in find_styles(config, policy, warn):
-        if style.name.lower() == name.lower():
+    for style in sorted(find_styles(config, policy, warn), key=lambda style: not style.is_forced):
+        if style.is_forced or style.name.lower() == name.lower():
             return style
     warn(f"There is no output style {name}, so the default one is used. /output-style lists them.")
     return DEFAULT

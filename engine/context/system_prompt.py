@@ -12,7 +12,7 @@ from functools import cache
 from pathlib import Path
 
 from ..config.load import Config
-from ..data import Json, without_surrogates
+from ..data import Json, defused, without_surrogates
 from ..history.memory_folder import memory_folder
 from .memory_files import Memory, digest, sections
 from .styles import Style
@@ -38,28 +38,30 @@ def facts_now(config: Config, style: Style) -> Json:
 
 
 def note(text: str) -> str:
-    return f"<piton-note>{text}</piton-note>"
+    return f"<piton-note>{defused(text)}</piton-note>"
 
 
 def system_blocks(config: Config, shell: str, memory: Memory, style: Style) -> list[Json]:
-    """Two blocks: the first is the same in every folder, so its cache entry is shared between sessions."""
-    facts, instructions = facts_now(config, style), sections(memory.instructions)
     with_git = config.settings.get("includeGitInstructions") and not config.is_bare
     coding = f"{prompt_part('coding.md')}\n\n" if style.keeps_coding else ""
-    shared = [
-        prompt_part("bare.md") if config.is_bare else prompt_part("instructions.md").format(coding=coding),
-        prompt_part("git.md") if with_git else "",
-    ]
+    role = prompt_part("bare.md") if config.is_bare else prompt_part("instructions.md").format(coding=coding)
+    role += f"\n\n{prompt_part('git.md')}" if with_git else ""
+    return blocks_for(role, config, shell, memory, style, with_git=with_git)
+
+
+def blocks_for(role: str, config: Config, shell: str, memory: Memory, style: Style, *, with_git: bool) -> list[Json]:
+    """Two blocks: the first is the same in every folder, so its cache entry is shared between sessions."""
+    instructions = sections(memory.instructions)
     particular = [
-        _environment(config, shell, facts),
+        _environment(config, shell, facts_now(config, style)),
         _git_state(config) if with_git else "",
         _preferences(config),
         style_section(style),
-        auto_memory_guide(facts["memoryFolder"]),
+        auto_memory_guide(without_surrogates(str(memory.folder or ""))),
         sections(file for file in memory.files if file.scope == "auto"),
         instructions and f"{MEMORY_HEADING}\n\n{instructions}",
     ]
-    return [{"type": "text", "text": "\n\n".join(filter(None, parts))} for parts in (shared, particular)]
+    return [{"type": "text", "text": text} for text in (role, "\n\n".join(filter(None, particular))) if text]
 
 
 def style_section(style: Style) -> str:

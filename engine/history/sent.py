@@ -1,6 +1,7 @@
 """What the model is sent of a path through the log.
 
 Appending rows only ever extends that, except for three kinds: a new prefix, a summary and an amendment.
+A `tools` row adds deferred definitions, which are no part of the cached prefix until a search refers to them.
 """
 
 from __future__ import annotations
@@ -13,6 +14,8 @@ from ..model.request import THINKING_BLOCKS, Conversation
 from .fold import blocks_of, is_prefix, is_summary
 
 MEDIA_BLOCKS = ("image", "document")
+DROPPED = {"media": MEDIA_BLOCKS, "references": ("tool_reference",)}
+ADDED_TOOLS, TOOL_SEARCH = "tools", "ToolSearch"
 NO_RESULT = "This call has no result. It may have done part of its work."
 
 
@@ -20,7 +23,26 @@ def conversation_of(rows: list[Json], question: str = "") -> Conversation:
     """`question` is added at the end, for a request that is not part of the conversation."""
     prefix = next(row for row in reversed(rows) if is_prefix(row))
     asked = [{"type": "user", "message": {"content": question}}] * bool(question)
-    return Conversation(prefix["system"], prefix["tools"], _paired([*live_rows(rows), *asked]))
+    live = live_rows(rows)
+    tools = declared_tools(rows) | loaded_tools(rows, live)
+    return Conversation(prefix["system"], list(tools.values()), _paired([*live, *asked]))
+
+
+def declared_tools(rows: list[Json]) -> dict[str, Json]:
+    """Those of the latest prefix and those added since, by name."""
+    start = next((at for at in reversed(range(len(rows))) if is_prefix(rows[at])), 0)
+    return {tool["name"]: tool for row in rows[start:] for tool in _declared_in(row)}
+
+
+def loaded_tools(rows: list[Json], live: list[Json]) -> dict[str, Json]:
+    """Those that a live message refers to, as they were then: later signatures and the cache rest on that."""
+    references = {row["uuid"]: names for row in live if (names := list(_references(row)))}
+    known: dict[str, Json] = {}
+    loaded: dict[str, Json] = {}
+    for row in rows if references else ():
+        known |= {tool["name"]: tool for tool in _declared_in(row)}
+        loaded = {name: known[name] for name in references.get(row.get("uuid"), ()) if name in known} | loaded
+    return loaded
 
 
 def live_rows(rows: list[Json]) -> list[Json]:
@@ -34,7 +56,9 @@ def live_rows(rows: list[Json]) -> list[Json]:
                 start = end = len(live)
             live = _amended([*live[:start], row, *live[end:]], "thinking")
         elif is_prefix(row):  # earlier signatures, and notes that amended the system prompt, were for another
-            live = _amended([one for one in live if "facts" not in one and "memoryFiles" not in one], "thinking")
+            can_refer = any(tool["name"] == TOOL_SEARCH for tool in row["tools"])
+            live = [one for one in live if "facts" not in one and "memoryFiles" not in one]
+            live = _amended(live, "thinking" if can_refer else "references")
         elif row.get("subtype") == "amend":
             start = _place(live, row.get("from"), 0) or 0
             live[start:] = _amended(live[start:], row.get("drops", ""))
@@ -52,6 +76,8 @@ def as_text(block: Json) -> str:
             return f"[Called {block['name']} with {json.dumps(block['input'], ensure_ascii=False)}]"
         case "tool_result":
             return "[The call's result]\n" + "\n".join(map(as_text, inner_blocks(block)))
+        case "tool_reference":
+            return f"[Loaded {block['tool_name']}]"
         case kind:
             return "" if kind in THINKING_BLOCKS else f"[{kind} left out]"
 
@@ -59,6 +85,15 @@ def as_text(block: Json) -> str:
 def inner_blocks(result: Json) -> list[Json]:
     content = result.get("content") or []
     return [_text(content)] if isinstance(content, str) else content
+
+
+def _declared_in(row: Json) -> list[Json]:
+    return row.get("tools", []) if is_prefix(row) or row.get("subtype") == ADDED_TOOLS else []
+
+
+def _references(row: Json) -> Iterator[str]:
+    for result in (block for block in blocks_of(row) if block["type"] == "tool_result"):
+        yield from (block["tool_name"] for block in inner_blocks(result) if block["type"] == "tool_reference")
 
 
 def _place(live: list[Json], uuid: str | None, otherwise: int) -> int | None:
@@ -74,9 +109,9 @@ def _kept(blocks: list[Json], drops: str) -> Iterator[Json]:
     for block in blocks:
         if block["type"] in THINKING_BLOCKS:
             continue
-        if drops == "structure" or (drops == "media" and block["type"] in MEDIA_BLOCKS):
+        if drops == "structure" or block["type"] in DROPPED.get(drops, ()):
             yield _text(as_text(block))
-        elif drops == "media" and block["type"] == "tool_result" and isinstance(block.get("content"), list):
+        elif drops in DROPPED and block["type"] == "tool_result" and isinstance(block.get("content"), list):
             yield block | {"content": list(_kept(block["content"], drops))}
         else:
             yield block

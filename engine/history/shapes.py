@@ -77,6 +77,7 @@ _is_row = shape(
         "outcome?": OUTCOME,
         "view?": VIEW,
         "shellResult?": {"id": str, "outcome": OUTCOME, "view": VIEW},
+        "running?": [str],
         "imagePasteIds?": [int],
         "pasteSpans?": [lambda span: isinstance(span, list) and list(map(type, span)) == [int, int]],
     }

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from ..data import Json
 from .fold import blocks_of, is_prefix, is_summary, usage_of
-from .sent import MEDIA_BLOCKS, as_text, inner_blocks, live_rows
+from .sent import MEDIA_BLOCKS, as_text, inner_blocks, live_rows, loaded_tools
 
 BYTES_PER_TOKEN = 4
 MEDIA_TOKENS = 2500
@@ -29,6 +29,12 @@ def tokens_in_tools(tools: list[Json]) -> int:
     return tokens_in_text(json.dumps(tools)) if tools else 0
 
 
+def tools_in_context(prefix: Json, rows: list[Json]) -> list[Json]:
+    """A deferred tool takes no room until it is loaded."""
+    eager = {tool["name"]: tool for tool in prefix["tools"] if not tool.get("defer_loading")}
+    return list((eager | loaded_tools(rows, live_rows(rows))).values())
+
+
 def next_request_tokens(rows: list[Json]) -> int:
     for at in reversed(range(len(rows))):
         if is_summary(rows[at]) or rows[at].get("subtype") == "amend":
@@ -37,7 +43,8 @@ def next_request_tokens(rows: list[Json]) -> int:
             reply = max(usage.output_tokens, tokens_in_rows(rows[at : at + 1]))  # an interrupted one is not counted
             return usage.prompt_tokens + reply + tokens_in_rows(rows[at + 1 :])
     prefix = next(filter(is_prefix, reversed(rows)), {"system": [], "tools": []})
-    return tokens_in_blocks(prefix["system"]) + tokens_in_tools(prefix["tools"]) + tokens_in_rows(live_rows(rows))
+    tools = tools_in_context(prefix, rows)
+    return tokens_in_blocks(prefix["system"]) + tokens_in_tools(tools) + tokens_in_rows(live_rows(rows))
 
 
 def _tokens_in_block(block: Json) -> int:

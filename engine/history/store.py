@@ -34,7 +34,7 @@ def slug(folder: Path) -> str:
 
 
 def sessions_folder(config: Config) -> Path:
-    return config.paths.projects / slug(config.project.cwd)
+    return config.paths.projects / slug(config.origin.cwd)
 
 
 def project_folders(root: Path) -> list[Path]:
@@ -56,7 +56,7 @@ def new_log(config: Config, session_id: str | None = None) -> SessionLog:
             raise PitonError(f"There is already a session {wanted}. Go on with it by --resume, or choose another id.")
         session_id = wanted
     path = sessions_folder(config) / f"{session_id or uuid4()}.jsonl"
-    return SessionLog(path, config.project, persists=config.flags.persists)
+    return SessionLog(path, config.origin, persists=config.flags.persists)
 
 
 def latest_log(config: Config, *, drafts_count: bool = False) -> SessionLog:
@@ -64,13 +64,13 @@ def latest_log(config: Config, *, drafts_count: bool = False) -> SessionLog:
     for stored in stored_in([sessions_folder(config)]):
         summary = summarise(stored)
         if stored.size:
-            is_wanted = summary.is_in(config.project.cwd)
+            is_wanted = summary.is_in(config.origin.cwd)
         else:
             typed_in = read_unsaved(summary.path).get("draft", {}).get("project")
-            is_wanted = drafts_count and typed_in == str(config.project.cwd) and not is_live_elsewhere(summary.path)
+            is_wanted = drafts_count and typed_in == str(config.origin.cwd) and not is_live_elsewhere(summary.path)
         if is_wanted:
-            return SessionLog.open(summary.path, config.project)
-    raise PitonError(f"There is no session to continue in {config.project.cwd}. Start one with `piton`.")
+            return SessionLog.open(summary.path, config.origin)
+    raise PitonError(f"There is no session to continue in {config.origin.cwd}. Start one with `piton`.")
 
 
 def find_log(config: Config, wanted: str) -> SessionLog:
@@ -80,5 +80,5 @@ def find_log(config: Config, wanted: str) -> SessionLog:
     for path in config.paths.projects.glob(f"*/{session_id}.jsonl"):
         if is_live_elsewhere(path):
             raise PitonError(f"The session {session_id} is open in another Piton. Close it there first.")
-        return SessionLog.open(path, config.project)
+        return SessionLog.open(path, config.origin)
     raise PitonError(f"There is no session {wanted} in {config.paths.projects}.")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shutil
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +12,7 @@ from ..config.load import Config
 from ..context.system_prompt import note
 from ..data import Json, PitonError
 from ..history.log import SessionLog
+from ..history.sidechain import sidechain_path
 from ..history.store import new_log, sessions_folder
 
 
@@ -21,8 +23,8 @@ def fork(config: Config, source: SessionLog, session_id: str | None = None) -> S
     labels = {name: value for name, value in source.labels.items() if name not in ("customTitle", "relocatedCwd")}
     if title := source.labels.get("customTitle") or source.labels.get("aiTitle"):
         labels["aiTitle"] = f"{title.removesuffix(' (copy)')} (copy)"
-    if config.project.cwd != Path(str(rows[0].get("cwd")) if rows else config.project.cwd):
-        labels["relocatedCwd"] = str(config.project.cwd)
+    if config.origin.cwd != Path(str(rows[0].get("cwd")) if rows else config.origin.cwd):
+        labels["relocatedCwd"] = str(config.origin.cwd)
     copy.adopt([_in_copy(row, source.session_id, copy.session_id) for row in rows], labels)
     if rows:
         earlier = next((row["earlier"] for row in reversed(rows) if "earlier" in row), {})
@@ -30,6 +32,8 @@ def fork(config: Config, source: SessionLog, session_id: str | None = None) -> S
         copy.append("system", subtype="fork", earlier=earlier | {source.session_id: now})
     if copy.persists:
         _copy_journal(config, source, copy, copy.session_id)
+        with suppress(OSError):  # most sessions have none
+            shutil.copytree(sidechain_path(source, "").parent, sidechain_path(copy, "").parent)
     return copy
 
 
@@ -37,7 +41,7 @@ def relocate(config: Config, log: SessionLog) -> SessionLog:
     """Move a closed session to the folder of `config`."""
     path = sessions_folder(config) / log.path.name
     if not log.all_rows:
-        moved = SessionLog(path, config.project)
+        moved = SessionLog(path, config.origin)
         moved.labels = log.labels
         return moved
     if not log.saved:
@@ -47,13 +51,15 @@ def relocate(config: Config, log: SessionLog) -> SessionLog:
         log.path.rename(path)
     except OSError as error:
         raise PitonError(f"The session cannot be moved to {path.parent}: {error.strerror}.") from error
-    moved = SessionLog.open(path, config.project)
+    moved = SessionLog.open(path, config.origin)
     with suppress(OSError):  # most sessions have no long outputs
         log.scratch.parent.rename(path.with_suffix(""))
         moved.add_text(note(f"What was saved in {log.scratch} is now in {moved.scratch}."), meta=True)
-    moved.label(relocatedCwd=str(config.project.cwd))
+    moved.label(relocatedCwd=str(config.origin.cwd))
     # The shell starts in the new folder, even where the old one lies inside it.
-    moved.append("system", subtype="moved", shellCwd=str(config.project.cwd))
+    moved.append("system", subtype="moved", shellCwd=str(config.origin.cwd))
+    if any(row.get("subtype") == "worktree" for row in moved.all_rows):
+        moved.append("system", subtype="worktree")
     _copy_journal(config, log, moved, _journal_of(log))
     return moved
 

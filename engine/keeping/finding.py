@@ -62,8 +62,8 @@ class Finder:
         """None of them stands for anywhere."""
         if scope == "all projects":
             return []
-        project = self._config.project
-        places = [*self._config.working_folders, project.root]
+        project = self._config.origin
+        places = [*self._config.working_folders, project.cwd, project.root]
         if scope == "its worktrees":
             places.append(project.main_root)
             for pointer in project.main_root.glob(".git/worktrees/*/gitdir"):

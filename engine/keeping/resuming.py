@@ -34,7 +34,7 @@ def locate(config: Config, wanted: str) -> Path | None:
 
 def resume(config: Config, path: Path, *, forks: bool = False) -> SessionLog:
     if path.resolve().is_relative_to(config.paths.projects.resolve()):
-        return take_up(config, SessionLog.open(path, config.project), forks=forks)
+        return take_up(config, SessionLog.open(path, config.origin), forks=forks)
     log = new_log(config, config.flags.session_id)
     import_transcript(path, log)
     return with_name(config, log)

@@ -93,7 +93,7 @@ class SafetyNet:
     def _write(self, log: SessionLog, draft: Draft, streamed: Json | None) -> None:
         config, unsaved = self._agent.config, {"streamed": streamed} if streamed else {}
         if draft.display:
-            unsaved["draft"] = prompt_row(config.paths, config.project.cwd, log.session_id, *draft)
+            unsaved["draft"] = prompt_row(config.paths, config.origin.cwd, log.session_id, *draft)
         if not is_live_elsewhere(log.path):
             write_unsaved(log.path, unsaved)
 

@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import importlib
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import anthropic
 import httpx2
-from anthropic.lib.bedrock import AsyncAnthropicBedrock
-from anthropic.lib.vertex import AsyncAnthropicVertex
 
 from .. import VERSION
 from ..background import load_in_background
@@ -20,13 +18,17 @@ from .catalogue import find_model
 from .network import Transport, custom_headers
 from .provider import ModelError
 
+if TYPE_CHECKING:  # importing either takes seconds
+    from anthropic.lib.bedrock import AsyncAnthropicBedrock
+    from anthropic.lib.vertex import AsyncAnthropicVertex
+
 CONNECT_SECONDS = 10
 SILENCE_MS = 300_000
 KEY_HEADERS = ("Authorization", "X-Api-Key", "Api-Key")
 GOOGLE_SCOPES = ["https://www.googleapis.com/auth/cloud-platform"]
 AZURE_SCOPE = "https://ai.azure.com/.default"
 
-Client = anthropic.AsyncAnthropic | AsyncAnthropicBedrock | AsyncAnthropicVertex
+Client: TypeAlias = "anthropic.AsyncAnthropic | AsyncAnthropicBedrock | AsyncAnthropicVertex"
 
 
 class Clients:
@@ -36,7 +38,7 @@ class Clients:
         self._endpoint, self._env = endpoint, env
         self._headers = httpx2.Headers(custom_headers(env))
         self.http = anthropic.DefaultAsyncHttpxClient(
-            transport=Transport(env), trust_env=False, event_hooks={"request": [self._settle_key]}
+            transport=Transport(env, endpoint.base_url), trust_env=False, event_hooks={"request": [self._settle_key]}
         )
 
     def make(self, key: str, model_id: str) -> Client:
@@ -72,6 +74,8 @@ class Clients:
                     request.headers[name] = self._headers[name]
 
     def _bedrock(self, key: str, options: dict[str, Any]) -> Client:
+        from anthropic.lib.bedrock import AsyncAnthropicBedrock
+
         boto3, env = _library("boto3", BEDROCK), self._env
         profile = env.get("AWS_PROFILE") or None
         region = env.get("AWS_REGION") or env.get("AWS_DEFAULT_REGION")
@@ -84,6 +88,8 @@ class Clients:
         )
 
     def _vertex(self, key: str, model_id: str, options: dict[str, Any]) -> Client:
+        from anthropic.lib.vertex import AsyncAnthropicVertex
+
         env = self._env
         credentials, own_project = (None, None) if key else self._google_credentials()
         variables = ("GCLOUD_PROJECT", "GOOGLE_CLOUD_PROJECT", "ANTHROPIC_VERTEX_PROJECT_ID")

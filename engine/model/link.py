@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from .anthropic_api import AnthropicApi
 
 # These name thousands of types, of which a request made with `client.post` needs few.
-SDK_PACKAGES = r"anthropic(\.(lib|resources|types.*))?"
+SDK_PACKAGES = r"anthropic(\.(lib|lib._tracing|resources|types.*))?"
 
 
 class _LoggedOut:

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import re
 import ssl
+import sys
 import urllib.request
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import cache
 from ipaddress import ip_address, ip_network
 from pathlib import Path
 
@@ -15,30 +17,39 @@ import httpx2
 from .provider import ModelError
 
 AUTHORITY_FILES = ("SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS")
+TLS_VARIABLES = (*AUTHORITY_FILES, "SSL_CERT_DIR", "CLAUDE_CODE_CLIENT_CERT")
 HEADER = re.compile(r"\s*([\w!#$%&'*+.^`|~-]+)\s*:\s*([ -~]*?)\s*", re.ASCII)
 
 
 class Transport(httpx2.AsyncBaseTransport):
     """Sends each request directly or through the proxy for its address."""
 
-    def __init__(self, env: Mapping[str, str]) -> None:
-        self._env, self._tls = env, _tls_context(env)
-        self._routes: dict[str | None, httpx2.AsyncHTTPTransport] = {}
+    def __init__(self, env: Mapping[str, str], address: str | None = None) -> None:
+        """The system's authorities are slow to read, so a plain `address` does without. The user's are checked now."""
+        self._env = env
+        is_plain = (address or "").startswith("http:") and not any(map(env.get, TLS_VARIABLES))
+        self._tls = None if is_plain else _tls_context(env)
+        self._routes: dict[tuple[str | None, bool], httpx2.AsyncHTTPTransport] = {}
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
-        if (proxy := proxy_for(request.url, self._env)) not in self._routes:
-            self._routes[proxy] = self._route(proxy)
-        return await self._routes[proxy].handle_async_request(request)
+        proxy = proxy_for(request.url, self._env)
+        way = proxy, request.url.scheme == "https" or (proxy or "").startswith("https:")
+        if way not in self._routes:
+            self._routes[way] = self._route(*way)
+        return await self._routes[way].handle_async_request(request)
 
     async def aclose(self) -> None:
         for route in self._routes.values():
             await route.aclose()
 
-    def _route(self, proxy: str | None) -> httpx2.AsyncHTTPTransport:
+    def _route(self, proxy: str | None, is_secure: bool) -> httpx2.AsyncHTTPTransport:
+        if is_secure and not self._tls:
+            self._tls = _tls_context(self._env)
+        verify = self._tls or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         try:
             tls = self._tls if proxy and proxy.startswith("https:") else None
             return httpx2.AsyncHTTPTransport(
-                verify=self._tls, proxy=httpx2.Proxy(proxy, ssl_context=tls) if proxy else None
+                verify=verify, proxy=httpx2.Proxy(proxy, ssl_context=tls) if proxy else None
             )
         except (ValueError, ImportError, httpx2.InvalidURL):
             advice = "Give HTTPS_PROXY or HTTP_PROXY an address such as http://proxy:3128."
@@ -48,12 +59,17 @@ class Transport(httpx2.AsyncBaseTransport):
 def proxy_for(url: httpx2.URL, env: Mapping[str, str]) -> str | None:
     def setting(kind: str) -> str:
         own = env.get(f"{kind}_proxy", env.get(f"{kind.upper()}_PROXY"))
-        return (urllib.request.getproxies().get(kind, "") if own is None else own).strip()  # macOS has its own
+        return (_system_proxies().get(kind, "") if own is None else own).strip()  # macOS has its own
 
     proxy = setting(url.scheme) or setting("all")
     if not proxy or any(_exempts(entry, url) for entry in setting("no").lower().replace(",", " ").split()):
         return None
     return proxy if "://" in proxy else f"http://{proxy}"
+
+
+@cache
+def _system_proxies() -> dict[str, str]:
+    return urllib.request.getproxies() if sys.platform == "darwin" else {}
 
 
 def _exempts(entry: str, url: httpx2.URL) -> bool:

@@ -9,6 +9,7 @@ from .catalogue import Model
 
 US_ONLY_FACTOR = 1.1
 FAST_FACTOR = 2
+SEARCH_DOLLARS = 0.01
 
 
 class Usage(NamedTuple):
@@ -44,7 +45,12 @@ def cost_of(model: Model, reported: Json) -> float | None:
         + usage.output_tokens * price["output"]
     )
     millionths *= FAST_FACTOR if reported.get("speed") == "fast" else 1
-    return millionths / 1e6 * (US_ONLY_FACTOR if reported.get("inference_geo") == "us" else 1)
+    factor = US_ONLY_FACTOR if reported.get("inference_geo") == "us" else 1
+    return millionths / 1e6 * factor + searches_in(reported) * SEARCH_DOLLARS
+
+
+def searches_in(reported: Json) -> int:
+    return (reported.get("server_tool_use") or {}).get("web_search_requests") or 0
 
 
 class Spend(NamedTuple):

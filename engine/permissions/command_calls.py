@@ -16,6 +16,7 @@ from .critical import critical_target
 from .decision import Decision, Grant, Sandbox
 from .file_calls import folder_rule
 from .lasting import lasting_pattern
+from .main_checkout import command_trespass
 from .modes import BYPASS, MODES
 from .path_rules import is_within
 from .patterns import command_matches
@@ -61,7 +62,7 @@ class CommandCall:
         self._used: list[str] = []
 
     def refusal(self) -> str | None:
-        return self._restriction("deny")
+        return self._restriction("deny") or command_trespass(self._config, self._script.parts)
 
     def critical(self) -> str | None:
         for part in self._script.parts:

@@ -6,8 +6,9 @@ import errno
 import os
 from pathlib import Path
 
-from ..config.paths import Paths
+from ..config.load import Config
 from .decision import Decision, Grant
+from .main_checkout import trespass
 from .modes import BYPASS, MODES
 from .path_rules import escaped, spellings
 from .places import OWN_KEY, Places
@@ -16,9 +17,9 @@ OUTSIDE = "it is outside the working directory"
 
 
 class FileCall:
-    def __init__(self, tool: str, kind: str, target: str, places: Places, mode: str, paths: Paths) -> None:
+    def __init__(self, tool: str, kind: str, target: str, places: Places, mode: str, config: Config) -> None:
         self._tool, self._kind, self._target = tool, kind, target
-        self._places, self._mode, self._paths = places, mode, paths
+        self._places, self._mode, self._config = places, mode, config
         self._names = spellings(target)
         self.is_for_plan = places.is_plan(self._names)
 
@@ -30,6 +31,9 @@ class FileCall:
             return f"{rule} covers it"
         if _loops(self._target):
             return "its links lead in a circle"
+        is_own = self.is_for_plan or places.is_memory(names)
+        if self._kind == "write" and not is_own and (where := trespass(self._config, self._target)):
+            return f"it is {where}"
         if self._kind == "read" and places.blocks_outside_reads and not places.is_open(names):
             return f"{OUTSIDE}, and permissions.blockReadsOutsideWorkingDirectories is set"
         if self._kind == "write" and self._mode == "plan" and not self.is_for_plan:
@@ -71,7 +75,7 @@ class FileCall:
         return Decision("classify" if self._mode == "auto" else "ask", reason, grant)
 
     def _folder_grant(self, family: str, folder: str) -> Grant:
-        label = f"{family.lower()}s in {self._paths.abbreviate(Path(folder))} this session"
+        label = f"{family.lower()}s in {self._config.paths.abbreviate(Path(folder))} this session"
         return Grant(label, (folder_rule(family, folder),))
 
 

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Literal
 
 from ..config.load import Config
-from ..history.memory_folder import memory_folder
 from .path_rules import is_within
 from .protected import ProtectedPaths, has_protected_name
 from .rulebook import SESSION, PathRules, Rulebook
@@ -21,13 +20,21 @@ class Places:
     """Each method takes a path's spellings, of which the last is the real one."""
 
     def __init__(
-        self, config: Config, book: Rulebook, protected: ProtectedPaths, scratch: Path | None, plan_file: Path | None
+        self,
+        config: Config,
+        book: Rulebook,
+        protected: ProtectedPaths,
+        scratch: Path | None,
+        plan_file: Path | None,
+        memory: Path | None,
     ) -> None:
         self._book, self._protected = book, protected
         self.credentials = os.path.realpath(config.paths.credentials)
+        self.sign_ins = os.path.realpath(config.paths.piton_home / "mcp-auth")
+        self._plugin_secrets = os.path.realpath(config.paths.plugin_secrets)
         self.blocks_outside_reads: bool = config.settings.get("permissions.blockReadsOutsideWorkingDirectories")
         self._scratch = scratch and os.path.realpath(scratch)
-        self._memory = (folder := memory_folder(config)) and os.path.realpath(folder)
+        self._memory = memory and os.path.realpath(memory)
         # Not through a link of its own, which could lead anywhere.
         self._plan_file = plan_file and os.path.join(os.path.realpath(plan_file.parent), plan_file.name)
 
@@ -41,7 +48,10 @@ class Places:
         return next(filter(None, (rules.first(names) for rules in self.guards(verdict, kind, tool))), None)
 
     def holds_key(self, names: list[str]) -> bool:
-        return names[-1].lower() == self.credentials.lower()
+        real = names[-1].lower()
+        return real in (self.credentials.lower(), self._plugin_secrets.lower()) or is_within(
+            real, self.sign_ins.lower()
+        )
 
     def is_inside(self, names: list[str]) -> bool:
         return any(is_within(names[-1], folder) for folder in self._book.folders)

@@ -10,36 +10,56 @@ from typing import Any, Literal
 from ..config.load import Config
 from ..config.settings import Source
 from ..data import Access
+from ..history.memory_folder import memory_folder
 from .command_calls import CommandCall, Situation
 from .command_rules import allowable_texts, allows
 from .decision import Decision, Grant, Sandbox
 from .file_calls import FileCall
-from .modes import MODES, starting_mode
+from .modes import BYPASS, MODES, starting_mode
 from .path_rules import spellings
 from .places import Places
 from .protected import ProtectedPaths
 from .rulebook import SESSION, Rulebook
-from .rules import Rule
+from .rules import Rule, Verdict
 from .shell.script import analyse
+from .tool_calls import decide_call
 
 __all__ = ["Decision", "Grant", "Policy", "every_part_matches"]
 BARE_TOOLS = ("Bash", "Read", "Edit")
+BINDING_MODES = ("acceptEdits", "auto", BYPASS)
+"""In these, as in plan mode, the mode that a subagent's file names does not count."""
 
 
 class Policy:
-    def __init__(self, config: Config) -> None:
-        self._config = config
+    def __init__(self, config: Config, parent: Policy | None = None) -> None:
+        """A subagent's follows the mode of its `parent`, and shares all that the user grants."""
+        self._config, self._parent = config, parent
+        self._main: Policy = parent._main if parent else self
         self._protected = ProtectedPaths(config)
-        self._approved_commands: set[str] = set()
+        self._approved_commands: set[str] = parent._approved_commands if parent else set()
         # Replaced and never changed, so that a decision in another thread sees one whole set of rules.
         self._granted: tuple[Rule, ...] = ()
+        self._lent: dict[str, tuple[Rule, ...]] = {}
+        self._withheld: dict[str, tuple[Rule, ...]] = {}
         self._current = Rulebook(config, self._granted)
         self.scratch: Path | None = None
         """Where this session's long outputs are, which the model may read."""
         self.plan_file: Path | None = None
-        self.classifies_in_plan = False
-        self.mode, mode_problems = starting_mode(config)
+        self.own_memory: Path | None = None
+        """In place of auto memory."""
+        self.classifies_in_plan: bool = parent.classifies_in_plan if parent else False
+        self._mode, mode_problems = ("", []) if parent else starting_mode(config)
         self.problems = [*self._current.problems, *mode_problems]
+
+    @property
+    def mode(self) -> str:
+        inherited = self._parent.mode if self._parent else ""
+        is_bound = inherited == "plan" or (inherited in BINDING_MODES and self._mode != BYPASS)
+        return inherited if is_bound else self._mode or inherited
+
+    @mode.setter
+    def mode(self, mode: str) -> None:
+        self._mode = mode
 
     @property
     def rules(self) -> list[Rule]:
@@ -47,7 +67,8 @@ class Policy:
 
     def offers(self, tool: str, kind: str) -> bool:
         """A tool that is denied outright is not shown to the model."""
-        return self._is_listed(tool) and not self._book().governing("deny", tool, kind).bare
+        denial = self._book().governing("deny", tool, kind).bare
+        return self._is_listed(tool) and (not denial or denial in self._all_withheld())  # the list outlasts those
 
     def decide(
         self,
@@ -91,27 +112,44 @@ class Policy:
         return "hidden" if places.blocks_outside_reads else "open" if places.read_rule(names) else "outside"
 
     def accept(self, grant: Grant) -> None:
-        source = Source(SESSION, self._config.project.cwd)
-        self._granted = tuple(dict.fromkeys([*self._granted, *(Rule.parse("allow", t, source) for t in grant.rules)]))
+        main = self._main
+        main._granted = tuple(dict.fromkeys([*main._granted, *self._parsed("allow", grant.rules, SESSION)]))
         if grant.command:
             self._approved_commands.add(grant.command)
-        self.mode = grant.mode or self.mode
+        main.mode = grant.mode or main.mode
 
     def forget(self, rule_text: str) -> None:
-        self._granted = tuple(rule for rule in self._granted if rule.text != rule_text.strip())
+        self._main._granted = tuple(rule for rule in self._main._granted if rule.text != rule_text.strip())
+
+    def lend(self, rules: Sequence[str], source: str) -> None:
+        """Allow rules for this agent alone, in place of those that the source lent before."""
+        self._lent = self._lent | {source: self._parsed("allow", rules, source)}
+
+    def withhold(self, rules: Sequence[str], source: str) -> None:
+        """The same with deny rules, which bind its subagents too."""
+        self._withheld = self._withheld | {source: self._parsed("deny", rules, source)}
+
+    def _all_withheld(self) -> tuple[Rule, ...]:
+        return sum(self._withheld.values(), self._parent._all_withheld() if self._parent else ())
+
+    def _parsed(self, verdict: Verdict, rules: Sequence[str], source: str) -> tuple[Rule, ...]:
+        return tuple(Rule.parse(verdict, text, Source(source, self._config.project.cwd)) for text in rules)
 
     def _book(self) -> Rulebook:
-        book = self._current
-        if book.generation != self._config.settings.generation or book.granted is not self._granted:
-            self._current = fresh = Rulebook(self._config, self._granted)
+        book, granted = self._current, sum(self._lent.values(), self._main._granted + self._all_withheld())
+        if book.generation != self._config.settings.generation or book.granted != granted:
+            self._current = fresh = Rulebook(self._config, granted)
             self.problems = [*fresh.problems, *(problem for problem in self.problems if problem not in book.problems)]
             return fresh
         return book
 
     def _places(self, book: Rulebook) -> Places:
-        return Places(self._config, book, self._protected, self.scratch, self.plan_file)
+        memory = self.own_memory or memory_folder(self._config)
+        return Places(self._config, book, self._protected, self.scratch, self.plan_file, memory)
 
     def _is_listed(self, tool: str) -> bool:
+        if tool.startswith("mcp__"):
+            return True
         listed = self._config.flags.tools
         listed = BARE_TOOLS if listed is None and self._config.is_bare else listed
         return listed is None or tool.lower() in map(str.lower, listed)
@@ -127,27 +165,39 @@ class Policy:
         sandbox: Sandbox,
     ) -> Decision:
         config, command = self._config, access.target.strip(" \t\n")
+        if access.kind in ("use", "confirm", "free"):
+            return self._doubt(tool, access.kind, arguments, book) or decide_call(
+                tool, access, arguments, book, mode, config.trusted
+            )
         if access.kind == "run":
             classifies = mode == "auto" or (mode == "plan" and self.classifies_in_plan)
             situation = Situation(config, book, self._places(book), mode, classifies, sandbox)
             call = CommandCall(tool, command, os.fspath(shell_cwd or config.project.cwd), situation)
         else:
-            call = FileCall(tool, access.kind, access.target, self._places(book), mode, config.paths)
+            call = FileCall(tool, access.kind, access.target, self._places(book), mode, config)
         if reason := call.refusal():
             return Decision("deny", reason)
         if isinstance(call, CommandCall) and (reason := call.critical()):
             return Decision("ask", reason, critical=True)
-        if config.settings.broken:
-            return Decision("ask", "a settings file cannot be read, so its deny rules are unknown")
-        if isinstance(call, FileCall) and call.is_for_plan:
+        if isinstance(call, FileCall) and call.is_for_plan and not config.settings.broken:
             return Decision("allow", "it is this session's plan")
-        asking = book.governing("ask", tool, access.kind)
         is_excused = access.kind == "run" and sandbox == "auto-allows" and mode != "plan"
-        if rule := asking.covering(arguments, with_bare=not is_excused):
-            return Decision("ask", f"{rule} covers it")
-        if rule := book.governing("deny", tool, access.kind).malformed or asking.malformed:
-            return Decision("ask", f"{rule} cannot be evaluated")
+        if doubt := self._doubt(tool, access.kind, arguments, book, with_bare=not is_excused):
+            return doubt
         return call.decide() if isinstance(call, FileCall) else call.decide(command in self._approved_commands)
+
+    def _doubt(
+        self, tool: str, kind: str, arguments: Mapping[str, Any], book: Rulebook, with_bare: bool = True
+    ) -> Decision | None:
+        """What makes a call ask, whatever it is aimed at."""
+        if self._config.settings.broken:
+            return Decision("ask", "a settings file cannot be read, so its deny rules are unknown")
+        asking = book.governing("ask", tool, kind)
+        if rule := asking.covering(arguments, with_bare):
+            return Decision("ask", f"{rule} covers it")
+        if rule := book.governing("deny", tool, kind).malformed or asking.malformed:
+            return Decision("ask", f"{rule} cannot be evaluated")
+        return None
 
 
 def every_part_matches(command: str, patterns: Sequence[str]) -> bool:

@@ -31,7 +31,8 @@ class ProtectedPaths:
         paths, project = config.paths, config.project
         claude = [project.cwd / ".claude", project.main_root / ".claude", paths.claude_dir]
         self._claude_folders = list(dict.fromkeys([*map(str, claude), *map(os.path.realpath, claude)]))
-        self._roots = [os.path.realpath(root) for root in (paths.piton_home, project.git_dir) if root]
+        roots = (paths.piton_home, project.git_dir, *(project.cwd / name for name in config.flags.plugin_folders))
+        self._roots = [os.path.realpath(root) for root in roots if root]
 
     def covers(self, path: str) -> bool:
         folder, below = self._split(path)

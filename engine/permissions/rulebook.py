@@ -32,15 +32,16 @@ class CommandRules:
 
 
 class PathRules:
-    def __init__(self, rules: Sequence[Rule], cwd: Path, home: Path) -> None:
+    def __init__(self, rules: Sequence[Rule], config: Config) -> None:
         self.all: list[PathRule] = []
         exceptions: dict[object, list[PathRule]] = defaultdict(list)
         for rule in reversed([rule for rule in rules if rule.pattern]):
-            later = exceptions[rule.source, rule.tool]
-            if (rule.pattern or "").startswith("!"):
-                later.append(PathRule(rule, cwd, home))
-            else:
-                self.all.append(PathRule(rule, cwd, home, tuple(later)))
+            for source, cwd in config.bases(rule.source, rule.verdict != "allow"):
+                based, later = rule._replace(source=source), exceptions[rule.source, rule.tool]
+                if (rule.pattern or "").startswith("!"):
+                    later.append(PathRule(based, cwd, config.paths.home))
+                else:
+                    self.all.append(PathRule(based, cwd, config.paths.home, tuple(later)))
         self.all.reverse()
         self._needles = [(needle, rule) for rule in self.all for needle in rule.needles]
 
@@ -72,7 +73,7 @@ class Governing:
 
     @cached_property
     def paths(self) -> PathRules:
-        return PathRules(self._rules, self._config.project.cwd, self._config.paths.home)
+        return PathRules(self._rules, self._config)
 
 
 class Rulebook:
@@ -91,7 +92,8 @@ class Rulebook:
         self.problems = [
             f"{rule.source.name}: the {rule.verdict} rule {rule.text} {rule.flaw}." for rule in written if rule.flaw
         ]
-        self.rules = [rule for rule in [*written, *([] if self.is_managed_only else granted)] if not rule.ignored]
+        added = [rule for rule in granted if rule.verdict != "allow" or not self.is_managed_only]
+        self.rules = [rule for rule in [*written, *added] if not rule.ignored]
         self._governing: dict[tuple[Verdict, str, str], Governing] = {}
 
     def governing(self, verdict: Verdict, tool: str, kind: str) -> Governing:

@@ -47,14 +47,19 @@ def file_rules(config: Config, options: Options) -> FileRules:
     if options.get("filesystem.disabled"):
         return FileRules(config.working_folders, [Path("/")], [], [], [], [], [], [], [])
 
-    def listed(entries: list[tuple[str, Source]]) -> list[Pattern]:
-        return [Pattern.of_setting(text, _anchor(source, config), paths.home) for text, source in entries]
+    def listed(entries: list[tuple[str, Source]], restricts: bool = False) -> list[Pattern]:
+        return [
+            Pattern.of_setting(text, based.anchor if based.scope == "user" else cwd, paths.home)
+            for text, source in entries
+            for based, cwd in config.bases(source, restricts)
+        ]
 
     working = config.working_folders
     shared_git = [project.main_root / ".git"] * (project.main_root != project.cwd)
     edits = (
-        Pattern.of_rule(text, source.anchor, paths.home, project.cwd, floats=False)
+        Pattern.of_rule(text, based.anchor, paths.home, cwd, floats=False)
         for text, source in options.rules("allow", "Edit")
+        for based, cwd in config.bases(source, False)
     )
     managed_only = options.managed("filesystem.allowManagedReadPathsOnly")
     reads = [each for each in options.entries("filesystem.allowRead") if each[1].scope == "managed" or not managed_only]
@@ -65,16 +70,12 @@ def file_rules(config: Config, options: Options) -> FileRules:
         listed(reads),
         [
             Pattern(paths.claude_dir / ".credentials.json"),
-            *listed(options.entries("filesystem.denyRead") + options.credentials("credentials.files")),
+            *listed(options.entries("filesystem.denyRead") + options.credentials("credentials.files"), True),
             *_denied(config, options, "Read"),
         ],
-        [*listed(options.entries("filesystem.denyWrite")), *_denied(config, options, "Edit")],
+        [*listed(options.entries("filesystem.denyWrite"), True), *_denied(config, options, "Edit")],
         *_never_writable(config, working),
     )
-
-
-def _anchor(source: Source, config: Config) -> Path:
-    return source.anchor if source.scope == "user" else config.project.cwd
 
 
 def _denied(config: Config, options: Options, tool: str) -> Iterator[Pattern]:
@@ -82,13 +83,12 @@ def _denied(config: Config, options: Options, tool: str) -> Iterator[Pattern]:
     for source, rules in groupby(options.rules("deny", tool), lambda rule: rule[1]):
         exceptions: tuple[Pattern, ...] = ()
         for text, _ in reversed(list(rules)):
-            pattern = Pattern.of_rule(
-                text.removeprefix("!"), source.anchor, config.paths.home, config.project.cwd, floats=True
-            )
-            if text.startswith("!"):
-                exceptions += (pattern,)
-            else:
-                yield pattern if text.startswith(("/", "~/")) else pattern._replace(exceptions=exceptions)
+            for based, cwd in config.bases(source, True):
+                pattern = Pattern.of_rule(text.removeprefix("!"), based.anchor, config.paths.home, cwd, floats=True)
+                if text.startswith("!"):
+                    exceptions += (pattern,)
+                else:
+                    yield pattern if text.startswith(("/", "~/")) else pattern._replace(exceptions=exceptions)
 
 
 def _never_writable(config: Config, working: list[Path]) -> tuple[list[Path], list[Path], list[Path]]:

@@ -163,9 +163,10 @@ class Sandbox:
         claim(self.temporary)
         if not (ignore := self._stand_in / ".gitignore").exists():
             write_private(ignore, b"*\n")
+        plugins = [self._config.paths.plugins / name for name in ("cache", "marketplaces", "data")]
         own = OwnFiles(
             hidden=[self._config.paths.piton_home, scripts],
-            readable=[path for path in (self.scratch, record.parent) if path],
+            readable=[path for path in (self.scratch, record.parent, *plugins) if path],
             writable=[self.temporary, record],
         )
         return lay_out(file_rules(self._config, self._options), own, self._finder)

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
@@ -102,10 +102,24 @@ class ToolContext:
 
 
 class BaseTool(ABC, Generic[InputT]):
-    name: ClassVar[str]
-    description: ClassVar[str]
-    kind: ClassVar[AccessKind]
+    name: str
+    description: str
+    kind: AccessKind
     input_model: type[InputT]
+    schema: Json | None = None
+    """In place of the input model's."""
+    is_deferred = False
+    """Whether the model must load it with ToolSearch first."""
+
+    @property
+    def changes_files(self) -> bool:
+        """Whether its calls get snapshots."""
+        return self.kind in ("write", "run")
+
+    @property
+    def is_parallel(self) -> bool:
+        """Whether neighbouring calls may run together."""
+        return self.kind == "read"
 
     @abstractmethod
     def target(self, args: InputT, context: ToolContext) -> str:
@@ -125,6 +139,15 @@ class ConversingTool(RunningTool[InputT]):
     """One that only talks to the user, and is offered only when there is one."""
 
     kind = "converse"
+
+    def target(self, args: InputT, context: ToolContext) -> str:
+        return ""
+
+
+class FreeTool(RunningTool[InputT]):
+    """One that runs unasked unless a rule restricts it."""
+
+    kind = "free"
 
     def target(self, args: InputT, context: ToolContext) -> str:
         return ""

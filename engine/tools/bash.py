@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+import asyncio
 import re
-from contextlib import closing
-from uuid import uuid4
+from contextlib import nullcontext, suppress
 
 from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
 from ..data import Json, ToolView
 from ..environment import is_on, number
+from ..tasks import Owner, allows_background
 from .base import RunningTool, ToolContext, ToolError, ToolInput, ToolResult
-from .shell import Ending, ShellError
+from .shell import Ending
 from .shell_output import Output
+from .shell_run import Run
 from .shell_status import meaning_of_exit_one
+from .shell_task import ShellTask, launch
 
 DEFAULT_TIMEOUT_MS = 120_000
 MAX_TIMEOUT_MS = 600_000
@@ -46,7 +49,7 @@ class BashInput(ToolInput):
     command: str
     timeout: int | None = Field(None, gt=0, description="In milliseconds. Usually 120000 by default, 600000 at most.")
     description: str | None = Field(None, description="What it does, in a few plain words for the user.")
-    run_in_background: bool = Field(False, description="Return at once; output goes to a file that you can Read.")
+    run_in_background: bool = Field(False, description="Return at once. You are told when it ends.")
     # Offered, as SANDBOX_FIELDS, only while the sandbox is on.
     dangerouslyDisableSandbox: SkipJsonSchema[bool | None] = None
     allowed_domains: SkipJsonSchema[list[str] | None] = None
@@ -64,63 +67,95 @@ the user sees a diff.
 - There is no stdin or terminal, so prompts and editors fail. Pass flags such as -y or -m.
 - Quote paths with spaces, and patterns. Single quotes keep $ and backticks literal.
 - Long output is saved to a file and you get its start and end, so do not pipe to head or tail.
-- A command is killed at its timeout. Start servers and watchers with run_in_background, not `&`."""
+- At its timeout a command moves to the background. Start servers and watchers with run_in_background, not `&`."""
     input_model = BashInput
+
+    def __init__(self, owner: Owner | None = None, *, wakes: bool = True) -> None:
+        """Without an owner, a command is nobody's task: none hears of its end, and its timeout kills it."""
+        self._owner, self._wakes = owner, wakes
 
     def target(self, args: BashInput, context: ToolContext) -> str:
         return args.command
 
     async def run(self, args: BashInput, context: ToolContext) -> ToolResult:
-        if "\0" in args.command:
-            raise ToolError("The command holds a NUL character, which no shell accepts. Use printf '\\0' to make one.")
-        if not args.command.strip():
-            raise ToolError("The command is empty. Send the text to run in `command`.")
-        try:
-            return await (_start if args.run_in_background else _run)(args, context)
-        except ShellError as error:
-            raise ToolError(str(error)) from error
+        if args.run_in_background and is_on(context.env, "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS"):
+            raise ToolError("Background commands are turned off here. Run it without run_in_background.")
+        owner = self._owner
+        run = await launch(args.command, context, owner, _sizes(context)[1])
+        task = ShellTask(owner, run, args.command, args.description, wakes=self._wakes) if owner else None
+        if not args.run_in_background:
+            return await _wait(args, context, run, task if owner and allows_background(owner.config) else None)
+        if task:
+            task.task.is_awaited = False
+        return _detached("Running in the background", context, run, task)
 
 
-async def _start(args: BashInput, context: ToolContext) -> ToolResult:
-    if is_on(context.env, "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS"):
-        raise ToolError("Background commands are turned off here. Run it without run_in_background.")
-    task = f"b{uuid4().hex[:8]}"
-    output = Output(context.scratch / f"{task}.output", INLINE_CHARS)
-    stop = await context.shell.run_in_background(args.command, output, context.sandbox)
-    text = (
-        f"Running in the background as {task}. Read {output.path} for its output; the exit code is added there when "
-        f"it ends, and you get no other notice. To stop it, run: {stop}"
-    )
-    if context.sandbox:
-        text += "\nOther commands may not reach its ports. To try a server, start it and its client in one command."
-    if output.save_problem:
-        text += f"\nThat file could not be written: {output.save_problem}."
-    return ToolResult(text, _structured("", backgroundTaskId=task), ToolView("in the background"))
-
-
-async def _run(args: BashInput, context: ToolContext) -> ToolResult:
+async def _wait(args: BashInput, context: ToolContext, run: Run, task: ShellTask | None) -> ToolResult:
+    """`task` is given if it may move to the background."""
     default = number(context.env, "BASH_DEFAULT_TIMEOUT_MS") or DEFAULT_TIMEOUT_MS
     ceiling = max(number(context.env, "BASH_MAX_TIMEOUT_MS") or MAX_TIMEOUT_MS, default)
-    timeout = min(args.timeout or default, ceiling)
+    timeout, code = min(args.timeout or default, ceiling), None
+    try:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(timeout / 1000) as deadline:
+                with task.in_foreground(deadline) if task else nullcontext():
+                    code = await run.job.wait()
+        if code is None and task and task.is_sent_back:
+            return _detached("The user moved it to the background", context, run, task, backgroundedByUser=True)
+        if code is None and task and args.command.split()[0] != "sleep":
+            lead = f"Not done after {_duration(timeout)}, so it goes on in the background"
+            return _detached(lead, context, run, task, timedOutAfterMs=timeout)
+        result = _result(args, context, run.output, await context.shell.finish(run, code), timeout, ceiling)
+    except asyncio.CancelledError:
+        try:
+            await run.job.stop()
+        finally:
+            run.release()
+        raise
+    run.release()
+    return result
+
+
+def _detached(lead: str, context: ToolContext, run: Run, task: ShellTask | None, **fields: object) -> ToolResult:
+    output = run.output
+    if task:
+        task.follow(context.shell)
+    else:
+        context.shell.detach(run)
+    so_far = output.excerpt(PREVIEW_CHARS)
+    lines = [
+        f"{lead} as {output.path.stem}. Read {output.path} for its output. "
+        f"To stop it, use TaskStop or run: {run.stop_command}",
+        task.outlook if task else "",
+        "Other commands may not reach its ports. To try a server, start it and its client in one command."
+        * bool(context.sandbox),
+        f"That file could not be written: {output.save_problem}." * bool(output.save_problem),
+        f"Its output so far:\n{so_far}" * bool(so_far),
+    ]
+    structured = _structured(so_far, backgroundTaskId=output.path.stem, **fields)
+    return ToolResult("\n".join(filter(None, lines)), structured, ToolView("in the background", so_far))
+
+
+def _result(
+    args: BashInput, context: ToolContext, output: Output, ending: Ending, timeout: int, ceiling: int
+) -> ToolResult:
     inline, window = _sizes(context)
-    with closing(Output(context.scratch / f"bash-{uuid4().hex[:8]}.output", window, context.report_output)) as output:
-        ending = await context.shell.run(args.command, output, timeout / 1000, context.sandbox)
-        output.finish()
-        body = output.excerpt(window)
-        meaning = meaning_of_exit_one(args.command, body) if ending.code == 1 else None
-        summary, verdict = ("", f"{meaning} (exit code 1)") if meaning else _verdict(ending, timeout, ceiling)
-        failed = bool(summary)
-        blocked = "\n".join(ending.refusals)
-        advice = _sandbox_advice(context) if blocked or (failed and SANDBOX_SIGNS.search(body)) else ""
-        limit = min(inline, FAILURE_CHARS) if failed else inline
-        structured = _structured(body, stderr=ending.note, interrupted=ending.timed_out or ending.flooded)
-        shown, saved = body, ""
-        if output.length > limit:
-            output.save()
-            shown = output.excerpt(limit if failed else min(limit, PREVIEW_CHARS))
-            saved = _saved_note(output)
-            if output.saved_bytes:
-                structured |= {"persistedOutputPath": str(output.path), "persistedOutputSize": output.saved_bytes}
+    output.finish()
+    body = output.excerpt(window)
+    meaning = meaning_of_exit_one(args.command, body) if ending.code == 1 else None
+    summary, verdict = ("", f"{meaning} (exit code 1)") if meaning else _verdict(ending, timeout, ceiling)
+    failed = bool(summary)
+    blocked = "\n".join(ending.refusals)
+    advice = _sandbox_advice(context) if blocked or (failed and SANDBOX_SIGNS.search(body)) else ""
+    limit = min(inline, FAILURE_CHARS) if failed else inline
+    structured = _structured(body, stderr=ending.note, interrupted=ending.timed_out or ending.flooded)
+    shown, saved = body, ""
+    if output.length > limit:
+        output.save()
+        shown = output.excerpt(limit if failed else min(limit, PREVIEW_CHARS))
+        saved = _saved_note(output)
+        if output.saved_bytes:
+            structured |= {"persistedOutputPath": str(output.path), "persistedOutputSize": output.saved_bytes}
     if meaning:
         structured["returnCodeInterpretation"] = meaning
     if ending.timed_out:

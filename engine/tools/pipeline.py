@@ -1,76 +1,68 @@
-"""The path of every tool call: validate, check the rules, prepare, ask, run, log."""
+"""The path of every tool call: validate, pre-hooks, judge, prepare, ask, run between snapshots, post-hooks, log."""
 
 from __future__ import annotations
 
 import asyncio
 import logging
 import os
-from collections.abc import Collection
-from dataclasses import dataclass, field, replace
+import time
+from collections.abc import Callable, Collection, Iterable
+from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial
 from itertools import groupby
 from pathlib import Path
-from uuid import uuid4
 
 from pydantic import ValidationError
 
 from ..changes.recorder import Recorder
 from ..config.load import Config
-from ..data import Access, Json, ToolView
+from ..data import Json
 from ..environment import number
-from ..events import (
-    Answer,
-    Emit,
-    Outcome,
-    PermissionAsked,
-    ToolFinished,
-    ToolOutput,
-    ToolStarted,
-)
-from ..gate import Gate, Ruling
+from ..events import Emit, ToolStarted
+from ..gate import Gate
 from ..history.log import SessionLog
+from ..hooks.hooks import Halted, Hooks
+from ..permissions.decision import Decision
 from ..planning import Planning
-from .base import Proposal, RunningTool, Tool, ToolContext, ToolError, ToolInput, ToolResult, WritingTool
+from .approval import ask_approval, refuse
+from .base import Proposal, RunningTool, Tool, ToolContext, ToolError, ToolInput, WritingTool
+from .call import Call
+from .call_hooks import CallHooks
 from .proposal import apply, revised, unapplied_version
 from .registry import TOOLS, definition
 from .shell import Shell
 
 PARALLEL_CALLS = 10
-INTERRUPTED_OUTPUT_CHARACTERS = 4000
+PUT_TO_THE_USER = ("AskUserQuestion", "ExitPlanMode")
 
 logger = logging.getLogger(__name__)
 
 
 class Declined(Exception):
-    """The user's answer ends the turn, as a no without a comment does."""
-
-
-@dataclass
-class Call:
-    block: Json
-    readable: bool = True
-    started: bool = False
-    output_tail: str = ""
-    if_unapplied: str = ""
-    outcome: Outcome | None = None
-    result: ToolResult | None = None
-    checkpoint: Json = field(default_factory=dict)
-
-    @property
-    def id(self) -> str:
-        return self.block["id"]
+    """The user's answer ends the turn, as a no without a comment does. So may a hook's."""
 
 
 class Pipeline:
     def __init__(
-        self, config: Config, log: SessionLog, gate: Gate, planning: Planning, recorder: Recorder, emit: Emit
+        self,
+        config: Config,
+        log: SessionLog,
+        gate: Gate,
+        planning: Planning,
+        recorder: Recorder,
+        hooks: Hooks,
+        emit: Emit,
+        tools: Callable[[Iterable[Tool]], Iterable[Tool]],
     ) -> None:
         self._config, self._log, self._gate, self._recorder, self._emit = config, log, gate, recorder, emit
-        self._policy = gate.policy
+        self._policy, self._with_extensions = gate.policy, tools
         cwd, *extra_folders = config.working_folders
         inline_limit = config.settings.get("bashOutputMaxChars")
-        self.shell = Shell(cwd, config.env, extra_folders=extra_folders, inline_limit=inline_limit)
+        shell_env = {**config.env, **hooks.runner.env_file.variables(gate.sandbox.scratch or log.scratch)}
+        self.shell = Shell(cwd, shell_env, extra_folders=extra_folders, inline_limit=inline_limit)
         self.context = ToolContext(cwd, config.env, log.scratch, self.shell, ask=gate.questions.ask, planning=planning)
+        self._hooks = CallHooks(config, hooks, gate, recorder, self.context)
         self._slots = asyncio.Semaphore(
             max(1, number(config.env, "CLAUDE_CODE_MAX_TOOL_USE_CONCURRENCY", PARALLEL_CALLS))
         )
@@ -89,20 +81,30 @@ class Pipeline:
         self.shell.cwd = last if any(last.resolve().is_relative_to(folder) for folder in folders) else folders[0]
         self.context.seen.clear()
 
+    def follow_folder(self) -> None:
+        """After the working directory has changed."""
+        self.shell.cwd = self.shell.root = cwd = self._config.project.cwd
+        self.context = replace(self.context, cwd=cwd)
+        self._hooks.context = self.context
+
+    def tools(self) -> dict[str, Tool]:
+        return {tool.name: tool for tool in self._with_extensions(TOOLS.values())}
+
     def definitions(self) -> list[Json]:
-        tools = (tool for tool in TOOLS.values() if tool.kind != "converse" or self._gate.questions.attended)
+        tools = (tool for tool in self.tools().values() if tool.kind != "converse" or self._gate.questions.attended)
         sandboxed = self._gate.sandbox.enabled
         return [definition(tool, sandboxed=sandboxed) for tool in tools if self._policy.offers(tool.name, tool.kind)]
 
     async def run(self, blocks: list[Json], unreadable: Collection[str], denials: list[Json]) -> bool:
         """Run a reply's calls in order, neighbouring reads together, and return whether the turn may go on.
 
-        However this ends, every call gets a result in the log.
+        However this ends, every call gets a result in the log. Raises Halted if a hook ends the turn.
         """
-        calls = [Call(block, readable=block["id"] not in unreadable) for block in blocks]
+        tools = self.tools()
+        calls = [Call(block, tools.get(block["name"]), self._emit, block["id"] not in unreadable) for block in blocks]
         unlogged, go_on = list(calls), True
         try:
-            for _, batch in groupby(calls, lambda call: _only_reads(call) or call.id):
+            for _, batch in groupby(calls, lambda call: (call.tool and call.tool.is_parallel) or call.id):
                 async with asyncio.TaskGroup() as group:
                     for call in batch:
                         group.create_task(self._run_one(call))
@@ -113,120 +115,112 @@ class Pipeline:
         finally:
             for call in unlogged:
                 if call.result is None:
-                    self._finish(call, "interrupted", _interrupted(call))
+                    call.interrupt()
                 self._write(call, denials)
+        halt = next(filter(None, (call.halt for call in calls)), None)
+        if halt := halt or (go_on and await self._hooks.after_batch(calls)):
+            raise Halted(halt)
         return go_on
 
     async def _run_one(self, call: Call) -> None:
         call.checkpoint = self._recorder.mark()
         try:
-            async with self._slots:
+            async with self._slots if call.tool and call.tool.kind == "read" else nullcontext():
                 await self._attempt(call)
-        except Declined:
-            raise
         except ToolError as error:
-            self._finish(call, "failed", _failure(f"{error}{call.if_unapplied}"))
+            call.fail(f"{error}{call.if_unapplied}")
         except OSError as error:
             where = f": {error.filename}" if error.filename else ""
-            self._finish(call, "failed", _failure(f"{error.strerror or error}{where}{call.if_unapplied}"))
+            call.fail(f"{error.strerror or error}{where}{call.if_unapplied}")
         except Exception as error:
-            logger.exception("%s failed", call.block["name"])
-            message = f"The tool failed on this input ({type(error).__name__}: {error}). Try another way."
-            self._finish(call, "failed", _failure(message))
+            logger.exception("%s failed", call.name)
+            call.fail(f"The tool failed on this input ({type(error).__name__}: {error}). Try another way.")
+        await self._hooks.after(call)
+        if call.ends_turn or call.halt:
+            raise Declined
 
     async def _attempt(self, call: Call) -> None:
         tool, args = self._validate(call)
         readability = partial(self._policy.readability, tool=tool.name if tool.kind == "read" else "Read")
-        context = replace(self.context, readability=readability, report_output=partial(self._report, call))
+        context = replace(
+            self.context, readability=readability, report_output=call.report, ask=partial(self._hooks.ask, call)
+        )
         access = tool.access(args, context)
+        call.is_valid = True
+        said = await self._hooks.before(call, access)
+        if not call.result and tool.name in PUT_TO_THE_USER and not call.is_approved:
+            await self._hooks.request(call, access)
+        if not call.result:
+            await self._judge(call, context, said)
+
+    async def _judge(self, call: Call, context: ToolContext, said: Decision | None) -> None:
+        """From here on again whenever a hook has replaced the input. `said` is the PreToolUse hooks' decision."""
+        tool, args = self._validate(call)
+        access, sent = tool.access(args, context), call.block
         # As validated, so that the rules see the very values that the tool acts on.
-        block = call.block | {"input": args.model_dump(exclude_unset=True)}
-        ruling = await self._gate.judge(block, access, self._log.rows, self.shell.cwd)
+        block = sent | {"input": args.model_dump(exclude_unset=True)}
+        ruling = await self._gate.judge(block, access, self._log.rows, self.shell.cwd, said)
         decision, context = ruling.decision, replace(context, sandbox=self._gate.sandbox if ruling.confined else None)
         if decision.verdict == "deny":
-            message = f"Refused: {decision.reason}. Do not try to reach the same result another way."
-            return self._finish(call, "refused", _failure(message, ToolView("refused", _sentence(decision.reason))))
-        proposal = await asyncio.to_thread(tool.propose, args, context) if isinstance(tool, WritingTool) else None
-        if decision.verdict == "ask":
-            if not (answer := await self._approval(call, access, ruling, proposal)):
+            refuse(call, decision.reason)
+            return await self._hooks.denied(call, decision.reason) if ruling.is_classified else None
+        if isinstance(tool, WritingTool):
+            call.proposal = await asyncio.to_thread(tool.propose, args, context)
+        if decision.verdict == "ask" and not call.is_approved:
+            await self._hooks.request(call, access, decision.grant)
+            if call.result:
                 return None
-            if proposal and answer.content is not None:
-                call.if_unapplied = unapplied_version(proposal, answer.content)
-                proposal = await asyncio.to_thread(revised, proposal, answer.content)
+            if call.block is not sent:
+                return await self._judge(call, context, Decision("allow", "a hook allows it"))
+        if decision.verdict == "ask" and not call.is_approved:
+            if not (answer := await ask_approval(self._gate, call, access, ruling)):
+                return None
+            if call.proposal and answer.content is not None:
+                call.if_unapplied = unapplied_version(call.proposal, answer.content)
+                call.proposal = await asyncio.to_thread(revised, call.proposal, answer.content)
         if tool.kind in ("read", "write") and not os.path.isdir(access.target):
             self._touched.append(Path(access.target))
-        is_own_plan = (
-            proposal
-            and proposal.path == self._policy.plan_file
-            and proposal.path.is_relative_to(self._config.paths.plans)
-        )
-        if tool.kind in ("read", "converse") or is_own_plan:
-            return await self._carry_out(call, tool, args, proposal, context)
+        return await self._record(call, tool, args, context)
+
+    async def _record(self, call: Call, tool: Tool, args: ToolInput, context: ToolContext) -> None:
+        path = call.proposal and call.proposal.path
+        is_own_plan = path and path == self._policy.plan_file and path.is_relative_to(self._config.paths.plans)
+        if not tool.changes_files or is_own_plan:
+            return await self._carry_out(call, tool, args, context)
         step = None
         try:
-            async with self._recorder.step(call.id, proposal and proposal.path) as step:
+            async with self._recorder.step(call.id, path) as step:
                 call.checkpoint = self._recorder.mark(step.time)
-                await self._carry_out(call, tool, args, proposal, context)
+                await self._carry_out(call, tool, args, context)
         finally:
             call.checkpoint["recorded"] = step and step.recorded
             call.checkpoint["shellCwd"] = str(self.shell.cwd) if tool.kind == "run" else None
         return None
 
-    async def _carry_out(
-        self, call: Call, tool: Tool, args: ToolInput, proposal: Proposal | None, context: ToolContext
-    ) -> None:
-        call.started = True
+    async def _carry_out(self, call: Call, tool: Tool, args: ToolInput, context: ToolContext) -> None:
+        call.started = time.monotonic()
         self._emit(ToolStarted(call.id))
-        if proposal:
-            return await self._apply(call, proposal, context)
+        if call.proposal:
+            return await self._apply(call, call.proposal, context)
         assert isinstance(tool, RunningTool)
         result = await tool.run(args, context)
-        self._finish(call, "failed" if result.is_error else "done", result)
-        if result.ends_turn:
-            raise Declined
-        return None
+        return call.finish("failed" if result.is_error else "done", result)
 
     def _validate(self, call: Call) -> tuple[Tool, ToolInput]:
-        name = call.block["name"]
-        if not (tool := TOOLS.get(name)):
+        if not (tool := call.tool):
             offered = ", ".join(described["name"] for described in self.definitions())
-            raise ToolError(f"There is no tool named {name}. The tools are: {offered}.")
+            raise ToolError(f"There is no tool named {call.name}. The tools are: {offered}.")
         if not call.readable:
             raise ToolError("The input was not a valid JSON object. Send the call again, with its strings escaped.")
         try:
             return tool, tool.input_model.model_validate(call.block["input"])
         except ValidationError as error:
             faults = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
+            if call.is_valid:
+                call.is_valid = False
+                raise ToolError(f"A hook of the user's replaced the input with an invalid one ({faults}).") from None
             fields = ", ".join(definition(tool)["input_schema"]["properties"])
-            raise ToolError(f"Invalid input ({faults}). The fields of {name} are: {fields}.") from None
-
-    async def _approval(self, call: Call, access: Access, ruling: Ruling, proposal: Proposal | None) -> Answer | None:
-        """The user's yes. Without one the call is finished here."""
-        diff, decision = proposal.diff if proposal else None, ruling.decision
-        name, arguments = call.block["name"], call.block["input"]
-        question = PermissionAsked(uuid4().hex, name, access, arguments, diff, decision.reason, caution=ruling.caution)
-        if access.kind != "run" and (real := os.path.realpath(access.target)) != access.target:
-            question.leads_to = real
-        if proposal and proposal.revisable:
-            question.proposed = (proposal.base or b"", proposal.content)
-        answer = await self._gate.ask(question, decision)
-        if answer and answer.allow:
-            return answer
-        if answer is None:
-            why = f" because {decision.reason}" if decision.reason else ""
-            message = f"This call needs approval{why}, and nobody is there to give it. Go on without it, or say so."
-            view = ToolView("needs approval", _sentence(decision.reason), diff)
-        elif answer.comment:
-            message = f"The user declined this call, so it did not run. They said:\n{answer.comment}"
-            view = ToolView("declined", answer.comment, diff)
-        else:
-            message = "The user declined this call, so it did not run. Wait for what they say next."
-            view = ToolView("declined", diff=diff)
-        message += unapplied_version(proposal, answer.content if answer else None)
-        self._finish(call, "refused", _failure(message, view))
-        if answer and not answer.comment:
-            raise Declined
-        return None
+            raise ToolError(f"Invalid input ({faults}). The fields of {call.name} are: {fields}.") from None
 
     async def _apply(self, call: Call, proposal: Proposal, context: ToolContext) -> None:
         writing = asyncio.ensure_future(asyncio.to_thread(apply, proposal, context))
@@ -236,40 +230,11 @@ class Pipeline:
             # A thread cannot be stopped, so even an interrupted write is waited for and reported as made.
             await asyncio.wait([writing])
             if not writing.exception():
-                self._finish(call, "done", writing.result())
-
-    def _report(self, call: Call, text: str) -> None:
-        call.output_tail = (call.output_tail + text)[-INTERRUPTED_OUTPUT_CHARACTERS:]
-        self._emit(ToolOutput(call.id, text))
-
-    def _finish(self, call: Call, outcome: Outcome, result: ToolResult) -> None:
-        call.outcome, call.result = outcome, result
-        self._emit(ToolFinished(call.id, outcome, result.view))
+                call.finish("done", writing.result())
 
     def _write(self, call: Call, denials: list[Json]) -> None:
         assert call.result and call.outcome
         result = call.result
         self._log.add_result(call.id, result.content, call.outcome, result.view, result.output, **call.checkpoint)
         if call.outcome == "refused":
-            denials.append({"tool_name": call.block["name"], "tool_use_id": call.id, "tool_input": call.block["input"]})
-
-
-def _only_reads(call: Call) -> bool:
-    tool = TOOLS.get(call.block["name"])
-    return tool is not None and tool.kind == "read"
-
-
-def _failure(message: str, view: ToolView | None = None) -> ToolResult:
-    return ToolResult(message, f"Error: {message}", view or ToolView("failed", message), is_error=True)
-
-
-def _interrupted(call: Call) -> ToolResult:
-    if not call.started:
-        return _failure("The user stopped the turn, so this call did not run.", ToolView("not run"))
-    so_far = f" Its last output:\n{call.output_tail}" if call.output_tail.strip() else ""
-    message = f"The user interrupted this call. It may have done part of its work.{so_far}"
-    return _failure(message, ToolView("interrupted", call.output_tail))
-
-
-def _sentence(reason: str) -> str:
-    return f"{reason[:1].upper()}{reason[1:]}." if reason else ""
+            denials.append({"tool_name": call.name, "tool_use_id": call.id, "tool_input": call.block["input"]})

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from functools import cache
 from typing import Any
 
 from ..data import Json
 from .ask_user import AskUserQuestion
-from .base import Tool, WritingTool
+from .base import Tool, ToolInput, WritingTool
 from .bash import SANDBOX_FIELDS, Bash
 from .edit import Edit
 from .glob import Glob
@@ -34,15 +35,23 @@ TOOLS: dict[str, Tool] = {
 
 
 def definition(tool: Tool, *, sandboxed: bool = False) -> Json:
-    whole = tool.input_model.model_json_schema()
-    schema = _plain(whole, whole.pop("$defs", {}))
-    if sandboxed and isinstance(tool, Bash):
-        schema["properties"] |= SANDBOX_FIELDS
+    schema = dict(tool.schema or _schema_of(tool.input_model))
+    if sandboxed and tool.kind == "run":
+        fields = tool.input_model.model_fields
+        schema["properties"] = schema["properties"] | {
+            name: field for name, field in SANDBOX_FIELDS.items() if name in fields
+        }
     schema.pop("description", None)
     described: Json = {"name": tool.name, "description": tool.description.strip(), "input_schema": schema}
     if isinstance(tool, WritingTool):
         described["eager_input_streaming"] = True  # or the API holds a long file back until it is whole
-    return described
+    return described | ({"defer_loading": True} if tool.is_deferred else {})
+
+
+@cache
+def _schema_of(model: type[ToolInput]) -> Json:
+    whole = model.model_json_schema()
+    return _plain(whole, whole.pop("$defs", {}))
 
 
 def _plain(schema: Json, shared: Json) -> Json:
@@ -52,10 +61,12 @@ def _plain(schema: Json, shared: Json) -> Json:
     plain: dict[str, Any] = {key: value for key, value in schema.items() if key != "title" and value is not None}
     if "properties" in plain:
         plain["properties"] = {name: _plain(field, shared) for name, field in plain["properties"].items()}
+    if plain.get("additionalProperties") is True:
+        del plain["additionalProperties"]
     if "items" in plain:
         plain["items"] = _plain(plain["items"], shared)
     kinds = [kind for kind in plain.get("anyOf", ()) if kind != {"type": "null"}]
     if len(kinds) == 1:
         del plain["anyOf"]
-        plain = kinds[0] | plain
+        plain = _plain(kinds[0], shared) | plain
     return plain

@@ -21,11 +21,11 @@ from ..sandbox.script_folder import claim, script_folder
 from . import shell_rc
 from .shell_job import Job, end_jobs
 from .shell_output import Output
+from .shell_run import Run
 
 if TYPE_CHECKING:
     from ..sandbox.cell import Cell
 
-STOP_POLL_SECONDS = 0.2
 LONGEST_PATH = 4096
 UNATTENDED = {
     "CLAUDECODE": "1",  # rc files and scripts test this to learn that an agent is calling
@@ -69,7 +69,7 @@ class Shell:
         self.cwd = cwd
         """Where the next command starts."""
         self.inline_limit = inline_limit
-        self._root = cwd
+        self.root = cwd
         self.extra_folders = extra_folders
         # With GPG_TTY, gpg's passphrase dialog would draw on our terminal.
         self._env = {name: value for name, value in env.items() if name != "GPG_TTY"} | UNATTENDED
@@ -90,50 +90,54 @@ class Shell:
         if not self._preparing and not self._closed:
             self._preparing = asyncio.create_task(self._prepare())
 
-    async def run(self, command: str, output: Output, timeout: float, sandbox: Sandbox | None = None) -> Ending:
-        """Run a command until its shell exits, or for `timeout` seconds."""
-        job, record, cell = await self._start(command, output, sandbox)
-        start, timed_out = self.cwd, False
+    async def start(
+        self, command: str, output: Output, sandbox: Sandbox | None = None, programs: Sequence[Path] = ()
+    ) -> Run:
+        """`programs` are folders for the end of PATH."""
+        self.warm_up()
+        if self._preparing and not self._preparing.done():
+            await asyncio.wait([self._preparing])
+        self._check_open()
+        if self.cwd != self.root and not os.path.isdir(self.cwd):
+            # Running it in another folder than the model expects could do harm.
+            gone, self.cwd = self.cwd, self.root
+            raise ShellError(f"The command was not run, because {gone} no longer exists. {self._reset_note}")
+        record = self._folder / uuid4().hex[:12]
+        env = self._env | {"PWD": str(self.cwd)}
+        if programs:
+            env["PATH"] = os.pathsep.join([env.get("PATH") or os.defpath, *map(str, programs)])
         try:
-            try:
-                async with asyncio.timeout(timeout):
-                    code = await job.wait()
-            except TimeoutError:
-                timed_out = True
-                await job.stop()
-                code = 124
-            refusals = await cell.leave() if cell else ()
-            return Ending(code, timed_out, job.flooded, self._follow_directory(record, start), refusals)
-        except asyncio.CancelledError:
-            await job.stop()
-            raise
-        finally:
-            job.on_output = None  # what a lingering server prints is read and dropped
-            _remove(record)
+            claim(self._folder.parent)
+            # In a file, the command has no length limit, and `pkill -f` does not match its own shell.
+            _write(record.with_suffix(".sh"), f"__piton_command={shlex.quote(command)}\n")
+            argv = [self.program, "-f" if shell_rc.is_zsh(self.program) else "--norc", "-c", self._wrapper(record)]
+            if not sandbox:
+                return Run(self._spawn(argv, env, record, output), output, self.cwd, record)
+            _write(record, "")
+            cell = await sandbox.confine(argv, self.cwd, env, record)
+            job = await self._spawn_in(cell, record, output)
+            return Run(job, output, self.cwd, record, cell, sandbox.temporary / f"stop-{record.name}")
+        except PitonError as error:
+            raise ShellError(f"The command was not run, because the sandbox could not start: {error}") from error
+        except (OSError, ValueError) as error:
+            raise ShellError(f"The command could not be started: {error}") from error
 
-    async def run_in_background(self, command: str, output: Output, sandbox: Sandbox | None = None) -> str:
-        """Start a command whose output, and in the end its exit code, go to a file. Returns a command that stops it."""
-        job, record, cell = await self._start(command, output, sandbox)
-        output.save()
-        # One sandbox cannot signal into another, so it asks by making a file.
-        stop_file = sandbox.temporary / f"stop-{record.name}" if sandbox else None
+    async def finish(self, run: Run, code: int | None) -> Ending:
+        """Take over the command's last directory. One that has no code yet has timed out, and is killed."""
+        if code is None:
+            await run.job.stop()
+        refusals = await run.refusals()
+        note = self._follow_directory(run.record, run.folder)
+        return Ending(124 if code is None else code, code is None, run.job.flooded, note, refusals)
 
-        async def follow() -> None:
-            code = await job.wait()
-            for refusal in await cell.leave() if cell else ():
-                output.add_line(refusal)
-            output.add_line(f"[{'killed for too much output' if job.flooded else f'exit code {code}'}]")
-            _remove(record)
-            await job.drained.wait()
-            job.on_output = None
-            output.finish()
-            output.close()
-
-        for work in (follow(), *([_stop_on_request(job, stop_file)] if stop_file else [])):
-            task = asyncio.create_task(work)
-            self._followers.add(task)
-            task.add_done_callback(self._followers.discard)
-        return f"touch {shlex.quote(str(stop_file))}" if stop_file else f"kill -- -{job.process.pid}"
+    def detach(self, run: Run) -> asyncio.Task[int]:
+        """From now on its output, and in the end its exit code, go to its file."""
+        run.output.stop_reporting()
+        run.output.save()
+        end = asyncio.create_task(run.conclude())
+        self._followers.add(follower := asyncio.create_task(run.linger(end)))
+        follower.add_done_callback(self._followers.discard)
+        return end
 
     @property
     def has_background_work(self) -> bool:
@@ -169,33 +173,6 @@ class Shell:
                 folders = [*self._env.get("PATH", "").split(":"), *snapshot.path.split(":")]
                 self._env["PATH"] = ":".join(dict.fromkeys(filter(None, folders)))
 
-    async def _start(self, command: str, output: Output, sandbox: Sandbox | None) -> tuple[Job, Path, Cell | None]:
-        """Also returns the file where the command's last directory will be recorded."""
-        self.warm_up()
-        if self._preparing and not self._preparing.done():
-            await asyncio.wait([self._preparing])
-        self._check_open()
-        if self.cwd != self._root and not os.path.isdir(self.cwd):
-            # Running it in another folder than the model expects could do harm.
-            gone, self.cwd = self.cwd, self._root
-            raise ShellError(f"The command was not run, because {gone} no longer exists. {self._reset_note}")
-        record = self._folder / uuid4().hex[:12]
-        env = self._env | {"PWD": str(self.cwd)}
-        try:
-            claim(self._folder.parent)
-            # In a file, the command has no length limit, and `pkill -f` does not match its own shell.
-            _write(record.with_suffix(".sh"), f"__piton_command={shlex.quote(command)}\n")
-            argv = [self.program, "-f" if shell_rc.is_zsh(self.program) else "--norc", "-c", self._wrapper(record)]
-            if not sandbox:
-                return self._spawn(argv, env, record, output), record, None
-            _write(record, "")
-            cell = await sandbox.confine(argv, self.cwd, env, record)
-            return await self._spawn_in(cell, record, output), record, cell
-        except PitonError as error:
-            raise ShellError(f"The command was not run, because the sandbox could not start: {error}") from error
-        except (OSError, ValueError) as error:
-            raise ShellError(f"The command could not be started: {error}") from error
-
     def _check_open(self) -> None:
         if self._closed:
             raise ShellError("The session has ended, so the command was not run.")
@@ -204,7 +181,7 @@ class Shell:
         self, argv: Sequence[str], env: Mapping[str, str], record: Path, output: Output, descriptors: Sequence[int] = ()
     ) -> Job:
         self._check_open()
-        job = Job(argv, self.cwd, env, f"PITON_JOB_{record.name}", descriptors)
+        job = Job(argv, self.cwd, env, f"PITON_JOB_{record.name}", descriptors, output.on_standard_output)
         job.on_output = output.feed
         self._jobs.append(job)
         return job
@@ -245,34 +222,20 @@ class Shell:
             ended = Path(os.fsdecode(file.read(LONGEST_PATH).partition(b"\0")[0]).removesuffix("\n"))
             if ended.is_absolute() and ended != start:  # a call that stayed put must not undo another's `cd`
                 self.cwd = ended
-        if self.cwd == self._root:
+        if self.cwd == self.root:
             return ""
         real = Path(os.path.realpath(self.cwd))
-        inside = any(real.is_relative_to(os.path.realpath(folder)) for folder in (self._root, *self.extra_folders))
+        inside = any(real.is_relative_to(os.path.realpath(folder)) for folder in (self.root, *self.extra_folders))
         if inside and os.path.isdir(real) and not is_on(self._env, "CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR"):
             return ""
-        self.cwd = self._root
+        self.cwd = self.root
         return self._reset_note
 
     @property
     def _reset_note(self) -> str:
-        return f"Shell cwd was reset to {self._root}"
-
-
-async def _stop_on_request(job: Job, stop_file: Path) -> None:
-    while job.is_running or not job.drained.is_set():
-        if os.path.lexists(stop_file):
-            return await job.stop()
-        await asyncio.sleep(STOP_POLL_SECONDS)
-    return None
+        return f"Shell cwd was reset to {self.root}"
 
 
 def _write(path: Path, script: str) -> None:
     with open(path, "wb", opener=private_opener) as file:
         file.write(os.fsencode(script))
-
-
-def _remove(record: Path) -> None:
-    for path in (record, record.with_suffix(".sh")):
-        with suppress(OSError):
-            path.unlink()

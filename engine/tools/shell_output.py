@@ -39,6 +39,8 @@ class Output:
     def __init__(self, path: Path, window: int, report: Callable[[str], None] | None = None) -> None:
         """The first and the last `window` characters stay in memory. Beyond that, the output goes to `path`."""
         self.path = path
+        self.on_standard_output: Callable[[bytes], None] | None = None
+        """Set before the command starts, it also gets that stream alone."""
         self.length = 0
         self.saved_bytes = 0
         self.save_problem = ""
@@ -82,6 +84,9 @@ class Output:
         except OSError as error:
             self.save_problem = error.strerror or "it cannot be written"
         self._write(self._head)
+
+    def stop_reporting(self) -> None:
+        self._report = None
 
     def close(self) -> None:
         if self._timer:

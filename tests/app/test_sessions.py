@@ -90,7 +90,7 @@ async def test_branch_waits_for_the_turn_and_carries_the_draft_mode_and_model(co
         await user.sees(r"word word(?s:.*)This is a copy(?s:.*)queued\n.*\[Pasted text #1")
         new = user.app.session
         assert (new.keeper.name, new.policy.mode, new.model) == ("Other way", "plan", old.model)
-        await user.waits_for(lambda: all(worker.is_finished for worker in old_workers))
+        await user.waits_for(lambda: all(worker.is_finished or worker.is_cancelled for worker in old_workers))
         kept = old.log.path.read_bytes()
         await user.press("enter")
         await user.waits_for(lambda: len(api.requests) == 2)

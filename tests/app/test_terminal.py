@@ -6,6 +6,7 @@ import re
 import signal
 import sys
 import termios
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -178,7 +179,7 @@ def test_the_screen_is_drawn_again_after_a_suspend(launch):
         assert terminal.wait_output("for commands", 20)
 
 
-@pytest.mark.parametrize("ending", ["escape", "ctrl+c", "SIGTERM", "closed terminal"])
+@pytest.mark.parametrize("ending", ["escape", "ctrl+c", "SIGTERM", "SIGKILL", "closed terminal"])
 def test_a_running_command_never_outlives_its_turn(launch, api, ending):
     api.scripts["a"] = [[tool("Bash", command="sleep 60 & echo pid $!; wait")]]
     with launch("case-a", "--allowedTools", "Bash") as terminal:
@@ -188,6 +189,10 @@ def test_a_running_command_never_outlives_its_turn(launch, api, ending):
             with open(os.devnull) as nothing:
                 os.dup2(nothing.fileno(), terminal._fd)
             assert terminal.process.wait(20) == 128 + signal.SIGHUP
+        elif ending == "SIGKILL":
+            terminal.process.kill()
+            with suppress(psutil.TimeoutExpired):
+                child.wait(3)
         elif ending == "SIGTERM":
             terminal.process.terminate()
             assert terminal.wait_exit() == 128 + signal.SIGTERM

@@ -38,7 +38,7 @@ def small(work, api):
 
 async def test_compact_reads_the_cache_and_leaves_the_summary_and_the_users_words(start, api):
     driver = start()
-    await talk(driver, api, "a", "b", words=500)
+    await talk(driver, api, "a", "b", words=2000)
     before = driver.session.status().context_tokens
     summaries(api)
     await compacts(driver, "the parser")

@@ -53,12 +53,12 @@ async def test_a_broken_save_keeps_the_deny_rules(work, api, space):
 
 
 async def test_managed_settings_outrank_flags_and_name_what_cannot_be_enforced(start):
-    manage({"model": "haiku", "permissions": {"defaultMode": "plan"}, "deniedMcpServers": [{}]})
+    manage({"model": "haiku", "permissions": {"defaultMode": "plan"}, "futureGuard": [{}]})
     manage({"permissions": {"defaultMode": "dontAsk", "futureLimit": 1}}, "managed-settings.d/10-team.json")
     session = start(model="opus", mode="acceptEdits", setting_sources=()).session
     assert (session.model.name, session.policy.mode) == ("Haiku 5.5", "dontAsk")
     said = " ".join(warning.text for warning in session.warnings())
-    assert "sets deniedMcpServers, which Piton cannot enforce" in said
+    assert "sets futureGuard, which Piton cannot enforce" in said
     assert "sets permissions.futureLimit, which" in said
 
 

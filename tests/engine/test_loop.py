@@ -241,7 +241,7 @@ async def test_a_paused_reply_is_sent_back_as_it_is(start, api):
     [
         ("refusal", "model_error", "declined to answer (Not that.)"),
         ("schema_enforcement_failed", "completed", "Again."),
-        ("model_context_window_exceeded", "completed", "Again."),
+        ("model_context_window_exceeded", "prompt_too_long", "/compact"),
     ],
 )
 async def test_a_spoilt_reply_runs_none_of_its_calls_and_the_session_goes_on(start, api, space, stop, reason, said):
@@ -297,8 +297,3 @@ async def test_the_queue_is_taken_back_one_command_or_run_of_prompts_at_a_time(s
     session.submit("one")
     session.submit("two")
     assert [session.take_queue() for _ in range(3)] == [["one", "two"], ["/clear"], []]
-
-
-def test_a_guard_that_piton_lacks_is_named(configure):
-    (problem,) = configure(settings='{"hooks": {"PreToolUse": [{}]}}').settings.problems
-    assert "hooks.PreToolUse" in problem

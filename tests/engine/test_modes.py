@@ -117,7 +117,8 @@ async def test_the_agent_can_enter_plan_mode_and_plans_can_live_in_the_project(s
 async def test_without_a_user_no_tool_that_needs_one_is_offered(start, api):
     api.scripts["a"] = [[text("The plan.")]]
     await start(mode="plan", attended=False).turn("case-a")
-    assert [tool["name"] for tool in api.requests[0].body["tools"]][-1] == "Bash"
+    offered = {tool["name"] for tool in api.requests[0].body["tools"]}
+    assert offered & {"Bash", "AskUserQuestion", "EnterPlanMode", "ExitPlanMode"} == {"Bash"}
     assert "as your answer" in last_sent(api)[-1]
 
 

@@ -1,4 +1,4 @@
-"""What a permission dialog shows: the whole command, the whole diff, or the path."""
+"""What a permission dialog shows: the whole command, the whole diff, the whole input, or the path."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from ...engine.events import PermissionAsked
 from ..diff.unified import diff_counts
 from ..diff.viewer import DiffViewer
 from ..lines import Line, wrap
-from ..subjects import short_path, subject_of
+from ..subjects import short_path, subject_of, tool_label, value_text
 from ..syntax import highlight
 from ..viewport import Block, Drawn, Viewport
 from .dialog import Form, paragraph
@@ -14,11 +14,12 @@ from .dialog import Form, paragraph
 LONGEST_TITLE_PATH = 50
 
 
-def permission_form(question: PermissionAsked, cwd: str, viewer: DiffViewer | None) -> Form:
+def permission_form(question: PermissionAsked, cwd: str, viewer: DiffViewer | None, asker: str = "") -> Form:
+    """`asker` names the subagent, if it is one that asks."""
     kind, target = question.access
     path = short_path(target, cwd)
     body: list[Block]
-    cautions: list[str] = []
+    cautions = [f"The subagent {asker} asks. Declining stops only this call."] * bool(asker)
     if kind == "run":
         title: Line = [("Run this command?", "bold")]
         if question.arguments.get("run_in_background"):
@@ -29,6 +30,12 @@ def permission_form(question: PermissionAsked, cwd: str, viewer: DiffViewer | No
     elif kind == "connect":
         title = [("Let the sandboxed command reach this host?", "bold")]
         body = [paragraph((target, ""), gap=False)]
+    elif kind in ("use", "confirm"):
+        title = [(f"Allow {tool_label(question.tool)}?", "bold")]
+        body = [
+            paragraph((f"{name}: ", "inactive"), (value_text(value, indent=2), ""), gap=False)
+            for name, value in question.arguments.items()
+        ] or [paragraph(("It takes no input.", "inactive"), gap=False)]
     elif viewer:
         verb = "Create" if viewer.diff.created else "Edit"
         is_long = len(path) > LONGEST_TITLE_PATH
@@ -37,8 +44,9 @@ def permission_form(question: PermissionAsked, cwd: str, viewer: DiffViewer | No
         cautions += [f"The file is {path}."] * is_long
     else:
         title = [(f"Allow {question.tool}?", "bold")]
-        body = [paragraph((subject_of(question.arguments, cwd), ""), gap=False)]
+        body = [paragraph((subject_of(question.arguments, cwd, question.tool), ""), gap=False)]
     cautions += [f"This path leads to {question.leads_to}."] * bool(question.leads_to)
     cautions += [f"Asking because {question.reason}."] * bool(question.reason)
     cautions += [question.caution] * bool(question.caution)
+    title = [("Subagent: ", "bold claude"), *title] if asker else title
     return Form(title, viewer or Viewport(body), caution=" ".join(cautions))

@@ -45,7 +45,7 @@ class FileListPage(Page):
         self.reviewed: set[tuple[str, object]] = set()
         self.preview: DiffViewer | None = None
         self.active = True
-        self._cwd = cwd
+        self.cwd = cwd
         self._window = range(0)
         self._tab_ends: list[tuple[int, int]] = []
 
@@ -101,7 +101,7 @@ class FileListPage(Page):
         return height if height < 3 * FEWEST_PREVIEW_ROWS else height * 3 // 5
 
     def _file_row(self, file: Comparison, width: int, selected: bool) -> Line:
-        label = file_label(file, self._cwd)
+        label = file_label(file, self.cwd)
         if self.review_key(file.change) in self.reviewed:
             label = [("✓ ", "success"), *((text, "inactive") for text, _ in label)]
         return list_row(label, file_facts(file), width, selected)

@@ -10,7 +10,7 @@ from ...engine.data import USER_SHELL
 from ..diff.unified import signed_counts
 from ..lines import indent, joined, wrap
 from ..numbers import short_duration
-from ..subjects import subject_of
+from ..subjects import subject_of, tool_label
 from ..viewport import Block, Drawn
 from .answer import Answer, Piece
 from .blocks import Detail, Notice, PromptBlock, Stamp, Summary, Thinking
@@ -28,7 +28,7 @@ class Conversation:
         self.blocks = [banner]
         self.messages = 0
         """How many answers, calls and prompts there have been."""
-        self._cwd, self._detail = cwd, detail
+        self.cwd, self._detail = cwd, detail
         self._calls: dict[str, ToolCall] = {}
         self._reply: list[Block] = []
         self._streaming: Answer | Thinking | None = None
@@ -113,8 +113,9 @@ class Conversation:
         self.messages += 1
 
     def _add_call(self, event: events.ToolCalled) -> None:
-        subject, last = subject_of(event.arguments, self._cwd), self.blocks[-1]
-        call = self._calls[event.call_id] = ToolCall(self._detail, event.tool, subject, "command" in event.arguments)
+        subject, last = subject_of(event.arguments, self.cwd, event.tool), self.blocks[-1]
+        call = ToolCall(self._detail, tool_label(event.tool), subject, "command" in event.arguments)
+        self._calls[event.call_id] = call
         call.gap = not (event.tool in ONE_ROW_TOOLS and isinstance(last, ToolCall) and last.tool in ONE_ROW_TOOLS)
         self._add_message(call)
 

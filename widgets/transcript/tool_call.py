@@ -85,7 +85,7 @@ class ToolCall(Foldable):
         if self._unfolded:
             return wrap([("\n".join(lines), "inactive")], width, words=not self._is_command)
         hidden = len(lines) - FOLDED_OUTPUT_LINES
-        if not self._is_command:
+        if not (self._is_command or self._running):  # of progress, the end matters
             rows = wrap([("\n".join(lines)[: (FOLDED_OUTPUT_LINES + 1) * width], "inactive")], width)
             return (
                 rows

@@ -45,6 +45,9 @@ class Transcript(Panel):
         self._shown: list[tuple[Position, Line]] = []
         self._pinned: int | None = None
 
+    def shorten_paths_in(self, cwd: str) -> None:
+        self._conversation.cwd = cwd
+
     def begin(self, banner: Block, cwd: str) -> None:
         self._conversation = Conversation(banner, cwd, self.detail)
         self.viewport = Viewport(self._conversation.blocks, follows=self.viewport.follows)

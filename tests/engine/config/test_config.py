@@ -4,6 +4,7 @@ import stat
 import pytest
 
 from piton.engine.config.credentials import save_key, save_server, server_address
+from piton.engine.config.offers import folder_offers
 from piton.engine.config.trust import save_trust
 from piton.engine.data import PitonError
 
@@ -127,3 +128,15 @@ def test_a_bad_key_or_address_is_named(configure, variable, value):
 def test_commands_lose_the_aws_keys_only_while_those_pay_for_the_model(configure, uses_bedrock, is_passed):
     config = configure(env={"CLAUDE_CODE_USE_BEDROCK": uses_bedrock, "AWS_SECRET_ACCESS_KEY": "dummy"})
     assert ("AWS_SECRET_ACCESS_KEY" in config.env) == is_passed
+
+
+def test_the_trust_question_lists_what_the_folders_above_would_run(configure, space):
+    space.write(space.project / ".mcp.json", '{"db": {"url": "http://db", "headersHelper": "get-key"}}')
+    space.write(space.project / ".claude/skills/go/SKILL.md", "---\nallowed-tools: Bash\n---\nSee !`make it`.")
+    space.write(space.project / "sub/.claude/settings.json", '{"enableAllProjectMcpServers": true}')
+    config = configure(cwd=space.project / "sub")
+    assert dict(folder_offers(config.paths, config.project)) == {
+        "enableAllProjectMcpServers": "true",
+        "MCP server db": "http://db (headers from get-key)",
+        "../.claude/skills/go/SKILL.md": "allowed-tools Bash; runs make it",
+    }

@@ -23,7 +23,7 @@ def first_system(start, api):
     return send
 
 
-async def test_the_first_request_is_as_reviewed_and_under_20_kb(first_system, api, space, request):
+async def test_the_first_request_is_as_reviewed_and_under_33_kb(first_system, api, space, request):
     await first_system()
     sent = json.dumps(api.requests[0].body, indent=1, ensure_ascii=False) + "\n"
     system = f"{platform.system()} {platform.release()} ({platform.machine()})"
@@ -34,7 +34,7 @@ async def test_the_first_request_is_as_reviewed_and_under_20_kb(first_system, ap
     if request.config.getoption("--snapshot-update"):
         SNAPSHOT.write_text(sent)
     assert sent == SNAPSHOT.read_text()
-    assert api.requests[0].size < 20_000
+    assert api.requests[0].size < 33_000
 
 
 async def test_it_gives_the_git_state(first_system, space):

@@ -65,12 +65,12 @@ def test_aliases(name, env, expected):
 
 async def test_an_unknown_model_works_with_what_the_server_says_and_an_unknown_cost(start, api):
     adaptive = {"thinking": {"types": {"adaptive": {"supported": True}}}}
-    api.models["new/model"] = {"max_input_tokens": 5000, "max_tokens": 900, "capabilities": adaptive}
+    api.models["new/model"] = {"max_input_tokens": 50_000, "max_tokens": 900, "capabilities": adaptive}
     api.scripts["a"] = HELLO
     driver = start(model="new/model")
     assert (await driver.turn("case-a")).text == "Hello"
     assert (api.requests[0].body["max_tokens"], api.requests[0].body["thinking"]["type"]) == (900, "adaptive")
-    assert (driver.session.status().cost, driver.session.status().context_window) == (None, 5000)
+    assert (driver.session.status().cost, driver.session.status().context_window) == (None, 50_000)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,19 @@
+"""`piton plugin`."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import sys
+
+from ...engine.config.load import Flags, load_config
+from ..commands.plugin_words import carry_out
+from ..launch import current_folder, say
+
+
+def run_plugin(argv: list[str]) -> int:
+    config = load_config(current_folder(), os.environ, Flags(), offline=True)
+    for problem in config.settings.broken:
+        say(f"piton: {problem}", sys.stderr)
+    say(asyncio.run(carry_out(config, argv[1:], "piton plugin")), sys.stdout)
+    return 0

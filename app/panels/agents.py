@@ -1,0 +1,58 @@
+"""/agents"""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from ...engine.extensions.subagents.extension import Subagents
+from ...engine.extensions.subagents.kinds import Kind
+from ...engine.session import Session
+from ...widgets.dialogs.dialog import paragraph
+from ...widgets.viewport import Block
+from ..controllers.picking import Option, Picker, Picking, Stay
+from ..controllers.stage import Stage
+
+HOW_TO_ADD = "To add one, put a Markdown file with a name and a description in .claude/agents, or ask Piton to."
+
+
+async def open_panel(stage: Stage, session: Session, picking: Picking, argument: str) -> None:
+    catalogue, short = await session.agent.extension(Subagents).catalogue(), session.config.short_name
+    options = [
+        Option([(f"{kind.scope:9}", "inactive"), (kind.name, "")], [(kind.model, "inactive")], kind, kind.description)
+        for kind in catalogue.kinds.values()
+    ]
+    options += (
+        Option([("unused   ", "warning"), (short(path), "")], [(why, "warning")], path)
+        for path, why in catalogue.passed_over.items()
+    )
+    problems = [paragraph((problem, "warning"), gap=False) for problem in catalogue.problems]
+    preview: list[Block] = []
+
+    def show(entry: Kind | Path) -> None:
+        about = _about(entry, short(entry.path) if entry.path else "") if isinstance(entry, Kind) else []
+        preview[:] = [*about, *problems]
+        if isinstance(entry, Path):
+            preview.insert(0, paragraph((f"It is not used: {catalogue.passed_over[entry]}.", ""), gap=False))
+
+    def edit(entry: Kind | Path | None) -> Stay | None:
+        if not (path := entry.path if isinstance(entry, Kind) else entry):
+            return Stay((f"It has no file. {HOW_TO_ADD}", "warning"))
+        return stage.run(stage.edit(path, 1))
+
+    show(options[0].value)
+    actions, hints = {"select:accept": edit}, [("select:accept", "edit")]
+    picking.open(Picker("Agents", lambda: options, actions, hints, searchable=True, moved=show, preview=preview))
+
+
+def _about(kind: Kind, file: str) -> list[Block]:
+    facts = {
+        "File": file,
+        "Tools": "all" if kind.tools is None else ", ".join(kind.tools) or "none",
+        "Not": ", ".join(kind.disallowed_tools),
+        "Skills": ", ".join(kind.skills),
+        "Mode": kind.mode,
+        "": " ".join(kind.description.split()),
+    }
+    return [
+        paragraph((name and f"{name}: ", "inactive"), (text, ""), gap=False) for name, text in facts.items() if text
+    ]

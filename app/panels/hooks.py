@@ -1,0 +1,95 @@
+"""/hooks: each hook with its source and, beside the list, its last runs."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+
+from ...engine.data import PitonError, counted
+from ...engine.hooks.declared import Hook
+from ...engine.hooks.hooks import Hooks
+from ...engine.hooks.occasions import OCCASIONS
+from ...engine.hooks.runs import Run
+from ...engine.hooks.sources import why_off
+from ...engine.session import Session
+from ...widgets.dialogs.dialog import paragraph
+from ...widgets.lines import Span
+from ...widgets.viewport import Block, Viewport
+from ..controllers.picking import STAY, Option, Picker, Picking
+from ..controllers.stage import Stage
+
+SHOWN_CHARACTERS, SHOWN_LINES = 1200, 12
+MAIN_FIELDS = ("type", "command", "args", "url", "server", "tool", "prompt")
+
+
+async def open_panel(stage: Stage, session: Session, picking: Picking, argument: str) -> None:
+    hooks, config = session.agent.hooks, session.config
+    declared = hooks.configured()
+    remarks = [*declared.problems, *declared.unsupported]
+    remarks += [f"Hooks are turned off by {switch}."] if (switch := why_off(config)) else []
+    remarks += ["This folder is not trusted, so its hooks are ignored."] * ("hooks" in config.settings.withheld)
+    if not hooks.all and not remarks:
+        raise PitonError('There are no hooks. They go under "hooks" in a settings file.')
+
+    def options() -> list[Option]:
+        ordered = sorted(hooks.all, key=lambda hook: list(OCCASIONS).index(hook.event))
+        return [
+            *(_option(hook, _runs(hooks, hook)) for hook in ordered),
+            *(Option([("! ", "warning"), (remark, "")], [], remark) for remark in remarks),
+        ]
+
+    def show(value: Hook | str) -> None:
+        if picking.page:
+            blocks = [_text(value)] if isinstance(value, str) else list(_details(value, _runs(hooks, value)))
+            picking.page.preview = Viewport(blocks)
+
+    def edit(value: Hook | str | None) -> object:
+        if not isinstance(value, Hook) or not (path := value.origin.source.path):
+            return STAY
+        return stage.run(stage.edit(path, 1))
+
+    def title() -> str:
+        return counted(len(hooks.all), "hook")
+
+    hints = [("select:accept", "edit its file")]
+    picking.open(Picker("Hooks", options, {"select:accept": edit}, hints, title=title, searchable=True, moved=show))
+    show(options()[0].value)
+
+
+def _runs(hooks: Hooks, hook: Hook) -> list[Run]:
+    return list(hooks.runner.runs.get(hook.key, ()))
+
+
+def _option(hook: Hook, runs: list[Run]) -> Option:
+    mark = ("· ", "inactive") if not runs else ("✗ ", "error") if runs[0].has_failed else ("✓ ", "success")
+    label = [mark, (f"{hook.event} ", "bold"), (f"{hook.matcher} " * bool(hook.matcher), "suggestion")]
+    return Option([*label, (" ".join(hook.action.split()), "")], [], hook, hook.origin.source.name)
+
+
+def _details(hook: Hook, runs: list[Run]) -> Iterator[Block]:
+    # Headers may hold a secret.
+    extras = [f"{name} {value}" for name, value in hook.fields.items() if name not in (*MAIN_FIELDS, "headers")]
+    yield _text(hook.action)
+    yield _line((" · ".join([f"{hook.type} from {hook.origin.source.name}", *extras]), "inactive"))
+    if not runs:
+        yield paragraph(("It has not run in this session.", "inactive"))
+    for run in runs:
+        took = "" if run.seconds is None else f" · {run.seconds * 1000:,.0f} ms"
+        when = time.strftime("%H:%M:%S", time.localtime(run.started))
+        yield paragraph((f"{when}{took} · ", "bold"), (run.outcome, "error" if run.has_failed else "bold"))
+        for name, text in (("stdout", run.stdout), ("stderr", run.stderr), ("input", run.input)):
+            if text.strip():
+                yield _line((f"{name} ", "inactive"), (_shortened(text.strip()), ""))
+
+
+def _shortened(text: str) -> str:
+    kept = " ⏎ ".join(text[:SHOWN_CHARACTERS].splitlines()[:SHOWN_LINES])
+    return kept + "…" * (len(text) > SHOWN_CHARACTERS or text.count("\n") >= SHOWN_LINES)
+
+
+def _text(text: str) -> Block:
+    return _line((_shortened(text), ""))
+
+
+def _line(*spans: Span) -> Block:
+    return paragraph(*spans, gap=False)

@@ -1,0 +1,162 @@
+"""/mcp: each server, how it is doing and why, and what can be done about it."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from functools import partial
+from typing import Any
+
+from ...engine.data import PitonError
+from ...engine.events import Notice
+from ...engine.extensions.mcp.browser import open_page
+from ...engine.extensions.mcp.describing import STATUSES, facts_of, offered_by
+from ...engine.extensions.mcp.extension import Mcp
+from ...engine.extensions.mcp.server import Server
+from ...engine.session import Session
+from ...widgets.dialogs.dialog import paragraph
+from ...widgets.list_page import ListPage
+from ...widgets.viewport import Viewport
+from ..controllers.picking import STAY, Option, Picker, Picking, Stay
+from ..controllers.stage import Stage
+
+STYLES = {"connected": "success", "failed": "error", "needs-auth": "warning", "unapproved": "warning"}
+REFRESH_SECONDS = 0.25
+NONE_YET = "There are no MCP servers. Add one with `piton mcp add`, or in .mcp.json."
+
+
+async def open_panel(stage: Stage, session: Session, picking: Picking, argument: str) -> None:
+    mcp = session.agent.extension(Mcp)
+    await mcp.refresh()
+    if not mcp.servers.all:
+        raise PitonError(NONE_YET)
+    panel = McpPanel(stage, session, picking, mcp)
+    if argument:
+        panel.obey(*argument.partition(" ")[::2])
+    picking.open(panel.listing())
+    mcp.in_background(panel.follow())
+
+
+class McpPanel:
+    def __init__(self, stage: Stage, session: Session, picking: Picking, mcp: Mcp) -> None:
+        self._stage, self._session, self._picking, self._mcp = stage, session, picking, mcp
+        self._name = next(iter(mcp.servers.all))
+        self._page: ListPage | None = None
+        self._facts: list[tuple[str, str]] = []
+        self._link = ""
+
+    def obey(self, verb: str, name: str) -> None:
+        servers, name = self._mcp.servers, name.strip() or "all"
+        acts = {
+            "reconnect": self._reconnect,
+            "enable": partial(servers.switch, is_on=True),
+            "disable": partial(servers.switch, is_on=False),
+        }
+        if verb.lower() not in acts:
+            raise PitonError("/mcp takes reconnect, enable or disable, and then a server's name or `all`.")
+        for server in list(servers.all.values()) if name == "all" else [servers.named(name)]:
+            self._mcp.in_background(acts[verb.lower()](server))
+
+    async def follow(self) -> None:
+        """For as long as one of its lists is on screen."""
+        while self._picking.page is self._page:
+            self._stage.arrange()
+            await asyncio.sleep(REFRESH_SECONDS)
+
+    def listing(self) -> Picker:
+        def options() -> list[Option]:
+            return [
+                Option(
+                    [(name, "")],
+                    [
+                        (STATUSES[each.status], STYLES.get(each.status, "inactive")),
+                        (f"  {offered_by(each)}", "inactive"),
+                    ],
+                    name,
+                )
+                for name, each in self._mcp.servers.all.items()
+            ]
+
+        moved = partial(setattr, self, "_name")
+        return self._picker("MCP servers", options, self._menu, "manage", selected=self._name, moved=moved)
+
+    def _menu(self, name: str) -> Picker:
+        def options() -> list[Option]:
+            return [Option([(label, "")], [], act) for label, act in self._choices(name).items()]
+
+        return self._picker(name, options, lambda act: act(), "choose")
+
+    def _choices(self, name: str) -> dict[str, Callable[[], object]]:
+        servers = self._mcp.servers
+        choices: dict[str, Callable[[], object]] = {}
+        if server := servers.all.get(name):
+            if server.status in ("unapproved", "rejected"):
+                choices["Approve or reject"] = lambda: self._mcp.in_background(self._mcp.ask_to_use(server))
+            elif server.status == "disabled":
+                choices["Switch on"] = lambda: self._do(servers.switch(server, True))
+            elif not server.bar:
+                sign_in = {"Sign in": lambda: self._do(self._sign_in(server))}
+                choices |= sign_in if server.status == "needs-auth" else {}
+                choices |= {"See its tools": lambda: self._tools(server)} if server.offers else {}
+                choices["Reconnect"] = lambda: self._do(self._reconnect(server))
+                if server.entry.spec.is_remote:
+                    choices |= sign_in | {"Sign out": lambda: self._do(self._sign_out(server))}
+                choices["Switch off"] = lambda: self._do(servers.switch(server, False))
+        return choices | {"Back": self.listing}
+
+    def _tools(self, server: Server) -> Picker:
+        def options() -> list[Option]:
+            return [
+                Option([(offer.own_name, "")], [(" ".join(offer.description.split()), "inactive")], offer.name)
+                for offer in server.offers
+            ]
+
+        return self._picker(
+            f"Tools of {server.name}", options, lambda _: self._menu(server.name), "back", searchable=True
+        )
+
+    def _picker(
+        self, name: str, options: Callable[[], list[Option]], accept: Callable[[Any], object], hint: str, **more: Any
+    ) -> Picker:
+        def fresh_options() -> list[Option]:
+            server, page = self._mcp.servers.all.get(self._name), self._picking.page
+            facts = [("Sign in at", self._link)] if self._link else facts_of(server) if server else []
+            if page and (self._page is not page or self._facts != facts):
+                self._page, self._facts = page, facts
+                page.preview = Viewport([paragraph((f"{n}: ", "bold"), (what, ""), gap=False) for n, what in facts])
+            return options()
+
+        return Picker(name, fresh_options, {"select:accept": accept}, [("select:accept", hint)], **more)
+
+    def _do(self, work: Coroutine[Any, Any, None]) -> Stay:
+        self._mcp.in_background(work)
+        return STAY
+
+    async def _reconnect(self, server: Server) -> None:
+        if not server.bar:
+            await server.restart()
+
+    async def _sign_in(self, server: Server) -> None:
+        def show(address: str) -> None:
+            self._link = address
+            open_page(address, self._session.config.env)
+            self._stage.copy(address, "the sign-in address")
+            self._picking.open(self._picker("Address that the browser ends at", list, paste, "send", entry=""))
+
+        def paste(_: None) -> Stay:
+            return self._do(sign_in.paste(self._picking.typed))
+
+        sign_in = await server.sign_in()
+        try:
+            await sign_in.run(server.challenge, show)
+        finally:
+            self._link = ""
+            if self._picking.page is self._page:
+                self._picking.open(self.listing())
+        self._session.notify(Notice(f"Signed in to {server.name}."))
+        await self._session.agent.hooks.fire("Notification", notification_type="auth_success", message=server.name)
+        await server.restart()
+
+    async def _sign_out(self, server: Server) -> None:
+        await (await server.sign_in()).forget()
+        await server.restart()

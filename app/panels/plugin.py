@@ -1,0 +1,212 @@
+"""/plugin: the plugins that are here, those on offer, and the marketplaces."""
+
+from __future__ import annotations
+
+import asyncio
+import shlex
+from collections.abc import Awaitable, Callable, Mapping
+from functools import partial
+from typing import NamedTuple
+
+from ...engine.data import PitonError, counted
+from ...engine.events import Notice
+from ...engine.extensions.plugin_host import PluginHost
+from ...engine.plugins.describing import details, parts_of, programs_of
+from ...engine.plugins.downloads import download
+from ...engine.plugins.installing import install
+from ...engine.plugins.inventory import Inventory, Present
+from ...engine.plugins.options import parsed_option, save_option
+from ...engine.plugins.plugin import Plugin, as_text
+from ...engine.plugins.stored import PITON
+from ...engine.session import Session
+from ...widgets.lines import wrap
+from ...widgets.prompt.field import Field
+from ...widgets.viewport import Drawn
+from ..commands.plugin_words import carry_out
+from ..controllers.picking import Option, Picker, Picking, Stay
+from ..controllers.stage import Stage
+
+COLUMN, SCROLL_LINES = 8, 4
+ONLY_READING = ("list", "details", "validate", "--help", "-h")
+SCOPES = {"user": "for you, everywhere", "local": "for you, in this project", "project": "for everyone in this project"}
+
+
+class Row(NamedTuple):
+    act: Callable[[], object]
+    about: str
+
+
+async def open_panel(stage: Stage, session: Session, picking: Picking, argument: str) -> None:
+    try:
+        words = shlex.split(argument)
+    except ValueError as error:
+        raise PitonError("A quotation mark is not closed.") from error
+    panel = PluginPanel(stage, session, picking)
+    if not words:
+        picking.open(await panel.listing())
+    else:  # git may take long, and keys should not wait for it
+        stage.run(panel.tell(words), holds_keys=False)
+
+
+class PluginPanel:
+    def __init__(self, stage: Stage, session: Session, picking: Picking) -> None:
+        self._stage, self._session, self._picking, self._config = stage, session, picking, session.config
+        self._host = session.agent.extension(PluginHost)
+        self._is_working = False
+
+    async def tell(self, words: list[str]) -> None:
+        if words[0] == "reload":
+            return self._session.notify(Notice(await self._host.reload()))
+        self._session.notify(Notice(await carry_out(self._config, words, "/plugin")))
+        if not set(words[:2]).intersection(ONLY_READING):
+            await self._host.reload()
+        return None
+
+    async def listing(self) -> Picker:
+        options = await asyncio.to_thread(self._options)
+        about = options[0].value.about
+
+        def moved(row: Row) -> None:
+            nonlocal about
+            about = row.about
+            preview.changed()
+
+        preview = Drawn(lambda width: wrap([(about[:5000], "inactive")], width))
+        actions = {"select:accept": lambda row: row.act() if row else Stay()}
+        hints = [("select:accept", "open")]
+        return Picker(
+            "Plugins",
+            lambda: options,
+            actions,
+            hints,
+            searchable=True,
+            moved=moved,
+            preview=[preview],
+            is_preview_short=True,
+        )
+
+    def _options(self) -> list[Option]:
+        inventory, options = Inventory(self._config), []
+        for name, each in inventory.present.items():
+            plugin, state = each.plugin, ("on", "success") if each.is_on else ("off", "inactive")
+            parts = [f"{kind}: {what}" for kind, what in (*programs_of(plugin), *parts_of(plugin))]
+            about = "\n".join(filter(None, [plugin.description, *plugin.problems, *parts]))
+            options.append(_option(state, name, each.origin, partial(self._menu, each, inventory), about))
+        options += (_option(("problem", "warning"), it, "", Stay, it) for it in inventory.problems)
+        for market, marketplace in inventory.marketplaces.items():
+            about = "\n".join([marketplace.address, counted(len(marketplace.offers), "plugin"), *marketplace.problems])
+            menu = partial(self._marketplace_menu, market, marketplace.owner, about)
+            options.append(_option(("market", "suggestion"), market, marketplace.address, menu, about))
+            for name, entry in marketplace.offers.items():
+                if (plugin_id := f"{name}@{market}") not in inventory.present:
+                    look, about = (
+                        partial(self._wait, partial(self._offer, plugin_id)),
+                        str(entry.get("description", "")),
+                    )
+                    options.append(_option(("", ""), plugin_id, str(entry.get("category", "")), look, about))
+        about = "A folder, a git address, or owner/repository on GitHub."
+        return [*options, _option(("+", "suggestion"), "Add a marketplace", "", self._ask_for_marketplace, about)]
+
+    def _menu(self, each: Present, inventory: Inventory) -> Picker:
+        plugin, record = each.plugin, inventory.records.get(each.plugin.id)
+        word, label = ("disable", "Switch off") if each.is_on else ("enable", "Switch on")
+        choices: dict[str, Callable[[], object]] = {label: self._words(word, plugin.id)}
+        if self._config.trusted:
+            choices[f"{label} in this project"] = self._words(word, plugin.id, "--scope", "local")
+        for key in plugin.option_kinds:
+            choices[f"Set {key}"] = partial(self._ask_for_option, plugin, key)
+        if plugin.id.partition("@")[2] in inventory.marketplaces:
+            choices["Update"] = self._words("update", plugin.id)
+        if record and record.owner == PITON:
+            choices["Remove, with its data"] = self._words("uninstall", plugin.id)
+        return self._choice("Plugin", choices, details(plugin))
+
+    def _marketplace_menu(self, name: str, owner: str, about: str) -> Picker:
+        choices = {"Update": self._words("marketplace", "update", name)}
+        choices |= {"Remove": self._words("marketplace", "remove", name)} if owner == PITON else {}
+        return self._choice("Marketplace", choices, about)
+
+    async def _offer(self, plugin_id: str) -> Picker:
+        fetched = await download(self._config, plugin_id)
+        scopes = SCOPES if self._config.trusted else {"user": SCOPES["user"]}
+        choices = {
+            f"Install {who}": partial(self._change, partial(install, self._config, fetched, scope))
+            for scope, who in scopes.items()
+        }
+        return self._choice("Install", choices, details(fetched.plugin))
+
+    def _ask_for_marketplace(self) -> Picker:
+        choices = {"Add it": lambda: self._words("marketplace", "add", "--", self._picking.typed.strip())()}
+        return self._choice("Marketplace's address", choices, "A folder, a git address or owner/repository.", "")
+
+    def _ask_for_option(self, plugin: Plugin, key: str) -> None:
+        def save() -> Stay:
+            value = parsed_option(plugin, key, self._picking.typed.strip())
+
+            async def write() -> str:
+                await asyncio.to_thread(save_option, self._config, plugin, key, value)
+                return f"Saved {key}."
+
+            return self._change(write)
+
+        kind, is_secret = plugin.option_kinds[key], key in plugin.secret_options
+        about = "\n".join(kind[field] for field in ("title", "description") if field in kind)
+        self._picking.open(
+            self._choice("Value", {"Save": save}, about, "" if is_secret else as_text(plugin.options[key]))
+        )
+        if is_secret and self._picking.page:
+            self._picking.page.field = Field("", "Type the value", secret=True)
+
+    def _choice(
+        self, name: str, choices: Mapping[str, Callable[[], object]], about: str, entry: str | None = None
+    ) -> Picker:
+        options = [Option([(label, "")], [], act) for label, act in choices.items()]
+        lines, top = about.split("\n"), 0
+
+        def scroll(by: int, _: object) -> Stay:
+            nonlocal top
+            top = max(0, min(top + by, len(lines) - 1))
+            preview.changed()
+            return Stay()
+
+        preview = Drawn(lambda width: wrap([("\n".join(lines[top:]), "")], width))
+        actions = {"select:accept": lambda act: act()}
+        actions |= {"select:pageDown": partial(scroll, SCROLL_LINES), "select:pageUp": partial(scroll, -SCROLL_LINES)}
+        hints = [("select:accept", "choose"), *[("select:pageDown", "read on")] * (len(lines) > SCROLL_LINES)]
+        return Picker(name, lambda: options, actions, hints, preview=[preview], entry=entry)
+
+    def _words(self, *words: str) -> Callable[[], object]:
+        return partial(self._change, partial(carry_out, self._config, list(words), "/plugin"))
+
+    def _change(self, change: Callable[[], Awaitable[str]]) -> Stay:
+        async def work() -> Picker:
+            self._session.notify(Notice(await change()))
+            await self._host.reload()
+            return await self.listing()
+
+        return self._wait(work)
+
+    def _wait(self, work: Callable[[], Awaitable[Picker]]) -> Stay:
+        """The page stays until the next one is ready. If the user leaves it meanwhile, none opens."""
+
+        async def run() -> None:
+            page = self._picking.page
+            try:
+                picker = await work()
+            except (PitonError, OSError) as error:
+                (self._picking.say if self._picking.page is page else self._stage.warn)(str(error))
+            else:
+                if self._picking.page is page:
+                    self._picking.open(picker)
+            finally:
+                self._is_working = False
+
+        if not self._is_working:
+            self._is_working = True
+            self._stage.run(run(), holds_keys=False)
+        return Stay(("Working…", "inactive"))
+
+
+def _option(state: tuple[str, str], text: str, detail: str, act: Callable[[], object], about: str) -> Option:
+    label = [(state[0].ljust(COLUMN), state[1]), (text, "")]
+    return Option(label, [(detail, "inactive")], Row(act, about), about)

@@ -1,0 +1,75 @@
+"""/skills and /reload-skills"""
+
+from __future__ import annotations
+
+from ...engine.config.json_files import save_setting
+from ...engine.config.load import Config
+from ...engine.data import PitonError, counted
+from ...engine.events import Notice
+from ...engine.extensions.skills.catalogue import Catalogue, named
+from ...engine.extensions.skills.extension import Skills
+from ...engine.extensions.skills.listing import VISIBILITIES, overrides, visibility
+from ...engine.extensions.skills.skill import Skill
+from ...engine.session import Session
+from ..commands.table import BY_NAME
+from ..controllers.picking import Option, Picker, Picking, Stay
+from ..controllers.stage import Stage
+
+STATES = {
+    "on": ("on", "success", "The model sees its description"),
+    "name-only": ("name only", "suggestion", "The model sees only its name"),
+    "user-invocable-only": ("you only", "warning", "Only you can start it"),
+    "off": ("off", "inactive", "Nobody can start it"),
+}
+STATE_COLUMN, NAME_COLUMN = 11, 26
+
+
+async def open_panel(stage: Stage, session: Session, picking: Picking, argument: str) -> None:
+    catalogue, config = session.agent.extension(Skills).catalogue, session.config
+    await catalogue.refresh()
+    if argument == "reload":
+        return session.notify(Notice(f"{counted(len(catalogue.skills), 'skill')} loaded."))
+    return picking.open(
+        Picker(
+            "Skills",
+            lambda: _options(catalogue, config),
+            {"select:accept": lambda name: _cycle(config, named(catalogue.skills, name or ""))},
+            [("select:accept", "change who sees it")],
+            title=lambda: counted(len(catalogue.skills), "skill"),
+            searchable=True,
+        )
+    )
+
+
+def _options(catalogue: Catalogue, config: Config) -> list[Option]:
+    options = [Option([("✗ ", "error"), (problem, "")], [], None) for problem in catalogue.problems]
+    chosen = overrides(config)
+    for skill in catalogue.skills:
+        state, style, _ = STATES[visibility(skill, chosen)]
+        remarks = {
+            "manual": not skill.is_for_model,
+            "model only": not skill.is_for_user,
+            "not trusted": not skill.is_trusted,
+            "name taken": all(name.lower() in BY_NAME for name in skill.names),
+        }
+        label = [
+            (state.ljust(STATE_COLUMN), style),
+            (f"/{skill.name} ".ljust(NAME_COLUMN), ""),
+            (skill.description, "inactive"),
+        ]
+        detail = ", ".join([skill.source, *(remark for remark, holds in remarks.items() if holds)])
+        options.append(Option(label, [(detail, "inactive")], skill.name))
+    return options
+
+
+def _cycle(config: Config, skill: Skill | None) -> Stay:
+    if not skill:
+        return Stay()
+    state = VISIBILITIES[(VISIBILITIES.index(visibility(skill, overrides(config))) + 1) % len(VISIBILITIES)]
+    layers = config.settings.layers("skillOverrides")
+    own = next((value for value, source in layers if source.path == config.paths.settings), {})
+    save_setting(config.paths, "skillOverrides", own | {skill.name: state})
+    config.reload_settings()
+    if visibility(skill, overrides(config)) != state:
+        raise PitonError(f"Other settings than {config.paths.abbreviate(config.paths.settings)} decide on this skill.")
+    return Stay((f"/{skill.name}: {STATES[state][2].lower()}.", "success"))

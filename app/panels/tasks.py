@@ -1,0 +1,108 @@
+"""/tasks: the background work, with the live output of the one that is selected."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import time
+from functools import partial
+from pathlib import Path
+
+from ...engine.data import PitonError
+from ...engine.session import Session
+from ...engine.tasks import Task
+from ...widgets.lines import Span, joined, wrap
+from ...widgets.numbers import short_duration
+from ...widgets.viewport import Drawn, Viewport
+from ..controllers.picking import STAY, Option, Picker, Picking, Stay
+from ..controllers.stage import Stage
+from .agent_transcript import open_transcript
+
+REFRESH_SECONDS = 0.3
+TAIL_BYTES = 8000
+MARKS = {
+    "running": ("● ", "claude"),
+    "completed": ("✓ ", "success"),
+    "failed": ("✗ ", "error"),
+    "stopped": ("■ ", "inactive"),
+}
+
+
+async def open_panel(stage: Stage, session: Session, picking: Picking, argument: str) -> None:
+    TasksPanel(stage, session, picking).open()
+
+
+class TasksPanel:
+    def __init__(self, stage: Stage, session: Session, picking: Picking) -> None:
+        self._stage, self._session, self._picking, self._tasks = stage, session, picking, session.agent.tasks
+        self._selected = ""
+
+    def open(self) -> None:
+        if not (tasks := self._listed()):
+            raise PitonError("There is no background work.")
+        selected = next((task for task in tasks if task.status == "running"), tasks[-1]).id
+        picker = Picker(
+            "Tasks",
+            lambda: [_option(task) for task in self._listed()],
+            {"select:accept": self._open_task, "task:stop": self._stop},
+            [("select:accept", "open"), ("task:stop", "stop")],
+            context="Tasks",
+            title=lambda: f"{sum(task.status == 'running' for task in self._listed())} running",
+            selected=selected,
+            moved=self._show,
+        )
+        self._picking.open(picker)
+        self._show(selected)
+        self._stage.app.run_worker(self._refresh(self._picking.page))
+
+    def _listed(self) -> list[Task]:
+        """Oldest first, so that a new one never slips under the key that stops."""
+        return [task for task in self._tasks.all.values() if task.kind == "agent" or not task.to_background]
+
+    async def _refresh(self, page: object) -> None:
+        while self._picking.page is page:
+            self._show(self._selected)
+            self._stage.arrange()
+            await asyncio.sleep(REFRESH_SECONDS)
+
+    def _show(self, task_id: str) -> None:
+        self._selected = task_id
+        if (page := self._picking.page) and (task := self._tasks.all.get(task_id)):
+            page.preview = Viewport([Drawn(partial(wrap, _preview(task), words=False))], follows=True)
+
+    def _open_task(self, task_id: str) -> Stay | None:
+        task = self._tasks.all[task_id]
+        if task.kind == "agent":
+            return open_transcript(self._stage, self._session, self._picking, task)
+        if not task.output:
+            return Stay(("It has no output file.", "warning"))
+        self._stage.run(self._stage.edit(task.output, 1))
+        return STAY
+
+    def _stop(self, task_id: str) -> Stay:
+        if (task := self._tasks.all[task_id]).status != "running":
+            return Stay(("It has ended already.", "warning"))
+        self._stage.run(task.stop(True), holds_keys=False)
+        return STAY
+
+
+def _option(task: Task) -> Option:
+    age = short_duration((task.ended or time.monotonic()) - task.started)
+    facts = [task.name or task.facts.get("agent_type") or task.kind, task.status * (task.status != "running"), age]
+    return Option([MARKS[task.status], (task.description, "")], joined((fact, "inactive") for fact in facts), task.id)
+
+
+def _preview(task: Task) -> list[Span]:
+    if task.kind == "agent" or not task.output:
+        return [(f"{task.description}\n", "bold"), (task.activity or task.status, "inactive")]
+    return [(f"$ {task.facts.get('command', '')[:TAIL_BYTES]}\n", "bold"), _tail(task.output)]
+
+
+def _tail(path: Path) -> Span:
+    try:
+        with path.open("rb") as file:
+            file.seek(max(0, os.fstat(file.fileno()).st_size - TAIL_BYTES))
+            text = file.read(TAIL_BYTES).decode(errors="replace").strip("\n")
+    except OSError as error:
+        return f"Its output cannot be read: {error.strerror}.", "warning"
+    return (text, "") if text else ("No output yet.", "inactive")

@@ -1,0 +1,1 @@
+"""Commands and monitors that outlast their call."""

@@ -1,0 +1,1 @@
+"""Plugins' language servers."""

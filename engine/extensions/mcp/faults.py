@@ -1,0 +1,16 @@
+"""How a server can fail, as far as that decides what happens next."""
+
+from __future__ import annotations
+
+from typing import Any, Literal
+
+from ...data import PitonError
+
+Kind = Literal["final", "busy", "lost", "forgotten", "sign-in"]
+
+
+class Fault(PitonError):
+    def __init__(self, why: str, kind: Kind = "final", challenge: Any = None) -> None:
+        """`challenge` is what the server said about signing in."""
+        super().__init__(why)
+        self.kind, self.challenge = kind, challenge

@@ -1,0 +1,80 @@
+"""Every server that is declared for a session, the strongest scope first."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from ...config import layers
+from ...config.json_files import read_object
+from ...config.load import Config
+from ...config.watching import file_state
+from ...data import Json, PitonError
+from ...plugins.active import active_plugins
+from .entries import Entry, Scope, read_entries, servers_in
+from .flag import exclusive_file, flag_contents
+from .store import SERVERS, own_file, project_part
+
+
+class Declarations:
+    """Its methods read files, so call them in a thread."""
+
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        self._last_good: dict[Path, Json] = {}
+        self.problems: list[str] = []
+
+    def read(self, path: Path) -> Json:
+        try:
+            self._last_good[path] = read_object(path)
+        except PitonError as error:
+            self.problems.append(str(error))
+        return self._last_good.get(path, {})
+
+    def stamp(self) -> object:
+        """Changes when the entries may have."""
+        config = self._config
+        files = [config.paths.claude_state, own_file(config), *self._project_files()]
+        return list(map(file_state, files)), config.settings.generation, active_plugins(config)
+
+    def entries(self) -> list[Entry]:
+        self.problems = []
+        found: dict[str, Entry] = {}
+        for entry in self._all():
+            if not entry.plugin or all(other.endpoint != entry.endpoint for other in found.values()):
+                found.setdefault(entry.name, entry)
+        return list(found.values())
+
+    def _all(self) -> Iterator[Entry]:
+        config, flags, exclusive = self._config, self._config.flags, exclusive_file()
+        given = flag_contents(config)
+        yield from self._in(config.settings.managed("managedMcpServers"), "managed", "managed settings")
+        if exclusive.exists():
+            yield from self._in(self.read(exclusive).get(SERVERS), "managed", str(exclusive))
+            return
+        for origin, content in reversed(given):
+            yield from self._in(servers_in(content), "flag", origin)
+        if flags.strict_mcp or config.is_bare or config.is_safe_mode:
+            return
+        wanted = layers.SETTING_SOURCES if flags.setting_sources is None else flags.setting_sources
+        states = {config.short_name(path): self.read(path) for path in (own_file(config), config.paths.claude_state)}
+        for origin, state in states.items() if "local" in wanted else ():
+            yield from self._in(project_part(state, config).get(SERVERS), "local", origin)
+        project = [
+            entry
+            for path in (self._project_files() if "project" in wanted else ())
+            for entry in self._in(servers_in(self.read(path)), "project", config.short_name(path))
+        ]
+        yield from project if config.trusted else ()
+        for origin, state in states.items() if "user" in wanted else ():
+            yield from self._in(state.get(SERVERS), "user", origin)
+        for plugin in active_plugins(config):
+            yield from read_entries(plugin.mcp_servers, "plugin", plugin.id, config, self.problems, plugin)
+        yield from () if config.trusted else project  # last, so that they are listed but displace nothing
+
+    def _in(self, servers: object, scope: Scope, origin: str) -> list[Entry]:
+        return read_entries(servers, scope, origin, self._config, self.problems)
+
+    def _project_files(self) -> list[Path]:
+        cwd, root = self._config.project.cwd, self._config.project.root
+        return [folder / ".mcp.json" for folder in (cwd, *cwd.parents) if folder.is_relative_to(root)]

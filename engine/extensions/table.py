@@ -1,0 +1,19 @@
+"""Every extension, in the order of their tools."""
+
+from __future__ import annotations
+
+from ..extension import Extension
+from .background.extension import Background
+from .hook_handlers import HookHandlers
+from .lsp.extension import LanguageServers
+from .mcp.extension import Mcp
+from .plugin_host import PluginHost
+from .skills.extension import Skills
+from .subagents.extension import Subagents
+from .task_list.extension import TaskList
+from .web.extension import Web
+from .worktrees.extension import Worktrees
+
+EXTENSIONS: tuple[type[Extension], ...] = (
+    *(HookHandlers, Subagents, Skills, Background, TaskList, Web, Worktrees, LanguageServers, Mcp, PluginHost),
+)

@@ -1,0 +1,1 @@
+"""Git worktrees for a session or a subagent."""

@@ -1,0 +1,83 @@
+"""One run of a hook, as /hooks shows it, and the events that hooks add to a session's."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ..events import Emit, Event
+from .declared import Hook
+
+KEPT_RUNS, KEPT_CHARACTERS = 5, 10_000
+NAMED_AFTER_SECONDS = 0.4
+
+
+class Printed(NamedTuple):
+    """What a handler of any type gave back."""
+
+    stdout: str = ""
+    stderr: str = ""
+    status: int = 0
+    is_held_open: bool = False
+    """Whether a child that outlived the command might still have added to it."""
+
+
+@dataclass
+class Run:
+    input: str
+    started: float = field(default_factory=time.time)
+    seconds: float | None = None
+    outcome: str = "running"
+    has_failed: bool = False
+    stdout: str = ""
+    stderr: str = ""
+
+    def note(self, printed: Printed) -> None:
+        self.outcome = f"exit {printed.status}"
+        self.stdout, self.stderr = printed.stdout[:KEPT_CHARACTERS], printed.stderr[:KEPT_CHARACTERS]
+
+
+@dataclass
+class HookAwaited(Event):
+    text: str
+    """Empty once nothing is waited for."""
+
+
+@dataclass
+class TerminalSequence(Event):
+    sequence: str
+
+
+class Waits:
+    """Says which hook is being waited for, once that takes long enough to notice."""
+
+    def __init__(self, emit: Emit) -> None:
+        self._emit = emit
+        self._hooks: list[Hook] = []
+
+    @contextmanager
+    def named(self, hook: Hook) -> Iterator[None]:
+        has_begun = False
+
+        def begin() -> None:
+            nonlocal has_begun
+            has_begun = True
+            self._hooks.append(hook)
+            self._show()
+
+        timer = asyncio.get_running_loop().call_later(NAMED_AFTER_SECONDS, begin)
+        try:
+            yield
+        finally:
+            timer.cancel()
+            if has_begun:
+                self._hooks.remove(hook)
+                self._show()
+
+    def _show(self) -> None:
+        texts = (hook.fields.get("statusMessage") or f"Running the {hook}" for hook in reversed(self._hooks))
+        self._emit(HookAwaited(next(texts, "")))

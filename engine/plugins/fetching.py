@@ -1,0 +1,105 @@
+"""Getting a marketplace or a plugin with git. What a manifest says never reaches git as an option."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ..config.load import Config
+from ..data import Json, PitonError
+from ..files import make_private_folder
+from ..scripts import run_script
+
+GIT_SECONDS = 120
+GITHUB_REPOSITORY = re.compile(r"\w[\w.-]*/[\w.-]+")
+ADDRESS = re.compile(r"(?:(?:https?|ssh|git)://\w|file:///|/|\w[\w.-]*@\w[\w.-]*:)[^\x00-\x1f]*")
+REVISION = re.compile(r"\w[\w./@+-]*")
+# Set by a git hook that started Piton, they would aim these commands at the user's own repository.
+REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
+
+
+def git_address(source: Json, kinds: tuple[str, ...]) -> str:
+    """`kinds` are those that stand for a git repository here, since `url` does for plugins alone."""
+    if (kind := source.get("source")) not in kinds:
+        raise PitonError(f"Piton cannot fetch a source of the kind {kind}, only a folder or {', '.join(kinds)}.")
+    written = str(source.get("repo" if kind == "github" else "url", ""))
+    if GITHUB_REPOSITORY.fullmatch(written):
+        return f"https://github.com/{written.removesuffix('.git')}.git"
+    if kind == "github" or not ADDRESS.fullmatch(written):
+        raise PitonError(f"{written!r} is not {'owner/repository' if kind == 'github' else 'a git address'}.")
+    return written
+
+
+def git_revision(source: Json) -> str:
+    if not REVISION.fullmatch(revision := str(source.get("sha") or source.get("ref") or "HEAD")):
+        raise PitonError(f"{revision!r} is not a branch, a tag or a commit.")
+    return revision
+
+
+async def check_out(config: Config, source: Json, kinds: tuple[str, ...], folder: Path) -> None:
+    address, revision = git_address(source, kinds), git_revision(source)
+    folder.mkdir()
+    try:
+        await _git(config, folder, "init", "--template=")
+        await _git(config, folder, "remote", "add", "--", "origin", address)
+        await _git(config, folder, "fetch", "--depth=1", "--", "origin", revision)
+        await _git(config, folder, "checkout", "--detach", "FETCH_HEAD")
+        if (folder / ".gitmodules").exists():
+            await _git(config, folder, "submodule", "update", "--init", "--recursive")
+    except PitonError as error:
+        shown = re.sub(r"(?<=://)[^/@]*@", "", address)
+        raise PitonError(f"{revision} of {shown} could not be fetched: git {error}.") from error
+
+
+async def commit_of(config: Config, folder: Path) -> str:
+    return await _git(config, folder, "rev-parse", "HEAD") if (folder / ".git").exists() else ""
+
+
+@contextmanager
+def workbench(config: Config) -> Iterator[Path]:
+    """A temporary folder from which a finished download can be moved into place in one step."""
+    make_private_folder(config.paths.plugins)
+    with tempfile.TemporaryDirectory(prefix=".fetch-", dir=config.paths.plugins) as folder:
+        yield Path(folder)
+
+
+def move_into_place(folder: Path, place: Path) -> None:
+    """The folder must be on a workbench, where what it replaces is left."""
+    make_private_folder(place.parent)
+    if place.exists():
+        place.rename(folder.with_name("replaced"))
+    folder.rename(place)
+
+
+def copy_plugin(source: Path, target: Path, repository: Path) -> None:
+    """A link to elsewhere in its repository becomes a copy, and a link out of the repository is dropped."""
+    source, repository = source.resolve(), repository.resolve()
+    shutil.copytree(source, target, symlinks=True, ignore=shutil.ignore_patterns(".git"))
+    for link in [path for path in target.rglob("*") if path.is_symlink()]:
+        original = source / link.relative_to(target)
+        real = Path(os.path.realpath(original))
+        link.unlink()
+        if real.is_relative_to(source):
+            link.symlink_to(os.path.relpath(real, original.parent))
+        elif real.is_relative_to(repository) and real.exists() and ".git" not in real.relative_to(repository).parts:
+            if real.is_file():
+                shutil.copy(real, link)
+            else:
+                shutil.copytree(real, link, ignore=_links_and_git)
+
+
+def _links_and_git(folder: str, names: list[str]) -> list[str]:
+    return [name for name in names if name == ".git" or os.path.islink(os.path.join(folder, name))]
+
+
+async def _git(config: Config, folder: Path, *arguments: str) -> str:
+    env = {name: value for name, value in config.env.items() if name not in REPOSITORY_VARIABLES}
+    argv = ["git", "-c", f"core.hooksPath={os.devnull}", "-c", "core.autocrlf=false", *arguments]
+    return (
+        (await run_script(argv, env | {"GIT_TERMINAL_PROMPT": "0"}, cwd=folder, seconds=GIT_SECONDS)).decode().strip()
+    )
