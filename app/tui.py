@@ -27,6 +27,7 @@ from .controllers.views import Views
 from .controllers.wheel import Wheel
 from .driver import BackgroundKnown, TerminalDriver, translate_key
 from .launch import Launch
+from .screen import KeysFirstScreen
 
 WHEEL = {events.MouseScrollUp: "wheelup", events.MouseScrollDown: "wheeldown"}
 CURSOR_SHAPES = {"insert": 6, "replace": 4}
@@ -45,6 +46,7 @@ class PitonApp(App[str], inherit_bindings=False):
         self._disable_tooltips = self._disable_notifications = True
         self.config = launch.config
         self._wheel = Wheel()
+        self._only_screen = KeysFirstScreen(id="_default")
         self._shows_cursor = False
         self.keymap = keymap or Keymap.default()
         self.router = Router(self.keymap, self._key_layers)
@@ -60,6 +62,9 @@ class PitonApp(App[str], inherit_bindings=False):
     @property
     def wants_demo(self) -> bool:
         return self._onboarding.wants_demo
+
+    def get_default_screen(self) -> KeysFirstScreen:
+        return self._only_screen
 
     def compose(self) -> ComposeResult:
         with Horizontal():
@@ -91,6 +96,7 @@ class PitonApp(App[str], inherit_bindings=False):
         stage, chat = self._stage, self._controller if isinstance(self._controller, Chat) else None
         if isinstance(event, events.Key | events.Paste):
             stage.last_key, keystroke = time.monotonic(), None
+            self._only_screen.key_came()
             if isinstance(event, events.Key):
                 keystroke, text = translate_key(event)
                 self.router.press(keystroke, text)

@@ -62,6 +62,7 @@ def many_sessions() -> Figures:
         opening, searching = [], []
         with launch(space, api) as terminal:
             terminal.wait_ready()
+            terminal.send("\x15")
             terminal.pump(5)
             for run in range(RUNS):
                 terminal.send("/resume")

@@ -224,8 +224,7 @@ class Chat:
         tips = " · ".join(filter(None, ["/ for commands", self._stage.keymap.hint("app:help", "for help")]))
         banner = banner_block(VERSION, [self._session.status().folder, tips])
         self._views.transcript.begin(banner, str(self._session.config.project.cwd))
-        for event in [Notice(self._launch.notice, "warning")] * bool(self._launch.notice) + past:
-            self._views.transcript.show(event)
+        self._views.transcript.show_past([Notice(self._launch.notice, "warning")] * bool(self._launch.notice) + past)
 
     def _arrange(self) -> None:
         """What the user opened stays on top of the agent's question until they close it."""

@@ -60,6 +60,11 @@ class Transcript(Panel):
         if self._conversation.take(event):
             self.redraw(FRAME_SECONDS if isinstance(event, STREAMED) else 0)
 
+    def show_past(self, past: list[events.Event]) -> None:
+        for event in past:
+            self._conversation.take(event)
+        self.redraw()
+
     def set_view(self, *, unfolded: bool, focused: bool) -> None:
         """Also after a change to `detail`, or to the keys that the blocks name."""
         if (unfolded, focused) != (self.detail.unfolded, self._focused):
