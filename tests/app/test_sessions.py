@@ -76,16 +76,18 @@ async def test_the_picker_widens_to_worktrees_and_all_projects_and_goes_there(st
 
 
 async def test_branch_waits_for_the_turn_and_carries_the_draft_mode_and_model(configure, api):
-    api.scripts["a"] = [[text("word " * 20, chunk=5, pause=0.03)]]
+    api.scripts["a"] = [[text("word " * 20, chunk=5, pause=0.2)]]  # it must outlast the typing
     async with using(configure(), (140, 30)) as user:
         old = user.app.session
         old.set_model("sonnet")
         old.set_mode("plan")
         await user.press(*"/diff", "enter")
         await user.sees("Changes|No changes|Diff")
-        await user.press("escape", *"case-a", "enter", *"/branch Other way", "enter", *"queued", "enter")
-        await user.paste("line\n" * 30)
+        await user.press("escape", *"case-a", "enter")
         old_workers = set(user.app.workers)
+        assert old_workers
+        await user.press(*"/branch Other way", "enter", *"queued", "enter")
+        await user.paste("line\n" * 30)
         await user.waits_for(lambda: user.app.session is not old)
         await user.sees(r"word word(?s:.*)This is a copy(?s:.*)queued\n.*\[Pasted text #1")
         new = user.app.session
