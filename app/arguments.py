@@ -48,6 +48,12 @@ def build_parser() -> argparse.ArgumentParser:
     add("--mcp-config", metavar="FILE_OR_JSON", action="extend", nargs="+", help="more MCP servers")
     add("--strict-mcp-config", action="store_true", help="use only those")
     add("--plugin-dir", metavar="FOLDER", type=_folder, action="append", help="a plugin for this session")
+    add("--plugin-url", metavar="URL", action="append", help="a zipped plugin for this session")
+    channels = ("--channels", "--dangerously-load-development-channels")
+    add(*channels, metavar="SERVER", action="extend", nargs="+", help="let these MCP servers push events")
+    add("--advisor", metavar="MODEL", help="a model that the agent may consult")
+    add("--append-subagent-system-prompt", metavar="TEXT", default="", help="add to every subagent's system prompt")
+    add("--ax-screen-reader", action="store_true", help="plain lines of text in place of the screen")
     add("-w", "--worktree", metavar="NAME", nargs="?", const="", help="work in a git worktree")
     add("--disable-slash-commands", action="store_true", help="load no skills or command files")
     add("--init", dest="setup", action="store_const", const="init", help="run the Setup hooks first")
@@ -109,6 +115,10 @@ def flags_of(arguments: argparse.Namespace) -> Flags:
         worktree=given.get("worktree"),
         no_skills=given.get("disable_slash_commands", False),
         setup=given.get("setup"),
+        plugin_urls=tuple(given.get("plugin_url") or ()),
+        advisor=given.get("advisor"),
+        channels=listed(given.get("channels")),
+        subagent_prompt_end=given.get("append_subagent_system_prompt", ""),
         bare=given.get("bare", False),
         safe_mode=given.get("safe_mode", False),
     )

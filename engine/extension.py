@@ -52,6 +52,10 @@ class Extension:
     async def before_request(self, agent: Agent, touched: Sequence[Path]) -> None:
         """While no call is open: log what the model should know. `touched` are the files used since the last."""
 
+    async def wants_more(self, agent: Agent, answer: str) -> bool:
+        """The agent would end its turn with this answer. To have it go on, log why and return True."""
+        return False
+
     def follow_log(self) -> None:
         """The main agent has moved to another conversation, or to another point of this one."""
 

@@ -102,12 +102,16 @@ class Turn(Job):
                 return
 
     async def _is_kept_going(self) -> bool:
-        if self._result.reason != "completed" or not await must_go_on(
-            self._agent, self._result.text, self._stop_blocks
-        ):
+        agent, answer = self._agent, self._result.text
+        if self._result.reason != "completed":
             return False
-        self._stop_blocks += 1
-        return True
+        if await must_go_on(agent, answer, self._stop_blocks):
+            self._stop_blocks += 1
+            return True
+        for extension in agent.extensions:
+            if await extension.wants_more(agent, answer):
+                return True
+        return False
 
     async def _needs_reply(self) -> bool:
         """A command may need no reply, but calls that the model has made do."""

@@ -55,6 +55,11 @@ class Flags(NamedTuple):
     no_skills: bool = False
     setup: str | None = None
     """The Setup hooks' trigger."""
+    plugin_urls: tuple[str, ...] = ()
+    advisor: str | None = None
+    channels: tuple[str, ...] = ()
+    """Each `server:NAME` or `plugin:NAME@MARKETPLACE`."""
+    subagent_prompt_end: str = ""
 
 
 @dataclass
