@@ -19,7 +19,7 @@ from ..controllers.picking import STAY, Option, Picker, Picking
 from ..controllers.stage import Stage
 
 SHOWN_CHARACTERS, SHOWN_LINES = 1200, 12
-MAIN_FIELDS = ("type", "command", "args", "url", "server", "tool", "prompt")
+MAIN_FIELDS = ("type", "command", "args", "url", "server", "tool", "prompt", "name")
 
 
 async def open_panel(stage: Stage, session: Session, picking: Picking, argument: str) -> None:
@@ -76,7 +76,7 @@ def _details(hook: Hook, runs: list[Run]) -> Iterator[Block]:
     for run in runs:
         took = "" if run.seconds is None else f" · {run.seconds * 1000:,.0f} ms"
         when = time.strftime("%H:%M:%S", time.localtime(run.started))
-        yield paragraph((f"{when}{took} · ", "bold"), (run.outcome, "error" if run.has_failed else "bold"))
+        yield paragraph((f"{when}{took} · ", "bold"), (run.ending, "error" if run.has_failed else "bold"))
         for name, text in (("stdout", run.stdout), ("stderr", run.stderr), ("input", run.input)):
             if text.strip():
                 yield _line((f"{name} ", "inactive"), (_shortened(text.strip()), ""))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -21,6 +21,7 @@ NEEDED = {
     "mcp_tool": ("server", "tool"),
     "prompt": ("prompt",),
     "agent": ("prompt",),
+    "callback": ("name",),
 }
 FIELDS: dict[str, tuple[Any, str]] = {
     **dict.fromkeys(("type", "command", "url", "server", "tool", "prompt", "model"), (str, "text")),
@@ -31,6 +32,9 @@ FIELDS: dict[str, tuple[Any, str]] = {
     "timeout": (int | float, "a number of seconds"),
 }
 MODEL_SECONDS = {"prompt": 30, "agent": 60}
+
+Callback = Callable[[Json, str | None], Awaitable[Json]]
+"""Given what a command would read and the id of the call that it is about. Returns what a command would print."""
 
 
 class Origin(NamedTuple):
@@ -46,6 +50,7 @@ class Hook:
     fields: Json
     origin: Origin
     condition: Rule | None
+    call: Callback | None = None
 
     @property
     def type(self) -> str:
@@ -103,6 +108,15 @@ class Declared:
                 yield _hook(event, _matcher(event, group.get("matcher", "")), entry, origin)
             except PitonError as flaw:
                 self.problems.append(f"{origin.source.name}: a hook for {event} {flaw}, so it is ignored.")
+
+
+def callback_hook(event: str, matcher: str, fields: Json, source: Source, call: Callback) -> Hook:
+    try:
+        if event not in OCCASIONS:
+            raise PitonError("never runs, as Piton has no such event")
+        return Hook(event, _matcher(event, matcher), fields | {"type": "callback"}, Origin(source), None, call)
+    except PitonError as flaw:
+        raise PitonError(f"A hook for {event} {flaw}.") from None
 
 
 def _matcher(event: str, matcher: Any) -> str:

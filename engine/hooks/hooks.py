@@ -17,7 +17,7 @@ from ..environment import number
 from ..events import Emit, Notice
 from ..plugins.active import active_plugins
 from .answers import Verdict
-from .declared import Declared, Hook, Origin
+from .declared import Callback, Declared, Hook, Origin, callback_hook
 from .host import Host
 from .matching import applies
 from .runner import Runner
@@ -49,6 +49,7 @@ class Hooks:
         self._config, self._emit = config, emit
         self._configured, self._read_at = Declared(), None
         self._registered: dict[str, list[Hook]] = {}
+        self._callbacks: list[Hook] = []
         self._warned: set[str] = set()
         self._waits = Waits(emit)
         self._holds: list[asyncio.Task[object]] = []
@@ -56,7 +57,7 @@ class Hooks:
     @property
     def all(self) -> list[Hook]:
         own = [] if why_off(self._config) else [hook for hooks in self._registered.values() for hook in hooks]
-        return [*(self.parent.all if self.parent else self.configured().hooks), *own]
+        return [*(self.parent.all if self.parent else self.configured().hooks), *own, *self._callbacks]
 
     def configured(self) -> Declared:
         """Those of the settings and the plugins. What is wrong with them is said once."""
@@ -140,6 +141,15 @@ class Hooks:
             self._registered.pop(source, None)
 
         return remove
+
+    def add_callback(
+        self, event: str, matcher: str | None, timeout: float | None, blocks_on_failure: bool, call: Callback
+    ) -> None:
+        """Add one of the program that runs Piton, which no switch turns off. Raises PitonError for a bad one."""
+        fields: Json = {"name": f"callback {len(self._callbacks) + 1}"} | ({"timeout": timeout} if timeout else {})
+        fields |= {"onFailure": "block"} if blocks_on_failure else {}
+        source = Source("the host", self._config.project.cwd)
+        self._callbacks.append(callback_hook(event, matcher or "", fields, source, call))
 
     def hold_turns(self, work: Coroutine[Any, Any, object]) -> None:
         """Start something that the next turn waits for."""

@@ -37,16 +37,20 @@ class Runner:
         self._config, self._commands = config, Commands(config)
         self.env_file = EnvFile(config)
         self.watch: Callable[[list[Path]], None] = lambda paths: None
-        self.handlers: dict[str, Handler] = {"command": self._command, "http": self._post}
+        self.handlers: dict[str, Handler] = {"command": self._command, "http": self._post, "callback": _call_back}
         """By type. Those that need a model or a server are added once the agent is ready."""
         self.runs: dict[tuple[str, ...], deque[Run]] = defaultdict(lambda: deque(maxlen=KEPT_RUNS))
         """By each hook's key, the newest first."""
+        self.listeners: list[Callable[[Run], None]] = []
+        """Each is given a run as it starts, and again once it has ended."""
         self._tasks: set[asyncio.Task[Any]] = set()
 
     async def run(self, hook: Hook, event: Json, agent: Any, seconds: float | None) -> tuple[Verdict, Printed | None]:
         """Without what was printed if the hook failed."""
-        run = Run(as_json(event)[:KEPT_CHARACTERS])
+        target = event.get(OCCASIONS[hook.event].target)
+        run = Run(hook.event, f"{hook.event}:{target}" if target else hook.event, as_json(event)[:KEPT_CHARACTERS])
         self.runs[hook.key].appendleft(run)
+        self._publish(run)
         try:
             if hook.type not in self.handlers:
                 raise PitonError("cannot run before the session has started")
@@ -55,17 +59,19 @@ class Runner:
             run.note(printed)
             return read_answer(hook, printed), printed
         except asyncio.CancelledError:
-            run.outcome = "was interrupted"
+            run.outcome, run.ending = "cancelled", "was interrupted"
             raise
         except Exception as error:
             timed_out = isinstance(error, TimeoutError)
             why = str(error) if isinstance(error, PitonError) else f"failed ({type(error).__name__}: {error})"
             why = why if why[:1].islower() else f"failed: {why}"
-            run.outcome, run.has_failed = f"was stopped after {seconds or 0:g} s" if timed_out else why, True
-            return read_failure(hook, run.outcome, timed_out=timed_out), None
+            run.outcome, run.has_failed = "cancelled" if timed_out else "error", True
+            run.ending = f"was stopped after {seconds or 0:g} s" if timed_out else why
+            return read_failure(hook, run.ending, timed_out=timed_out), None
         finally:
             run.seconds = time.time() - run.started
             logger.debug("%s: %s", hook, run)
+            self._publish(run)
 
     def spawn(self, work: Coroutine[Any, Any, object]) -> asyncio.Task[object]:
         """Let it go on in the background, until the session ends."""
@@ -81,6 +87,10 @@ class Runner:
         self._commands.close()
         self.env_file.close()
 
+    def _publish(self, run: Run) -> None:
+        for listener in self.listeners:
+            listener(run)
+
     async def _command(self, hook: Hook, event: Json, _: Any) -> Printed:
         variables = {"CLAUDE_CODE_SESSION_ID": event.get("session_id", "")}
         variables |= {"CLAUDE_EFFORT": event["effort"]["level"]} if "effort" in event else {}
@@ -90,3 +100,8 @@ class Runner:
     async def _post(self, hook: Hook, event: Json, _: Any) -> Printed:
         posts = await asyncio.to_thread(importlib.import_module, ".posts", __package__)
         return await posts.post(hook, as_json(event), self._config)
+
+
+async def _call_back(hook: Hook, event: Json, _: Any) -> Printed:
+    assert hook.call
+    return Printed(as_json(await hook.call(json.loads(as_json(event)), event.get("tool_use_id")) or {}))

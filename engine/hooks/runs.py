@@ -7,7 +7,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
+from uuid import uuid4
 
 from ..events import Emit, Event
 from .declared import Hook
@@ -28,16 +29,25 @@ class Printed(NamedTuple):
 
 @dataclass
 class Run:
+    event: str
+    name: str
+    """The event and what its matcher was tried on, such as `PreToolUse:Bash`."""
     input: str
+    id: str = field(default_factory=lambda: str(uuid4()))
     started: float = field(default_factory=time.time)
     seconds: float | None = None
-    outcome: str = "running"
+    outcome: Literal["running", "success", "error", "cancelled"] = "running"
+    ending: str = "running"
+    """In words."""
     has_failed: bool = False
+    """An exit status that means something is no failure."""
+    exit_code: int | None = None
     stdout: str = ""
     stderr: str = ""
 
     def note(self, printed: Printed) -> None:
-        self.outcome = f"exit {printed.status}"
+        self.outcome = "error" if printed.status else "success"
+        self.exit_code, self.ending = printed.status, f"exit {printed.status}"
         self.stdout, self.stderr = printed.stdout[:KEPT_CHARACTERS], printed.stderr[:KEPT_CHARACTERS]
 
 

@@ -68,7 +68,8 @@ class Policy:
     def offers(self, tool: str, kind: str) -> bool:
         """A tool that is denied outright is not shown to the model."""
         denial = self._book().governing("deny", tool, kind).bare
-        return self._is_listed(tool) and (not denial or denial in self._all_withheld())  # the list outlasts those
+        passing = self._main._granted + self._all_withheld()  # the list of tools outlasts these
+        return self._is_listed(tool) and (not denial or denial in passing)
 
     def decide(
         self,
@@ -112,14 +113,20 @@ class Policy:
         return "hidden" if places.blocks_outside_reads else "open" if places.read_rule(names) else "outside"
 
     def accept(self, grant: Grant) -> None:
-        main = self._main
-        main._granted = tuple(dict.fromkeys([*main._granted, *self._parsed("allow", grant.rules, SESSION)]))
+        self.remember("allow", grant.rules)
         if grant.command:
             self._approved_commands.add(grant.command)
-        main.mode = grant.mode or main.mode
+        self._main.mode = grant.mode or self._main.mode
 
-    def forget(self, rule_text: str) -> None:
-        self._main._granted = tuple(rule for rule in self._main._granted if rule.text != rule_text.strip())
+    def remember(self, verdict: Verdict, rules: Sequence[str]) -> None:
+        """For this session."""
+        self._main._granted = tuple(dict.fromkeys([*self._main._granted, *self._parsed(verdict, rules, SESSION)]))
+
+    def forget(self, rule_text: str, verdict: Verdict | None = None) -> None:
+        main, text = self._main, rule_text.strip()
+        main._granted = tuple(
+            rule for rule in main._granted if rule.text != text or verdict not in (None, rule.verdict)
+        )
 
     def lend(self, rules: Sequence[str], source: str) -> None:
         """Allow rules for this agent alone, in place of those that the source lent before."""

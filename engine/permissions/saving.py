@@ -34,15 +34,31 @@ def remove_rule(config: Config, path: Path, verdict: str, rule: str) -> None:
     update_object(path, remove, config.paths)
 
 
+def save_mode(config: Config, path: Path, mode: str) -> None:
+    def save(settings: Json) -> None:
+        group = _permissions(settings, path)
+        group[_as_spelt("defaultMode", group)] = mode
+
+    update_object(path, save, config.paths)
+
+
 def _rule_list(settings: Json, verdict: str, path: Path) -> list[object]:
-    """Under the keys as the file spells them."""
-    group = settings.setdefault(next((key for key in settings if key.lower() == "permissions"), "permissions"), {})
-    if isinstance(group, dict):
-        key = next((key for key in group if key.lower() == verdict), verdict)
-        group[key] = [group[key]] if isinstance(group.get(key), str) else group.get(key) or []
-        if isinstance(group[key], list):
-            return group[key]
-    raise PitonError(f"{path} could not be saved: permissions.{verdict} is not a list.")
+    group = _permissions(settings, path)
+    key = _as_spelt(verdict, group)
+    group[key] = [group[key]] if isinstance(group.get(key), str) else group.get(key) or []
+    if not isinstance(group[key], list):
+        raise PitonError(f"{path} could not be saved: permissions.{verdict} is not a list.")
+    return group[key]
+
+
+def _permissions(settings: Json, path: Path) -> Json:
+    if not isinstance(group := settings.setdefault(_as_spelt("permissions", settings), {}), dict):
+        raise PitonError(f"{path} could not be saved: permissions is not an object.")
+    return group
+
+
+def _as_spelt(key: str, group: Json) -> str:
+    return next((written for written in group if written.lower() == key.lower()), key)
 
 
 def _keep_out_of_git(config: Config) -> None:

@@ -20,7 +20,7 @@ from ..history.fold import text_of
 from ..history.hunks import bytes_diff, unified_text
 from ..hooks.hooks import Hooks, Verdict
 from ..hooks.matching import PATH_FIELDS
-from ..hooks.permission_updates import apply_update, suggestions
+from ..hooks.permission_updates import apply_updates, suggestions
 from ..permissions.decision import Decision, Grant
 from .base import Proposal, Seen, ToolContext, ToolError, ToolResult
 from .call import Call
@@ -37,7 +37,7 @@ class CallHooks:
 
     async def before(self, call: Call, access: Access) -> Decision | None:
         """What the hooks decide, if anything. They may refuse the call, which finishes it, or replace its input."""
-        verdict = await self._fire("PreToolUse", call, tool_use_id=call.id)
+        verdict = await self._fire("PreToolUse", call)
         if self._refuses("PreToolUse", call, verdict, access):
             return None
         if (updated := verdict.specific.get("updatedInput")) is not None:
@@ -65,15 +65,8 @@ class CallHooks:
             call.block = call.block | {"input": updated}
         elif call.name == "AskUserQuestion":  # answers that the model made up are not the hook's
             call.is_approved = False
-        for update in updates if isinstance(updates := decision.get("updatedPermissions"), list) else ():
-            if call.name == "ExitPlanMode" and isinstance(update, dict) and update.get("type") == "setMode":
-                call.mode_after = str(update.get("mode"))
-                continue
-            try:
-                await asyncio.to_thread(apply_update, update, self._config, self._gate.policy)
-            except PitonError as error:
-                call.emit(Notice(f"A PermissionRequest hook's updatedPermissions failed. {error}", "warning"))
-            call.emit(StatusChanged())
+        if isinstance(updates := decision.get("updatedPermissions"), list):
+            await self._update_permissions(call, updates)
 
     async def ask(self, call: Call, question: Question) -> Answer | None:
         """A tool's own question, which a hook may have answered already."""
@@ -84,7 +77,7 @@ class CallHooks:
         return await self.context.ask(question)
 
     async def denied(self, call: Call, reason: str) -> None:
-        verdict = await self._fire("PermissionDenied", call, tool_use_id=call.id, reason=reason)
+        verdict = await self._fire("PermissionDenied", call, reason=reason)
         if verdict.specific.get("retry") is True:
             self._hooks.pass_on("PermissionDenied", [f"You may try the refused {call.name} call again."])
 
@@ -98,7 +91,7 @@ class CallHooks:
         fields = {"tool_response": result.output} if call.outcome == "done" else {"error": error, "is_interrupt": False}
         fields |= {"duration_ms": round((time.monotonic() - call.started) * 1000)} if call.started else {}
         recorder = None if call.tool.is_parallel else self._recorder
-        verdict = await self._fire(event, call, recorder, tool_use_id=call.id, **fields)
+        verdict = await self._fire(event, call, recorder, **fields)
         self._hooks.pass_on(event, [verdict.blocked])
         if verdict.blocked:
             call.emit(Notice(f"A {event} hook objects: {verdict.blocked}", "warning"))
@@ -111,13 +104,18 @@ class CallHooks:
         """Why the turn must end, if so."""
         if not self._hooks.has("PostToolBatch"):
             return None
-        described = [
-            self._described(call) | {"tool_use_id": call.id, "tool_response": call.result and call.result.content}
-            for call in calls
-        ]
+        described = [self._described(call) | {"tool_response": call.result and call.result.content} for call in calls]
         verdict = await self._hooks.fire_as_step(self._recorder, "PostToolBatch", tool_calls=described)
         self._hooks.pass_on("PostToolBatch", verdict.context)
         return verdict.stop or verdict.blocked
+
+    async def _update_permissions(self, call: Call, updates: list[Any]) -> None:
+        modes = [update for update in updates if isinstance(update, dict) and update.get("type") == "setMode"]
+        if call.name == "ExitPlanMode" and modes:  # the tool changes the mode itself
+            call.mode_after, updates = str(modes[-1].get("mode")), [it for it in updates if it not in modes]
+        for problem in await apply_updates(updates, self._config, self._gate.policy):
+            call.emit(Notice(f"A PermissionRequest hook's updatedPermissions failed. {problem}", "warning"))
+        call.emit(StatusChanged())
 
     async def _fire(self, event: str, call: Call, recorder: Recorder | None = None, **fields: Any) -> Verdict:
         if not self._hooks.has(event):
@@ -145,7 +143,7 @@ class CallHooks:
         if call.name == "ExitPlanMode" and planning:
             with suppress(PitonError):  # the tool will name the cause
                 arguments = {"plan": planning.read()} | arguments | {"planFilePath": str(planning.file)}
-        return {"tool_name": call.name, "tool_input": arguments}
+        return {"tool_name": call.name, "tool_input": arguments, "tool_use_id": call.id}
 
     def _rewritten(self, proposal: Proposal) -> str:
         """What the model must know of a file that a hook, such as a formatter, changed after it was written."""

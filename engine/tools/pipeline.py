@@ -203,6 +203,7 @@ class Pipeline:
         if call.proposal:
             return await self._apply(call, call.proposal, context)
         assert isinstance(tool, RunningTool)
+        self.shell.extra_folders = self._config.working_folders[1:]
         result = await tool.run(args, context)
         return call.finish("failed" if result.is_error else "done", result)
 
