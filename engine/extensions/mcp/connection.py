@@ -19,6 +19,7 @@ from pydantic import BaseModel
 from ... import VERSION
 from ...data import Json, PitonError
 from .faults import Fault
+from .hosted import in_host
 from .remote import REFUSALS, over_http
 from .stdio import child_process
 
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from .server import Server
 
 LISTS = ("tools", "prompts", "resources")
+TRANSPORTS = {"stdio": child_process, "sdk": in_host}
 MOST_PAGES = 100
 NOT_STREAMABLE = (400, 404, 405)
 SETTLE_SECONDS = 0.1
@@ -50,6 +52,7 @@ class Connection:
             async with AsyncExitStack() as stack:
                 self._client = client = await self._negotiate(stack)
                 self._server.instructions = client.instructions or ""
+                self._server.identity = _json(client.server_info) if client.server_info else {}
                 await self._list()
                 for work in (self._follow_changes(), self._listen()):
                     stack.callback(asyncio.create_task(work).cancel)
@@ -86,7 +89,7 @@ class Connection:
 
     async def _negotiate(self, stack: AsyncExitStack) -> Client:
         server, kind = self._server, self._server.entry.spec.type
-        is_legacy = kind == "sse" or server.config.env.get("MCP_PROTOCOL_NEGOTIATION") == "legacy"
+        is_legacy = kind in ("sse", "sdk") or server.config.env.get("MCP_PROTOCOL_NEGOTIATION") == "legacy"
         try:
             return await stack.enter_async_context(self._new_client(kind, is_legacy))
         except Exception:
@@ -99,7 +102,7 @@ class Connection:
     def _new_client(self, kind: str, is_legacy: bool) -> Client:
         server = self._server
         return Client(
-            child_process(server) if kind == "stdio" else over_http(server, kind, self._note_status),
+            TRANSPORTS[kind](server) if kind in TRANSPORTS else over_http(server, kind, self._note_status),
             mode="legacy" if is_legacy else "auto",
             client_info=types.Implementation(name="piton", version=VERSION),
             list_roots_callback=self._roots,

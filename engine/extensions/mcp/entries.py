@@ -38,7 +38,7 @@ class OAuthFields(Fields):
 
 
 class Spec(Fields):
-    type: Literal["stdio", "http", "sse"] = "stdio"
+    type: Literal["stdio", "http", "sse", "sdk"] = "stdio"
     command: str = ""
     args: list[str] = []
     env: dict[str, str] = {}
@@ -51,7 +51,7 @@ class Spec(Fields):
 
     @property
     def is_remote(self) -> bool:
-        return self.type != "stdio"
+        return self.type not in ("stdio", "sdk")
 
     @property
     def address(self) -> str:
@@ -79,7 +79,14 @@ class Entry(NamedTuple):
 
 
 def read_entries(
-    servers: Any, scope: Scope, origin: str, config: Config, problems: list[str], plugin: Plugin | None = None
+    servers: Any,
+    scope: Scope,
+    origin: str,
+    config: Config,
+    problems: list[str],
+    plugin: Plugin | None = None,
+    *,
+    is_hosted: bool = False,
 ) -> list[Entry]:
     if not isinstance(servers or {}, dict):
         problems.append(f"{origin}: mcpServers must be an object.")
@@ -87,7 +94,7 @@ def read_entries(
     entries = []
     for name, fields in (servers or {}).items():
         try:
-            if written := parse_spec(name, fields):
+            if written := parse_spec(name, fields, is_hosted=is_hosted):
                 spec = _expanded(written, config, plugin, remarks := [])
                 entries.append(
                     Entry(f"plugin:{plugin.name}:{name}" if plugin else name, scope, origin, written, spec, plugin)
@@ -98,15 +105,15 @@ def read_entries(
     return entries
 
 
-def parse_spec(name: str, fields: Any) -> Spec | None:
-    """None for a placeholder, and for a server that lives in an SDK host."""
+def parse_spec(name: str, fields: Any, *, is_hosted: bool = False) -> Spec | None:
+    """None for a placeholder, and for a server of the type sdk unless its host is there."""
     if not isinstance(fields, dict):
         raise PitonError(f"the server {name} must be an object")
     if name in RESERVED:
         raise PitonError(f"the name {name} is reserved")
     fields = {key: value for key, value in fields.items() if value is not None}
     kind = str(fields.get("type", "stdio")).lower().replace("streamable-http", "http")
-    if kind == "sdk" or (fields.get("url") == "" and "command" not in fields):
+    if (kind == "sdk" and not is_hosted) or (fields.get("url") == "" and "command" not in fields):
         return None
     if kind == "ws":
         raise PitonError(f"the server {name} uses WebSocket, which Piton lacks")
@@ -117,7 +124,7 @@ def parse_spec(name: str, fields: Any) -> Spec | None:
     except ValidationError as error:
         fault = error.errors()[0]
         raise PitonError(f"the server {name} has a wrong {fault['loc'][0]} ({fault['msg']})") from None
-    if not (spec.url if spec.is_remote else spec.command):
+    if kind != "sdk" and not (spec.url if spec.is_remote else spec.command):
         raise PitonError(f"the server {name} needs a {'url' if spec.is_remote else 'command'}")
     return spec
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Coroutine, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -41,6 +41,7 @@ class Mcp(Extension):
         self._chores: set[asyncio.Task[None]] = set()
         self._said: set[str] = set()
         self._roots = self.config.working_folders
+        self._reserved: set[str] = set()
 
     async def start(self) -> None:
         await self.refresh()
@@ -74,7 +75,7 @@ class Mcp(Extension):
                 tools += (ListResources(agent, servers, defers), ReadResource(agent, servers, defers))
             offers = {offer.name: (each, offer) for each in reversed(servers.values()) for offer in each.offers}
             self._tools[agent.id, defers] = tools + [
-                ServerTool(agent, *offers[name], defers) for name in sorted(offers)
+                ServerTool(agent, *offers[name], defers) for name in sorted(offers.keys() - self._reserved)
             ]
         return self._tools[agent.id, defers]
 
@@ -115,6 +116,15 @@ class Mcp(Extension):
         if reply.get("isError"):
             raise PitonError(f"{tool} of the MCP server {server} failed: {text_in(reply['content'])}")
         return text_in(reply["content"])
+
+    def reserve(self, name: str) -> Callable[[Json], Awaitable[str]]:
+        """Hide a tool from the model, and give the means to call it outside the pipeline. Raises PitonError."""
+        self._reserved.add(name)
+        self._tools.clear()
+        for server in self.servers.all.values():
+            for offer in (offer for offer in server.offers if offer.name == name):
+                return partial(self.call, server.name, offer.own_name, waits=True)
+        raise PitonError(f"No connected MCP server has the tool {name}.")
 
     async def open_for(self, agent: Agent, servers: Json) -> None:
         """Connect servers, given as in .mcp.json, for one subagent alone."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import httpx2
 from mcp.client.sse import sse_client
@@ -17,7 +17,7 @@ from ...data import PitonError
 from ...model.network import Transport
 from ...scripts import in_shell, run_script
 from .oauth import SignIn
-from .stdio import LONGEST_MESSAGE_BYTES
+from .wire import LONGEST_MESSAGE_BYTES, Streams
 
 if TYPE_CHECKING:
     from .server import Server
@@ -30,7 +30,7 @@ REFUSALS = (401, 403)
 
 
 @asynccontextmanager
-async def over_http(server: Server, kind: str, on_status: Callable[[int], None]) -> AsyncIterator[tuple[Any, Any]]:
+async def over_http(server: Server, kind: str, on_status: Callable[[int], None]) -> AsyncIterator[Streams]:
     async def note_status(response: httpx2.Response) -> None:
         if response.request.method != "DELETE":
             on_status(response.status_code)

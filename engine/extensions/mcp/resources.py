@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from ...agent import Agent
 from ...context.system_prompt import note
 from ...data import Json, PitonError, defused
-from ...tools.base import FreeTool, ToolContext, ToolError, ToolInput, ToolResult
+from ...tools.base import FreeTool, InputT, ToolContext, ToolError, ToolInput, ToolResult
 from .output import Output
 from .server import Server
 
@@ -26,13 +26,15 @@ class ReadInput(ToolInput):
     uri: str
 
 
-class ListResources(FreeTool[ListInput]):
+class ResourceTool(FreeTool[InputT]):
+    def __init__(self, agent: Agent, servers: Mapping[str, Server], defers: bool) -> None:
+        self._config, self._servers, self.is_deferred = agent.config, servers, defers
+
+
+class ListResources(ResourceTool[ListInput]):
     name = "ListMcpResourcesTool"
     description = "List the resources (documents and data) of one MCP server, or of all."
     input_model = ListInput
-
-    def __init__(self, agent: Agent, servers: Mapping[str, Server], defers: bool) -> None:
-        self._config, self._servers, self.is_deferred = agent.config, servers, defers
 
     async def run(self, args: ListInput, context: ToolContext) -> ToolResult:
         found = list(listed([_named(self._servers, args.server)] if args.server else self._servers.values()))
@@ -41,13 +43,10 @@ class ListResources(FreeTool[ListInput]):
         return await asyncio.to_thread(Output(self._config, context.scratch).result, reply)
 
 
-class ReadResource(FreeTool[ReadInput]):
+class ReadResource(ResourceTool[ReadInput]):
     name = "ReadMcpResourceTool"
     description = "Read one resource of an MCP server. Binary content is saved to a file."
     input_model = ReadInput
-
-    def __init__(self, agent: Agent, servers: Mapping[str, Server], defers: bool) -> None:
-        self._config, self._servers, self.is_deferred = agent.config, servers, defers
 
     async def run(self, args: ReadInput, context: ToolContext) -> ToolResult:
         try:

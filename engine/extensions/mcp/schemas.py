@@ -21,8 +21,12 @@ class Offer(NamedTuple):
     own_name: str
     description: str
     schema: Json
-    is_read_only: bool
+    hints: Json
     meta: Json
+
+    @property
+    def is_read_only(self) -> bool:
+        return self.hints.get("readOnlyHint", False)
 
 
 def full_name(server: str, name: str) -> str:
@@ -48,8 +52,8 @@ def offers_of(server: str, tools: list[Json], config: Config) -> tuple[list[Offe
             left_out.append(f"{tool['name'][:LONGEST_NAME]} ({error})")
             continue
         description = shortened(tool.get("description") or tool["name"], config) + alternatives
-        is_read_only = tool.get("annotations", {}).get("readOnlyHint", False)
-        offers[name] = Offer(name, tool["name"], description, schema, is_read_only, tool.get("_meta", {}))
+        hints, meta = tool.get("annotations", {}), tool.get("_meta", {})
+        offers[name] = Offer(name, tool["name"], description, schema, hints, meta)
     return list(offers.values()), left_out
 
 

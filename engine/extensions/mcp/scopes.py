@@ -23,6 +23,9 @@ class Declarations:
         self._config = config
         self._last_good: dict[Path, Json] = {}
         self.problems: list[str] = []
+        self.added: Json = {}
+        """By an SDK host, as the session runs."""
+        self.is_hosted = False
 
     def read(self, path: Path) -> Json:
         try:
@@ -35,7 +38,13 @@ class Declarations:
         """Changes when the entries may have."""
         config = self._config
         files = [config.paths.claude_state, own_file(config), *self._project_files()]
-        return list(map(file_state, files)), config.settings.generation, active_plugins(config)
+        return (
+            list(map(file_state, files)),
+            config.settings.generation,
+            active_plugins(config),
+            self.added,
+            self.is_hosted,
+        )
 
     def entries(self) -> list[Entry]:
         self.problems = []
@@ -47,7 +56,7 @@ class Declarations:
 
     def _all(self) -> Iterator[Entry]:
         config, flags, exclusive = self._config, self._config.flags, exclusive_file()
-        given = flag_contents(config)
+        given = [*flag_contents(config), ("The host", {SERVERS: self.added})]
         yield from self._in(config.settings.managed("managedMcpServers"), "managed", "managed settings")
         if exclusive.exists():
             yield from self._in(self.read(exclusive).get(SERVERS), "managed", str(exclusive))
@@ -73,7 +82,8 @@ class Declarations:
         yield from () if config.trusted else project  # last, so that they are listed but displace nothing
 
     def _in(self, servers: object, scope: Scope, origin: str) -> list[Entry]:
-        return read_entries(servers, scope, origin, self._config, self.problems)
+        is_hosted = self.is_hosted and scope == "flag"
+        return read_entries(servers, scope, origin, self._config, self.problems, is_hosted=is_hosted)
 
     def _project_files(self) -> list[Path]:
         cwd, root = self._config.project.cwd, self._config.project.root

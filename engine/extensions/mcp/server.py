@@ -28,6 +28,9 @@ FIRST_RETRIES, LATER_RETRIES, FIRST_DELAY_SECONDS = 3, 5, 1.0
 LONGEST_TURN_SECONDS = 2
 CLOSING_SECONDS = 2
 
+Carrier = Callable[[str, Json], Awaitable[Json]]
+"""Takes a message to the named server of an SDK host, and brings its answer. May raise PitonError."""
+
 
 class Host(NamedTuple):
     """What a server needs of whoever runs it."""
@@ -35,6 +38,7 @@ class Host(NamedTuple):
     changed: Callable[[Server], None] = lambda server: None
     session_id: Callable[[], str] = str
     elicit: Callable[[str, Json], Awaitable[Json]] | None = None
+    carry: Carrier | None = None
 
 
 class Server:
@@ -43,6 +47,7 @@ class Server:
         self.status, self.problem = bar or ("pending", "")
         """Besides those of a bar: pending, connected, needs-auth and failed."""
         self.output = self.instructions = self.dropped = ""
+        self.identity: Json = {}
         self.offers: list[Offer] = []
         """Its tools. They outlast a failure, so that the prompt cache does too."""
         self.left_out: list[str] = []

@@ -6,12 +6,12 @@ import asyncio
 from collections.abc import Iterable
 
 from ...config.load import Config
-from ...data import PitonError
+from ...data import Json, PitonError
 from ...environment import number
 from .admission import Bar, bar_to, save_approval, save_switch
 from .entries import Entry
 from .scopes import Declarations
-from .server import Host, Server
+from .server import Carrier, Host, Server
 from .store import own_file, project_part
 
 
@@ -31,6 +31,16 @@ class Servers:
     @property
     def problems(self) -> list[str]:
         return list(dict.fromkeys(self._declarations.problems))
+
+    @property
+    def added(self) -> Json:
+        return self._declarations.added
+
+    def add_only(self, servers: Json) -> None:
+        self._declarations.added = servers
+
+    def carry_by(self, carry: Carrier) -> None:
+        self._host, self._declarations.is_hosted = self._host._replace(carry=carry), True
 
     def named(self, name: str) -> Server:
         if name not in self.all:

@@ -11,45 +11,35 @@ import signal
 from asyncio.subprocess import PIPE, Process
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from typing import TYPE_CHECKING, Any
-
-import anyio
-from anyio.streams.memory import MemoryObjectReceiveStream, MemoryObjectSendStream
-from mcp.shared.message import SessionMessage
-from mcp_types import jsonrpc_message_adapter
+from functools import partial
+from typing import TYPE_CHECKING
 
 from ...data import PitonError
 from ...environment import is_on
+from .wire import JUNK_PAUSE_SECONDS, LONGEST_MESSAGE_BYTES, Streams, wire
 
 if TYPE_CHECKING:
     from .server import Server
 
-LONGEST_MESSAGE_BYTES = 64 * 1024 * 1024
-JUNK_PAUSE_SECONDS = 0.002
 GRACE_SECONDS = 0.5
 BASELINE = ("HOME", "LOGNAME", "PATH", "SHELL", "TERM", "USER", "LANG", "TMPDIR")
 
 
 @asynccontextmanager
-async def child_process(server: Server) -> AsyncIterator[tuple[Any, Any]]:
+async def child_process(server: Server) -> AsyncIterator[Streams]:
     process = await _start(server)
-    received, incoming = anyio.create_memory_object_stream[SessionMessage](0)
-    outgoing, to_send = anyio.create_memory_object_stream[SessionMessage](0)
-    work = (_receive(process, received, server), _send(process, to_send), _keep_errors(process, server))
-    pumps = list(map(asyncio.create_task, work))
+    errors = asyncio.create_task(_keep_errors(process, server))
     try:
-        yield incoming, outgoing
+        async with wire(server, _lines(process, server), partial(_send, process)) as streams:
+            try:
+                yield streams
+            finally:
+                await _ask_to_end(process)
     finally:
-        try:
-            await _ask_to_end(process)
-        finally:
-            _signal(process, signal.SIGKILL)
-            for pump in pumps:
-                pump.cancel()
-            await _ended(process)
-            process._transport.close()  # pyright: ignore[reportAttributeAccessIssue]
-            for stream in (received, incoming, outgoing, to_send):
-                stream.close()
+        _signal(process, signal.SIGKILL)
+        errors.cancel()
+        await _ended(process)
+        process._transport.close()  # pyright: ignore[reportAttributeAccessIssue]
 
 
 async def _start(server: Server) -> Process:
@@ -75,31 +65,23 @@ async def _start(server: Server) -> Process:
         raise PitonError(f"{entry.written.command} could not be started: {why}.") from None
 
 
-async def _receive(process: Process, received: MemoryObjectSendStream[SessionMessage], server: Server) -> None:
+async def _lines(process: Process, server: Server) -> AsyncIterator[bytes]:
     assert process.stdout
-    with received, suppress(anyio.BrokenResourceError):
-        try:
-            while line := await process.stdout.readline():
-                text = line.decode(errors="replace")
-                try:
-                    message = jsonrpc_message_adapter.validate_json(text, by_name=False)
-                except ValueError:
-                    server.keep_output(f"(not MCP, on stdout) {text[:200].rstrip()}\n")
-                    await asyncio.sleep(JUNK_PAUSE_SECONDS)  # a flood must not hold up the screen
-                else:
-                    await received.send(SessionMessage(message))
-        except ValueError:
-            return server.drop(f"It sent a message of more than {LONGEST_MESSAGE_BYTES >> 20} MB.")
+    try:
+        while line := await process.stdout.readline():
+            yield line
+    except ValueError:
+        server.drop(f"It sent a message of more than {LONGEST_MESSAGE_BYTES >> 20} MB.")
+    else:
         status = await _ended(process)
-        return server.drop("It closed its output." if status is None else f"It ended with status {status}.")
+        server.drop("It closed its output." if status is None else f"It ended with status {status}.")
 
 
-async def _send(process: Process, to_send: MemoryObjectReceiveStream[SessionMessage]) -> None:
+async def _send(process: Process, text: str) -> None:
     assert process.stdin
-    async for sent in to_send:
-        with suppress(OSError):  # the reader tells of its death
-            process.stdin.write(sent.message.model_dump_json(by_alias=True, exclude_unset=True).encode() + b"\n")
-            await process.stdin.drain()
+    with suppress(OSError):  # the reader tells of its death
+        process.stdin.write(f"{text}\n".encode())
+        await process.stdin.drain()
 
 
 async def _keep_errors(process: Process, server: Server) -> None:

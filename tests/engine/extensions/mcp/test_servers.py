@@ -56,7 +56,7 @@ async def test_a_server_that_dies_hangs_or_writes_junk_costs_only_itself(work, a
         "chatty": "",
         "old": "",
     }
-    assert "(not MCP, on stdout) Listening" in mcp.servers.all["chatty"].output
+    assert "(not MCP) Listening" in mcp.servers.all["chatty"].output
     assert "DATABASE_URL is not set" in mcp.servers.all["crash"].output
     died, after, key, pids = await results(
         worker,
