@@ -21,6 +21,10 @@ class ContextReport(NamedTuple):
     is_counted: bool
     """Whether the total rests on the server's own count."""
 
+    @property
+    def basis(self) -> str:
+        return "The shares are estimates." if self.is_counted else "All figures are estimates."
+
 
 class Spent(NamedTuple):
     input: int
@@ -32,6 +36,10 @@ class Spent(NamedTuple):
     @property
     def hit_rate(self) -> float:
         return self.read / max(self.input + self.written + self.read, 1)
+
+    @property
+    def cost_text(self) -> str:
+        return "unknown" if self.cost is None else f"${self.cost:,.2f}"
 
 
 class CacheMiss(NamedTuple):
