@@ -1,4 +1,4 @@
-"""The rows under the working line: the running subagents, and the agent's task list."""
+"""The rows under the working line: the goal, scheduled prompts, running subagents, and the agent's task list."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from .lines import Line, fit, joined
 from .panel import Panel
 
 MOST_AGENTS, MOST_TODOS = 4, 8
+KIND_MARKS = {"agent": "◇ ", "goal": "◎ ", "schedule": "↻ "}
 TODO_LOOKS = {
     "pending": (("○ ", "inactive"), ""),
     "in_progress": (("◐ ", "claude"), "bold"),
@@ -20,6 +21,7 @@ class AgentRow(NamedTuple):
     name: str
     description: str
     activity: str
+    kind: str = "agent"
 
 
 class TodoRow(NamedTuple):
@@ -37,17 +39,14 @@ class WorkList(Panel):
         if self.covered:
             return []
         room = max(2, self.app.size.height // 5)
-        rows = [*self._agent_rows(min(room, MOST_AGENTS)), *self._todo_rows(min(room + 1, MOST_TODOS))]
+        rows = [*self._agent_rows(min(room, MOST_AGENTS), width), *self._todo_rows(min(room + 1, MOST_TODOS))]
         return [fit([("  ", ""), *row], width) for row in rows]
 
-    def _agent_rows(self, room: int) -> list[Line]:
+    def _agent_rows(self, room: int, width: int) -> list[Line]:
         shown = self.agents if len(self.agents) <= room else self.agents[: room - 1]
-        rows = [
-            [("◇ ", "claude"), *joined([(row.name, "bold"), (row.description, ""), (row.activity, "inactive")])]
-            for row in shown
-        ]
+        rows = [_agent_row(row, width) for row in shown]
         hidden = len(self.agents) - len(shown)
-        return rows + [[(f"… {hidden} more agents in /tasks", "inactive")]] * bool(hidden)
+        return rows + [[(f"… {hidden} more in /tasks", "inactive")]] * bool(hidden)
 
     def _todo_rows(self, room: int) -> list[Line]:
         todos = self.todos
@@ -57,6 +56,14 @@ class WorkList(Panel):
         order = ("in_progress", "pending", "completed")
         shown = sorted(sorted(range(len(todos)), key=lambda at: order.index(todos[at].status))[: room - 1])
         return [*(_todo_row(todos[at]) for at in shown), [(f"… {done} of {len(todos)} done", "inactive")]]
+
+
+def _agent_row(row: AgentRow, width: int) -> Line:
+    """A long description leaves room for what is happening now."""
+    room = max(width * 2 // 5, width - len(row.name + row.activity) - 10)
+    description = "".join(text for text, _ in fit([(" ".join(row.description.split()), "")], room))
+    parts = [(row.name, "bold"), (description, ""), (row.activity, "inactive")]
+    return [(KIND_MARKS[row.kind], "claude"), *joined(parts)]
 
 
 def _todo_row(todo: TodoRow) -> Line:

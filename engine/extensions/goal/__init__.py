@@ -1,0 +1,1 @@
+"""/goal: a turn goes on until a second model finds that a condition holds."""
