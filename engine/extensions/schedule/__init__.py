@@ -1,0 +1,1 @@
+"""Prompts that come back at set times: /loop, the cron tools and ScheduleWakeup."""
