@@ -79,6 +79,10 @@ class WorkingLine(Panel):
                 self._activity, self._retry, self._characters = self._busy_with("Waiting for the model"), None, 0
             case events.Compacting():
                 self._activity, self._retry = "Compacting the conversation", None
+            case events.CheckingGoal():
+                self._activity = "Checking the goal"
+            case events.Consulting():
+                self._activity = "Consulting the advisor"
             case events.ThinkingStreamed(text=text):
                 self._streamed(self._busy_with("Thinking"), text)
             case events.TextStreamed(text=text):

@@ -10,6 +10,7 @@ from ..config.load import Config
 from ..config.settings_table import EFFORT_LEVELS
 from ..data import Json
 from ..environment import is_on, number
+from .advisor import fit_advisor
 from .catalogue import Model
 from .fitting import room_for_reply, without_media
 
@@ -31,14 +32,15 @@ class Choices(NamedTuple):
     effort: str | None = None
     thinking: bool | None = None
     fast: bool = False
+    advisor: str | None = None
+    """Empty for none."""
 
 
 def build_request(conversation: Conversation, model: Model, config: Config, choices: Choices) -> Json:
     env = config.env
-    conversation = conversation._replace(
-        tools=[] if "tools" in model.rejects else conversation.tools,
-        messages=without_media(conversation.messages, model.rejects),
-    )
+    tools = [] if "tools" in model.rejects else conversation.tools
+    tools, messages = fit_advisor(tools, conversation.messages, model, env)
+    conversation = Conversation(conversation.system, tools, without_media(messages, model.rejects))
     max_tokens = min(number(env, "CLAUDE_CODE_MAX_OUTPUT_TOKENS") or OUTPUT_TOKENS, room_for_reply(model, conversation))
     request: Json = {"model": model.id, "max_tokens": max_tokens}
     if thinking := _thinking(model, config, max_tokens, choices):
@@ -73,6 +75,13 @@ def effort_for(model: Model, config: Config, chosen: str | None) -> str | None:
         return model.default_effort
     at_most = EFFORT_LEVELS[: EFFORT_LEVELS.index(wanted) + 1]
     return next((level for level in reversed(at_most) if level in model.efforts), None)
+
+
+def chosen_advisor(config: Config, choices: Choices) -> str:
+    """A model's name, or empty for none."""
+    names = (config.settings.managed("advisorModel"), choices.advisor, config.flags.advisor)
+    name = next((name for name in names if name is not None), config.settings.get("advisorModel")).strip()
+    return "" if name.lower() == "off" else name
 
 
 def is_thinking_off(model: Model, config: Config, choices: Choices) -> bool:
