@@ -27,11 +27,11 @@ from .history.size import next_request_tokens
 from .history.store import find_log, new_log
 from .history.targets import last_prompt
 from .hooks.hooks import Hooks
-from .model.catalogue import Model
+from .model.catalogue import Model, find_model
 from .model.provider import Provider
 from .model.reply import Reply
 from .model.request import Choices, Conversation
-from .model.usage import Usage, cost_of
+from .model.usage import Ledger, Usage, cost_of
 from .models import Models
 from .permissions.auto_mode import Classifier
 from .permissions.policy import Policy
@@ -81,6 +81,7 @@ class Agent:
         self._logs: dict[str, SessionLog] = {}
         self._notes: list[str] = []
         self.in_turn = False
+        self.last_ending = "completed"
         self.compact_window = config.flags.autocompact
         self.comparer = Comparer()
         self.recorder: Recorder = parent.recorder if parent else self._new_recorder(log)
@@ -249,13 +250,20 @@ class Agent:
         log, ledger = self.log, self.ledger
         call = await self.models.call(conversation, choices, emit, model=model, retries=retries)
         reply = await call.run()
-        cost, usage = cost_of(call.model, reply.usage), Usage.from_json(reply.usage)
-        if log.rows:
-            message = {"id": reply.id, "model": call.model.id, "usage": reply.usage | usage._asdict()}
-            log.append("system", subtype="aside", message=message, requestId=reply.request_id, costUSD=cost)
-        ledger.add(call.model.id, usage, cost, fills_context=False)
+        self.pay(call.model, reply, [*reply.earlier_usage, reply.usage], log, ledger)
         self.emit(StatusChanged())
         return reply
+
+    def pay(self, model: Model, reply: Reply, passes: list[Json], log: SessionLog, ledger: Ledger) -> None:
+        """For the parts of a reply that no message of the conversation accounts for. Each may name its own model."""
+        for number, reported in enumerate(passes):
+            paid = find_model(reported["model"], self.config.env) if reported.get("model") else model
+            cost, usage = cost_of(paid, reported), Usage.from_json(reported)
+            if log.rows:
+                own_id = reply.id if reported is reply.usage else f"{reply.id}.{number}"
+                message = {"id": own_id, "model": paid.id, "usage": reported | usage._asdict()}
+                log.append("system", subtype="aside", message=message, requestId=reply.request_id, costUSD=cost)
+            ledger.add(paid.id, usage, cost, fills_context=False)
 
     async def _ask_classifier(self, conversation: Conversation) -> str:
         model = self.models.helper("sonnet")

@@ -131,8 +131,10 @@ async def must_go_on(agent: Agent, reply: str, blocks: int) -> bool:
     tasks = [
         {"id": task.id, "type": task.kind, "status": task.status, "description": task.description, **task.facts}
         for task in agent.tasks.running
+        if task.is_work
     ]
-    fields = {"last_assistant_message": reply, "background_tasks": tasks, "session_crons": []}
+    crons = [{"id": task.id, **task.facts} for task in agent.tasks.running if task.kind == "schedule"]
+    fields = {"last_assistant_message": reply, "background_tasks": tasks, "session_crons": crons}
     fields |= {} if agent.id == "main" else {"agent_transcript_path": str(agent.log.path)}
     verdict = await agent.hooks.fire_as_step(agent.recorder, event, stop_hook_active=bool(blocks), **fields)
     if verdict.stop:

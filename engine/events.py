@@ -78,6 +78,20 @@ class Compacting(Event):
     pass
 
 
+class CheckingGoal(Event):
+    pass
+
+
+class Consulting(Event):
+    """The model waits for its advisor."""
+
+
+@dataclass
+class Advised(Event):
+    outcome: Outcome
+    view: ToolView
+
+
 @dataclass
 class Compacted(Event):
     summary: str

@@ -52,7 +52,7 @@ class Job:
                 agent.models.connection = f"the last request failed: {error.cause}"
                 result.reason, result.api_status = "prompt_too_long" if error.too_long else "api_error", error.status
             agent.announce(result.text, "error")
-        self._task, agent.in_turn = None, False
+        self._task, agent.in_turn, agent.last_ending = None, False, result.reason
         agent.is_woken &= result.reason == "completed"  # after Esc or a fault, news waits for the next prompt
         for extension in agent.extensions:
             extension.end_turn(agent)

@@ -23,6 +23,7 @@ from .history.fold import text_of
 from .history.sent import conversation_of
 from .intake import Intake
 from .job import Job
+from .model.advisor import after_advice
 from .model.caller import ModelCall
 from .model.provider import ModelError
 from .model.reply import Reply
@@ -110,6 +111,7 @@ class Turn(Job):
             return True
         for extension in agent.extensions:
             if await extension.wants_more(agent, answer):
+                await self._admit(self._take_prompts())
                 return True
         return False
 
@@ -219,11 +221,12 @@ class Turn(Job):
         row = agent.log.append("assistant", message=message, costUSD=cost, **facts)
         content = row["message"]["content"]
         agent.ledger.add(model.id, usage, cost)
+        agent.pay(model, reply, reply.earlier_usage, agent.log, agent.ledger)
         agent.models.connection = "the last request was answered"
         self._result.usage = Usage.from_json(self._result.usage).plus(usage)._asdict()
         self._room.note_reply()
         continues_text = self._result.stop_reason in ("max_tokens", "pause_turn")
-        self._result.text = (self._result.text if continues_text else "") + text_of(content)
+        self._result.text = (self._result.text if continues_text else "") + text_of(after_advice(content))
         self._result.requests += 1
         agent.emit(ReplyFinished(usage.output_tokens, model.id, row["timestamp"]))
         agent.emit(StatusChanged())

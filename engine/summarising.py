@@ -51,7 +51,7 @@ class Summariser:
 
     async def in_pieces(self, messages: list[Json]) -> str:
         """As text, each piece with the summary of those before it. A piece that is too long is halved."""
-        record, summary = "\n\n".join(map(_entry, messages)), ""
+        record, summary = "\n\n".join(map(record_entry, messages)), ""
         at, size = 0, self._window * CHARACTERS_PER_WINDOW_TOKEN
         while at < len(record):
             size = min(size, len(record) - at)
@@ -83,7 +83,7 @@ def shortened(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[: most // 2]}\n[…]\n{text[-most // 2 :]}"
 
 
-def _entry(row: Json) -> str:
+def record_entry(row: Json) -> str:
     blocks = blocks_of(row)
     is_result = any(block["type"] == "tool_result" for block in blocks)
     speaker = "Tool" if is_result else "Piton" if row.get("isMeta") or is_summary(row) else row["type"].title()

@@ -20,7 +20,7 @@ TaskStatus = Literal["running", "completed", "failed", "stopped"]
 @dataclass
 class Task:
     id: str
-    kind: Literal["shell", "monitor", "agent", "tool"]
+    kind: Literal["shell", "monitor", "agent", "tool", "goal", "schedule"]
     description: str
     owner: str
     """The id of the agent that started it."""
@@ -29,7 +29,7 @@ class Task:
     output: Path | None = None
     name: str = ""
     facts: Json = field(default_factory=dict)
-    """`command` or `agent_type`."""
+    """`command`, `agent_type`, or a `schedule` with its `prompt`."""
     activity: str = ""
     """What it is doing now."""
     to_background: Callable[[], None] | None = None
@@ -40,6 +40,11 @@ class Task:
     is_awaited: bool = True
     """Whether a run without a user waits for it. One that may be a server is not."""
     outlasts_rewind: bool = False
+
+    @property
+    def is_work(self) -> bool:
+        """The others only wait."""
+        return self.kind not in ("goal", "schedule")
 
 
 class Tasks:

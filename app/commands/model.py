@@ -41,7 +41,7 @@ def _use(session: Session, name: str, save: bool, effort: str | None) -> None:
         session.set_effort(effort)
     said = "Using Opus in plan mode and Sonnet otherwise" if models.has_planner else f"Using {model.name}"
     if model.listed or model.id in (offered.id for offered in models.menu.offered()):
-        _announce(session, said, {"model": name, **_saved_effort(effort)} if save else {})
+        announce_choice(session, said, {"model": name, **_saved_effort(effort)} if save else {})
     elif save and (server := models.endpoint) and server.model and server.base_url and model.id in models.served:
         save_server(session.config.paths, server.base_url, model.id)
         session.notify(Notice(f"{said}, and that is saved as the default."))
@@ -79,7 +79,7 @@ def switch_effort(session: Session, level: str, *, save: bool = True) -> Literal
     return (
         session.notify(Notice(f"{said}."))
         if level == "status"
-        else _announce(session, said, _saved_effort(level if save else None))
+        else announce_choice(session, said, _saved_effort(level if save else None))
     )
 
 
@@ -97,7 +97,7 @@ def switch_fast(session: Session, wanted: str) -> None:
             Notice(f"{session.model.name} has no fast mode, so {session.set_model('opus').name} takes over.")
         )
     session.choose(session.choices._replace(fast=is_fast))
-    _announce(session, said, {} if config.settings.get("fastModePerSessionOptIn") else {"fastMode": is_fast})
+    announce_choice(session, said, {} if config.settings.get("fastModePerSessionOptIn") else {"fastMode": is_fast})
 
 
 def toggle_thinking(session: Session) -> None:
@@ -121,7 +121,7 @@ def _saved_effort(level: str | None) -> dict[str, str | None]:
     return {} if level in (None, "max") else {"effortLevel": None if level == "auto" else level}
 
 
-def _announce(session: Session, said: str, settings: Mapping[str, object]) -> None:
+def announce_choice(session: Session, said: str, settings: Mapping[str, object]) -> None:
     try:
         for key, value in settings.items():
             save_setting(session.config.paths, key, value)

@@ -13,6 +13,7 @@ from ...engine.extension import PromptCommand
 from ...engine.session import Session
 from ..debug_log import debug_log_news
 from .account import log_out
+from .advisor import switch_advisor
 from .config import configure
 from .context import add_folder, set_compact_window
 from .export import export_to
@@ -77,6 +78,7 @@ COMMANDS = (
     Command("model", "Choose the model", switch_model, argument="[name]"),
     Command("effort", "Set how hard the model works", switch_effort, argument="[level]"),
     Command("fast", "Quicker replies at twice the price", switch_fast, argument="[on|off]"),
+    Command("advisor", "Choose a model that the agent may consult", switch_advisor, argument="[model|off]"),
     Command("resume", "Go on with another session", resume, argument="[session]", aliases=("continue",)),
     Command("rename", "Name this session", rename, argument="[name]"),
     Command("branch", "Go on in a copy of this session", branch, argument="[name]"),

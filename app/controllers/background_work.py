@@ -64,9 +64,9 @@ class BackgroundWork:
         views.status.tasks = len(self._tasks.in_background)
         views.working.waiting_since = min((task.started for task in self._awaited()), default=None)
         views.work.agents = [
-            AgentRow(task.name or task.facts.get("agent_type", ""), task.description, task.activity)
+            AgentRow(task.name or task.facts.get("agent_type", task.kind), task.description, task.activity, task.kind)
             for task in self._tasks.running
-            if task.kind == "agent"
+            if task.kind == "agent" or not task.is_work
         ]
         for view in (views.status, views.work):
             view.redraw(REDRAW_SECONDS)

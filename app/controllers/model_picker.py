@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from ...engine.data import PitonError
 from ...engine.model.catalogue import Model
+from ...engine.model.request import chosen_advisor
 from ...engine.session import Session
 from ...widgets.numbers import short_count
+from ..commands.advisor import able_advisors, switch_advisor
 from ..commands.model import switch_effort, use_model
 from .picking import STAY, Option, Picker
 
@@ -68,6 +70,15 @@ def effort_picker(session: Session) -> Picker:
     hints = [("select:accept", "make default"), ("effortSlider:thisSessionOnly", "this session")]
     name, current = session.model.name, session.status().effort
     return Picker("Effort", lambda: options, actions, hints, "EffortSlider", lambda: name, selected=current)
+
+
+def advisor_picker(session: Session) -> Picker:
+    chosen = session.models.menu.among([chosen_advisor(session.config, session.choices)])
+    current = chosen[0].id if chosen else "off"
+    models = (_option(model.id, model, 0, model.id == current) for model in able_advisors(session))
+    options = [Option([("Off", "")], [], "off"), *models]
+    actions = {"select:accept": lambda name: switch_advisor(session, name)}
+    return Picker("Advisor", lambda: options, actions, [("select:accept", "make default")], selected=current)
 
 
 def _choices(session: Session) -> dict[str, Model]:

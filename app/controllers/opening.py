@@ -21,7 +21,7 @@ from .helping import Helping
 from .history_search import history_search
 from .login import open_login
 from .memory_panel import memory_panel, style_picker
-from .model_picker import effort_picker, model_picker
+from .model_picker import advisor_picker, effort_picker, model_picker
 from .picking import Picker, Picking
 from .preferences import Preferences
 from .reporting import Reporting
@@ -56,6 +56,7 @@ class Opening:
             "terminal": lambda command: stage.run(self._run_in_terminal(command)),
             "model": lambda _: model_picker(session),
             "effort": lambda _: effort_picker(session),
+            "advisor": lambda _: advisor_picker(session),
             "history": lambda _: history_search(session, drafting.put_past),
             "palette": lambda _: keys.palette(self._start_command),
             "keybindings": lambda _: keys.picker(picking),

@@ -39,11 +39,15 @@ class Follower:
                         ceiling.reschedule(None if session.busy else ceiling.when())
                     elif self._is_interrupted or not any(task.is_awaited for task in session.agent.tasks.running):
                         return self._last
-                    elif seconds and ceiling.when() is None:
+                    elif seconds and ceiling.when() is None and not self._has_a_loop():
                         ceiling.reschedule(loop.time() + seconds)
         say(f"piton: background work still ran after {seconds:g}s, so it was stopped. See {CEILING}.", sys.stderr)
         assert self._last
         return self._last
+
+    def _has_a_loop(self) -> bool:
+        """The user asked for its waits, however long."""
+        return any(task.is_awaited and not task.is_work for task in self._session.agent.tasks.running)
 
     def _take(self, event: Event) -> None:
         if isinstance(event, TurnEnded) and event.agent == "main":

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from .advisor_settings import ADVISOR_SETTINGS
 from .agent_settings import AGENT_SETTINGS
 from .hook_settings import HOOK_SETTINGS
 from .mcp_settings import MCP_SETTINGS
@@ -134,6 +135,7 @@ SETTINGS = {
         bool, False, "`true` suspends every allow rule for commands in auto mode.", live=True, personal=True
     ),
     **MODEL_SETTINGS,
+    **ADVISOR_SETTINGS,
     **MEMORY_SETTINGS,
     **SESSION_SETTINGS,
     **HOOK_SETTINGS,

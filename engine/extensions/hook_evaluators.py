@@ -62,7 +62,7 @@ def _question(hook: Hook, event: Json) -> str:
 
 
 def _judged(hook: Hook, reply: str) -> Printed:
-    answer = _last_answer(reply)
+    answer = last_verdict(reply)
     reason = str(answer.get("reason") or f"The {hook} gave no reason.")
     goes_on = hook.type == "agent" or hook.fields.get("continueOnBlock")
     is_hopeless = hook.type == "prompt" and hook.event.endswith("Stop") and answer.get("impossible") is True
@@ -73,7 +73,7 @@ def _judged(hook: Hook, reply: str) -> Printed:
     return Printed(json.dumps({"decision": "block", "reason": reason}), reply)
 
 
-def _last_answer(reply: str) -> Json:
+def last_verdict(reply: str) -> Json:
     """Models put words and fences around it."""
     for start in reversed([found.start() for found in re.finditer(r'\{\s*"(ok|reason|impossible)"', reply)]):
         with suppress(ValueError, RecursionError):

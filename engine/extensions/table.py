@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from ..extension import Extension
+from .advisor import Advisor
 from .background.extension import Background
+from .goal.extension import Goal
 from .hook_handlers import HookHandlers
 from .lsp.extension import LanguageServers
 from .mcp.extension import Mcp
 from .plugin_host import PluginHost
+from .schedule.extension import Schedule
 from .skills.extension import Skills
 from .subagents.extension import Subagents
 from .task_list.extension import TaskList
@@ -16,4 +19,5 @@ from .worktrees.extension import Worktrees
 
 EXTENSIONS: tuple[type[Extension], ...] = (
     *(HookHandlers, Subagents, Skills, Background, TaskList, Web, Worktrees, LanguageServers, Mcp, PluginHost),
+    *(Goal, Schedule, Advisor),
 )

@@ -78,6 +78,7 @@ def _cause(last: Json, between: list[Json], row: Json, waited: float) -> str:
     lifetime = LIFETIME_MINUTES.get((old or {}).get("ttl", ""), 5)
     causes = {
         "the conversation was compacted": any(map(is_summary, between)),
+        "the advisor changed": any("advisor" in one for one in between),
         "the history was repaired": any(one.get("subtype") == "amend" for one in between),
         "the system prompt was renewed": any(map(is_prefix, between)),
         "the model changed": model_of(last) != model_of(row),

@@ -16,6 +16,7 @@ from ..events import (
     ToolCalled,
     ToolFinished,
 )
+from ..model.advisor import advice_in
 from ..model.usage import Ledger, Usage
 
 
@@ -127,6 +128,8 @@ def _message_events(row: Json) -> Iterator[Event]:
                 yield (PromptAdded if row["type"] == "user" else TextStreamed)(block["text"])
             case "thinking":
                 yield ThinkingStreamed(block["thinking"])
+            case "advisor_tool_result":
+                yield advice_in(block)
             case "tool_result":
                 outcome = row.get("outcome", "failed" if block.get("is_error") else "done")
                 yield ToolFinished(block["tool_use_id"], outcome, ToolView.from_json(row.get("view", {})))

@@ -10,6 +10,7 @@ import json
 from collections.abc import Iterator
 
 from ..data import Json
+from ..model.advisor import in_words
 from ..model.request import THINKING_BLOCKS, Conversation
 from .fold import blocks_of, is_prefix, is_summary
 
@@ -76,6 +77,8 @@ def as_text(block: Json) -> str:
             return f"[Called {block['name']} with {json.dumps(block['input'], ensure_ascii=False)}]"
         case "tool_result":
             return "[The call's result]\n" + "\n".join(map(as_text, inner_blocks(block)))
+        case "advisor_tool_result":
+            return in_words(block)
         case "tool_reference":
             return f"[Loaded {block['tool_name']}]"
         case kind:

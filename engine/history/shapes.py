@@ -65,7 +65,7 @@ _is_row = shape(
     {
         "type": str,
         "uuid": str,
-        **dict.fromkeys(("subtype?", "timestamp?", "shellCwd?", "customTitle?", "chosenModel?"), str),
+        **dict.fromkeys(("subtype?", "timestamp?", "shellCwd?", "customTitle?", "chosenModel?", "goal?"), str),
         "journal?": lambda name: isinstance(name, str) and name.replace("-", "").isalnum(),
         "checkpoint?": int,
         "contextTokens?": int,

@@ -52,6 +52,9 @@ def purge_plan(paths: Paths, folder: Path | None) -> Iterator[Item]:
         if names is None or archive.name in names:
             delete = None if archive.name in needed else partial(_delete_checkpoints, archive)
             yield Item(f"the checkpoints in {archive}", delete)
+    for jobs in paths.projects.glob("*/scheduled-*.json"):
+        if names is None or jobs.parent.name in names:
+            yield Item(f"the scheduled prompts in {jobs}", jobs.unlink)
 
     def is_dropped(row: Json) -> bool:
         return is_purged(str(row.get("project", ""))) and str(row.get("sessionId")) not in live

@@ -15,6 +15,7 @@ from ..background import load_in_background
 from ..config.credentials import Endpoint
 from ..config.load import Config
 from ..data import Json
+from . import advisor
 from .clients import Client, Clients
 from .failures import cloud_failure, connection_failure, refusal
 from .key_helper import KeyHelper
@@ -128,7 +129,8 @@ class AnthropicApi:
             raise cloud_failure(error, self._endpoint) from error
 
     def _beta_header(self, client: Client, request: Json) -> dict[str, str]:
-        wanted = [*self._betas, FAST_MODE_BETA * ("speed" in request)]
+        has_advisor = any(tool.get("type") == advisor.TOOL_TYPE for tool in request.get("tools", ()))
+        wanted = [*self._betas, FAST_MODE_BETA * ("speed" in request), advisor.BETA * has_advisor]
         custom = [value for name, value in client.default_headers.items() if name.lower() == "anthropic-beta"]
         betas = dict.fromkeys(" ".join([*map(str, custom), *wanted]).replace(",", " ").split())
         if not all(map(str.isascii, betas)):

@@ -46,6 +46,8 @@ def room_for_reply(model: Model, conversation: object) -> int:
 
 def rejected_part(model: Model, error: ModelError) -> str | None:
     """What the request could do without, if that is what the server complains of."""
+    if error.status == 400 and "advisor" in error.cause.lower() and "advisor" not in model.rejects:
+        return "advisor"
     if model.listed or error.status not in (400, 422, 500, 501) or not REJECTION.search(error.cause):
         return None
     parts = (part for part, words in OPTIONAL_PARTS.items() if re.search(words, error.cause, re.IGNORECASE))

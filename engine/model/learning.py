@@ -39,7 +39,7 @@ class Learning:
     def known(self, model: Model) -> Model:
         """With all that has been learned of it."""
         if model.listed:
-            return model
+            return model._replace(rejects=model.rejects | self._rejected.get(model.id, set()))
         told = dict(item for item, _ in self._config.settings.pooled("contextWindows"))
         description = self._described.get(model.id, {})
         window = number(self._config.env, "CLAUDE_CODE_MAX_CONTEXT_TOKENS") or description.get("max_input_tokens")
@@ -69,6 +69,8 @@ class Learning:
         if not (part := rejected_part(model, error)):
             return None
         self._rejected.setdefault(model.id, set()).add(part)
+        if part == "advisor":
+            self._warn(f"The server refused the advisor, so {model.name} goes on without. {error.cause}")
         if part in LOSSES:
             self._warn(f"{model.name} {LOSSES[part]}.")
         return self.known(model)

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from uuid import uuid4
 
 from ..data import Json
-from ..events import Event, TextStreamed, ThinkingStreamed, ToolInputStreamed
+from ..events import Consulting, Event, TextStreamed, ThinkingStreamed, ToolInputStreamed
+from . import advisor
 from .request import THINKING_BLOCKS
 
 # Which key of a delta holds its text, and which key of the block it extends.
@@ -31,6 +32,8 @@ class Reply:
         self.request_id = f"req_{uuid4().hex}"
         """The server's, if it gives one. Tools that add up transcripts count a copied row once only if it has one."""
         self.usage: Json = {}
+        self.earlier_usage: list[Json] = []
+        """An advisor's, and the model's own before it asked. They cost money but fill no context."""
         self.stop_reason: str | None = None
         self.stop_details: Json = {}
         self.complete = False
@@ -52,6 +55,10 @@ class Reply:
                 block = self._blocks[index] = _Block({k: v for k, v in start.items() if v is not None})
                 if start.get("type") == "tool_use":
                     return ToolInputStreamed(start["id"], start["name"], "")
+                if advisor.is_consultation(start):
+                    return Consulting()
+                if start.get("type") == advisor.RESULT:
+                    return advisor.advice_in(start)
                 if start.get("type") in ("text", "thinking"):
                     return self._extend(block, start["type"], start.get(start["type"]) or "")
             case {"type": "message_start", "message": dict(message)}:
@@ -64,6 +71,7 @@ class Reply:
                 self._count(event)
             case {"type": "message_stop"}:
                 self.complete = True
+                self.usage, self.earlier_usage = advisor.split_usage(self.usage)
         return None
 
     def content(self) -> list[Json]:

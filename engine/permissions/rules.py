@@ -24,7 +24,7 @@ KNOWN_TOOLS = WITH_SPECIFIER | {
     *("websearch", "askuserquestion", "enterplanmode", "exitplanmode", "enterworktree", "exitworktree", "lsp", "ls"),
     *("todowrite", "todoread", "taskcreate", "taskget", "tasklist", "taskupdate", "taskoutput", "taskstop"),
     *("bashoutput", "killshell", "notebookread", "slashcommand", "toolsearch", "sendmessage", "workflow"),
-    *("croncreate", "crondelete", "cronlist", "listmcpresourcestool", "readmcpresourcetool"),
+    *("croncreate", "crondelete", "cronlist", "schedulewakeup", "listmcpresourcestool", "readmcpresourcetool"),
 }
 SEVERAL_RULES = re.compile(r"[^(]*\)[\s,]*\w+\(")
 MAIN_FIELDS = ("command", "file_path", "path", "notebook_path", "url")

@@ -146,6 +146,8 @@ def calls(prompt):
         yield "tool_use.input must be an object"
     if not all(map(server_block_is_intact, prompt.of_type("server_tool_use", "web_search_tool_result"))):
         yield "server tool blocks must be sent back intact, encrypted_content included"
+    if prompt.of_type("advisor_tool_result") and not any(tool["name"] == "advisor" for tool in prompt.tools):
+        yield "advisor_tool_result blocks need the advisor tool"
 
 
 def cache_markers(prompt):

@@ -92,6 +92,9 @@ def server_call_id(call: Json) -> str:
 
 
 def server_result(call: Json) -> Json:
+    if call["name"] == "advisor":
+        advice = {"type": "advisor_result", "text": "Write the test first."}
+        return {"type": "advisor_tool_result", "tool_use_id": call["id"], "content": advice}
     page = {"type": "web_search_result", "url": "https://example.com/", "title": "Example"}
     content = [page | {"encrypted_content": digest(call["id"])}]
     return {"type": "web_search_tool_result", "tool_use_id": call["id"], "content": content}

@@ -43,6 +43,12 @@ def build_message(reply: Json, thoughts: Thoughts, input_usage: Json) -> Json:
     content = list(sealed_blocks(reply["blocks"], thoughts))
     stop = "tool_use" if any(block["type"] == "tool_use" for block in content) else "end_turn"
     usage = input_usage | {"output_tokens": OUTPUT_TOKENS if prompt.body["max_tokens"] else 0}
+    if any(block["type"] == "advisor_tool_result" for block in content):  # the model runs twice, and both count
+        advisor = next(tool["model"] for tool in prompt.tools if tool["name"] == "advisor")
+        own = usage | {"type": "message"}
+        advice = {"type": "advisor_message", "model": advisor, "input_tokens": prompt.tokens, "output_tokens": 1000}
+        usage = {name: 2 * count for name, count in usage.items() if isinstance(count, int)}
+        usage["iterations"] = [own, advice, own]
     if prompt.body.get("speed"):
         usage["speed"] = "fast" if prompt.fast else "standard"
     message = {

@@ -67,6 +67,10 @@ class Conversation:
                 self.blocks.append(Notice(text, level))
             case events.Compacted():
                 self._add_message(Summary(self._detail, event.summary, event.tokens_before))
+            case events.Advised():
+                self._end_stream()
+                self._add_to_reply(advice := ToolCall(self._detail, "Advisor", "", False))
+                advice.finish(event.outcome, event.view)
             case events.ToolCalled():
                 self._add_call(event)
             case events.ToolStarted(call_id=call_id) if call_id in self._calls:

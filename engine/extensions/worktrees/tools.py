@@ -98,7 +98,7 @@ class ExitWorktree(FreeTool[ExitInput]):
         _refuse_while_planning(context)
         if not worktrees.maker.may_remove(worktree):
             raise ToolError("Piton did not make this worktree or its branch, so it does not remove them. Use keep.")
-        if worktrees.main.tasks.running or worktrees.main.has_background_commands():
+        if any(task.is_work for task in worktrees.main.tasks.running) or worktrees.main.has_background_commands():
             raise ToolError("Background work is running, and may be using the worktree. Stop it first, or use keep.")
         work = await worktrees.work_in(worktree)
         if str(work) and not discards:
