@@ -25,6 +25,11 @@ SANDBOX_CHOICES = {
     "ask": {"sandbox.enabled": True, "sandbox.autoAllowBashIfSandboxed": False},
     "off": {"sandbox.enabled": False},
 }
+SANDBOX_LABELS = {
+    "on": "Confine commands, and run them unasked",
+    "ask": "Confine commands, and ask as usual",
+    "off": "No sandbox",
+}
 
 
 def plan(session: Session, description: str) -> Literal["plan"] | None:

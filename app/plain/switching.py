@@ -1,0 +1,111 @@
+"""Leaving this session for another: /resume, /branch and /cd."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+from collections.abc import Callable
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from ...engine.config.load import Config
+from ...engine.data import PitonError
+from ...engine.events import Notice
+from ...engine.history.listing import Summary, one_line, summary_of
+from ...engine.history.log import SessionLog
+from ...engine.keeping.copies import fork, relocate
+from ...engine.keeping.finding import Finder, Scope
+from ...engine.keeping.resuming import locate, resume
+from ...engine.session import Session
+from ..commands.sessions import folder_named
+from ..launch import Carried, Launch
+from ..relaunch import carried_from, config_in, without_session_flags
+from .dialogue import Dialogue
+from .first_run import trusts
+from .narrator import brief
+
+
+class Move(NamedTuple):
+    launch: Launch
+    open_log: Callable[[], SessionLog]
+    """Runs once the old session is closed."""
+
+
+class Switching:
+    def __init__(self, dialogue: Dialogue, session: Session, launch: Launch, leave: Callable[[Move], None]) -> None:
+        self._dialogue, self._session, self._launch, self._leave = dialogue, session, launch, leave
+        self._config = without_session_flags(session.config)
+
+    def check(self) -> None:
+        """Raises PitonError unless the session can be left now."""
+        self._session.log.flush()
+        if self._session.busy:
+            raise PitonError("The agent is working. Wait for it, or press Ctrl+C.")
+        if self._session.log.is_failing:
+            raise PitonError("That would lose this session, which cannot be saved just now.")
+        if not (self._session.models.endpoint or self._launch.demo_model):
+            raise PitonError("That needs a key. Give one with /login.")
+
+    async def resume(self, wanted: str, *, first: bool = False, pull_request: str | None = None) -> None:
+        """The `first` pick stands for the command line's session, so its flags apply."""
+        self.check()
+        config, path = self._session.config if first else self._config, locate(self._config, wanted)
+        if not (summary := summary_of(path) if path else await self._pick(wanted, pull_request)):
+            return
+        if summary.path == self._session.log.path:
+            raise PitonError("That is this session.")
+        if not summary.is_in(config.project.cwd) and os.path.isdir(summary.folder):
+            config = await self._entered(config, folder_named(config, summary.folder))
+        forks, kept = first and self._launch.forks, carried_from(self._session)
+        carried = Carried(kept.choices, uses_login=kept.uses_login)
+        self._go(config, lambda: resume(config, summary.path, forks=forks), carried, self._launch.draft * first)
+
+    async def branch(self, name: str) -> None:
+        def copy() -> SessionLog:
+            copied = fork(self._config, self._session.log)
+            copied.label(**({"customTitle": one_line(name)} if name else {}))
+            return copied
+
+        told = f"This is a copy. /resume {self._session.log.session_id} returns to the original."
+        self._go(self._config, copy, self._carried(told))
+
+    async def change_folder(self, typed: str) -> None:
+        if self._launch.demo_model:
+            raise PitonError("The demo has no /cd.")
+        config = await self._entered(self._config, folder_named(self._config, typed))
+        told = f"Moved to {config.paths.abbreviate(config.project.cwd)}."
+        self._go(config, lambda: relocate(config, self._session.log), self._carried(told))
+
+    async def _pick(self, words: str, pull_request: str | None) -> Summary | None:
+        finder, scopes = Finder(self._config), list[Scope](["its worktrees", "all projects"])
+        for scope in scopes:
+            found = await asyncio.to_thread(finder.search, scope, words.lower().split(), pull_request)
+            others = [summary for summary in found if summary.path != self._session.log.path]
+            labels = [_label(summary, shows_folder=scope == scopes[-1]) for summary in others]
+            if others:
+                labels += ["Look in all projects"] * (scope != scopes[-1])
+                picked = await self._dialogue.numbers("Resume which? The newest is first.", labels, optional=True)
+                if picked != [len(others)]:
+                    return others[picked[0]] if picked else None
+        raise PitonError("No other session matches." if words or pull_request else "There is no other session.")
+
+    async def _entered(self, old: Config, folder: Path) -> Config:
+        if (config := config_in(old, folder)).trusted:
+            return config
+        if not await trusts(self._dialogue, config):
+            raise PitonError("The session stays here.")
+        return config_in(old, folder, trust=True)
+
+    def _carried(self, told: str) -> Carried:
+        return carried_from(self._session)._replace(plan_file=self._session.planning.file, notice=Notice(told))
+
+    def _go(self, config: Config, open_log: Callable[[], SessionLog], carried: Carried, draft: str = "") -> None:
+        self.check()
+        self._leave(Move(Launch(config, draft=draft, demo_model=self._launch.demo_model, carried=carried), open_log))
+
+
+def _label(summary: Summary, *, shows_folder: bool) -> str:
+    when = f"{datetime.fromtimestamp(summary.modified):%d %B %H:%M}"
+    facts = [Path(summary.folder).name * shows_folder, when, "from Claude Code" * summary.is_foreign]
+    return ", ".join(filter(None, [brief(summary.title), *facts]))
