@@ -136,6 +136,8 @@ class Chat:
             self._narrator.tell(event)
             match event:
                 case events.Question(question_id=name):
+                    if self._activity and not self._questions:
+                        self._dialogue.tell("The agent has a question, which follows when you are done here.")
                     self._questions[name] = event
                 case events.QuestionClosed(question_id=name):
                     if self._questions.pop(name, None) and name == self._asking:

@@ -63,7 +63,7 @@ class Commands:
         if is_unknown(session, draft):
             await learn_commands(session)
         was_busy = session.busy
-        self._narrator.typed.append(chips.expanded(draft))
+        self._narrator.user_sent(chips.expanded(draft))
         if view := send_draft(session, draft, chips)[0]:
             await self.open(view)
         elif was_busy and draft and not own:

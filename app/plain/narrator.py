@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import deque
 from collections.abc import Sequence
 
@@ -19,13 +20,14 @@ SPEAKERS = {"info": "Piton", "warning": "Warning", "error": "Error"}
 QUICK_TOOLS = ("Read", "Grep", "Glob", "Edit", "Write", "NotebookEdit", "TodoWrite", "ToolSearch", "EnterPlanMode")
 # The user has heard these, and answered.
 ASKING_TOOLS = ("AskUserQuestion", "ExitPlanMode")
+RULE = re.compile(r"\s*(?:[-=_*~\u2500-\u257f]{4,}\s*)?")
 SHORT_OUTPUT_LINES, LONGEST_SUBJECT, RECENT_PROMPTS = 4, 160, 20
 
 
 class Narrator:
     def __init__(self, dialogue: Dialogue, session: Session) -> None:
         self._dialogue, self._session = dialogue, session
-        self.typed = deque[str](maxlen=RECENT_PROMPTS)
+        self._typed = deque[str](maxlen=RECENT_PROMPTS)
         self._answer = Sentences(dialogue.say, "Agent")
         self._calls: dict[str, events.ToolCalled] = {}
         self._asked: set[str] = set()
@@ -33,13 +35,17 @@ class Narrator:
         """The call that was spoken of last."""
         self._has_spoken = False
 
+    def user_sent(self, text: str) -> None:
+        self._typed.append(text)
+        self._named = ""
+
     def tell(self, event: events.Event) -> None:
         say = self._dialogue.say
         match event:
             case events.Notice(text=text, level=level):
                 say(SPEAKERS[level], text)
             case _ if event.agent != "main":
-                pass
+                self._named = ""
             case events.TextStreamed(text=text):
                 self._has_spoken, self._named = True, ""
                 self._answer.feed(text)
@@ -50,7 +56,7 @@ class Narrator:
                 self._has_spoken = False
                 self._answer.drop()
                 say("Piton", "That reply was broken off, and is not kept.")
-            case events.PromptAdded(text=text) if not any(text.strip() in typed for typed in self.typed):
+            case events.PromptAdded(text=text) if not any(text.strip() in typed for typed in self._typed):
                 self._dialogue.read_out([("Prompt", text)], SHORT_OUTPUT_LINES)
             case events.Retrying():
                 say("Warning", f"{event.cause.rstrip('.')}. Trying again, {event.attempt} of {event.max_retries}.")
@@ -100,7 +106,7 @@ class Narrator:
         if (call.tool in ASKING_TOOLS and is_done) or view.summary in ("declined", "not approved"):
             return
         # A carriage return redraws its line, as a progress bar does.
-        lines = [line.rstrip().rpartition("\r")[2] for line in view.body.split("\n") if line.strip()]
+        lines = [line.rstrip().rpartition("\r")[2] for line in view.body.split("\n") if not RULE.fullmatch(line)]
         output = [("Output", line) for line in lines]
         is_wanted = "command" in call.arguments or not is_done
         is_short = len(lines) <= SHORT_OUTPUT_LINES and len(view.body) <= SHORT_OUTPUT_LINES * LONGEST_SUBJECT
