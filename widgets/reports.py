@@ -44,14 +44,13 @@ def context_blocks(report: ContextReport, cwd: str, *, whole: bool) -> list[Bloc
     window = max(report.window or 0, used, 1)
     reserved = window - max(report.compacts_at or window, used) if report.window else 0
     of = f" of {short_count(report.window)} tokens ({used / report.window:.0%})" if report.window else " tokens"
-    basis = "The shares are estimates." if report.is_counted else "All figures are estimates."
     rows = [
         (look, share.name, share.tokens, share.parts) for look, share in zip(SHARE_LOOKS, report.shares, strict=True)
     ]
     rows += [(FREE, "Free", window - used - reserved, ()), (RESERVED, "Kept back for compaction", reserved, ())]
     rows = [row for row in rows if row[2] > 0]
     blocks = [
-        paragraph((f"{short_count(used)}{of}", "bold"), (f" · {report.model} · {basis}", "inactive"), gap=False),
+        paragraph((f"{short_count(used)}{of}", "bold"), (f" · {report.model} · {report.basis}", "inactive"), gap=False),
         Drawn(partial(_grid, [(look, tokens / window) for look, _, tokens, _ in rows]), gap=True),
     ]
     for at, ((mark, style), name, tokens, parts) in enumerate(rows):
@@ -111,8 +110,7 @@ def _table(title: str, rows: Mapping[str, Spent], gap: bool = True) -> list[Bloc
 
 
 def _figures(spent: Spent) -> list[str]:
-    cost = "unknown" if spent.cost is None else f"${spent.cost:,.2f}"
-    return [*(f"{tokens:,}" for tokens in spent[:4]), f"{spent.hit_rate:.0%}", cost]
+    return [*(f"{tokens:,}" for tokens in spent[:4]), f"{spent.hit_rate:.0%}", spent.cost_text]
 
 
 def _columns(cells: Sequence[Sequence[str]], width: int) -> list[Line]:

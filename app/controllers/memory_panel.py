@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 import asyncio
-import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 from ...engine.config.import_answers import save_import_answer
-from ...engine.context.memory import LOCAL_FILE, project_file
 from ...engine.context.memory_files import Memory
 from ...engine.context.styles import find_styles
-from ...engine.data import PitonError, counted
-from ...engine.history.memory_folder import INDEX, memory_folder
+from ...engine.data import PitonError
+from ...engine.history.memory_folder import memory_folder
 from ...engine.session import Session
 from ...widgets.dialogs.dialog import paragraph
 from ..commands.config import change_setting
+from ..commands.listings.memory import memory_files
 from ..commands.memory import switch_style
 from .picking import Option, Picker, Picking
 from .stage import Stage
@@ -69,31 +68,13 @@ class _MemoryPanel:
             self._picking.say(said, "success")
 
     def _options(self, memory: Memory) -> list[Option]:
-        files: dict[Path, tuple[str, str]] = {}
-        for path, scope, state in self._files(memory):
-            files.setdefault(path, (scope, state))
+        files = memory_files(self._config, memory)
         name = self._config.short_name
         options = [self._row(name(path), *what, partial(self._edit, path)) for path, what in files.items()]
         for path, is_allowed in memory.outside.items():
             state = "allowed" if is_allowed else "not allowed"
             options.append(self._row(f"Import {name(path)}", "", state, partial(self._allow, path, not is_allowed)))
         return [*options, self._row("Auto memory", "", "on" if memory_folder(self._config) else "off", self._toggle)]
-
-    def _files(self, memory: Memory) -> Iterator[tuple[Path, str, str]]:
-        config = self._config
-        for file in memory.files:
-            lines = counted(file.text.count("\n") + 1, "line")
-            yield file.path, file.scope, f"{'imported' if file.importer else 'loaded'}, {lines}"
-        yield from ((rule.path, rule.scope, f"waits for {', '.join(rule.globs)}") for rule in memory.waiting_rules)
-        usual = {
-            config.paths.claude_dir / "CLAUDE.md": "user",
-            project_file(config.project.root): "project",
-            config.project.root / LOCAL_FILE: "local",
-        }
-        if folder := memory_folder(config):
-            usual[folder / INDEX] = "auto"
-        yield from ((path, scope, "not loaded" if os.path.exists(path) else "create") for path, scope in usual.items())
-        yield from ((note, "auto", "read when needed") for note in (sorted(folder.glob("**/*.md")) if folder else ()))
 
     def _row(self, name: str, scope: str, state: str, action: Callable[[], None]) -> Option:
         self._actions[name] = action

@@ -6,26 +6,25 @@ from ...engine.data import PitonError
 from ...engine.model.catalogue import Model
 from ...engine.model.request import chosen_advisor
 from ...engine.session import Session
-from ...widgets.numbers import short_count
 from ..commands.advisor import able_advisors, switch_advisor
+from ..commands.listings.model import model_choices, model_figures, model_in_use
 from ..commands.model import switch_effort, use_model
 from .picking import STAY, Option, Picker
 
-PLANNING = "opusplan"
 WIDEST_NAME = 24
 
 
 def model_picker(session: Session) -> Picker:
     session.models.list_served()
     selected, effort = session.model, session.status().effort
-    current = PLANNING if session.models.has_planner else selected.id
+    current = model_in_use(session)
 
     def moved(model_id: str) -> None:
         nonlocal selected
-        selected = _choices(session).get(model_id, selected)
+        selected = model_choices(session).get(model_id, selected)
 
     def options() -> list[Option]:
-        models = _choices(session)
+        models = model_choices(session)
         width = min(max(len(model.name) for model in models.values()), WIDEST_NAME)
         return [_option(name, model, width, name == current) for name, model in models.items()]
 
@@ -81,22 +80,8 @@ def advisor_picker(session: Session) -> Picker:
     return Picker("Advisor", lambda: options, actions, [("select:accept", "make default")], selected=current)
 
 
-def _choices(session: Session) -> dict[str, Model]:
-    models = {model.id: model for model in session.models.offered()}
-    pair = session.models.menu.among(["opus", "sonnet"])
-    if len(pair) == 2 and all(model.id in models for model in pair):
-        models[PLANNING] = pair[1]._replace(name="Opus Plan", description="Opus, then Sonnet")
-    return models
-
-
 def _option(name: str, model: Model, width: int, is_current: bool) -> Option:
-    price = "price unknown"
-    if model.prices:
-        listed = model.prices[0][1]
-        price = f"{'~' * model.price_estimated}${listed['input']:.2f} in, ${listed['output']:.2f} out".replace(
-            ".00", ""
-        )
-    context = f"{short_count(model.context).replace('.0', '')} context" if model.context else ""
+    context, price = model_figures(model)
     about = model.description or model.id * (model.id != model.name)
     label = [(model.name.ljust(max(width, 12)) + " ", "bold" if is_current else ""), (about, "inactive")]
     return Option(label, [(f"{context:>12}  {price:>21}", "inactive")], name)

@@ -5,10 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from pathlib import Path
 
-from ...engine.config.layers import folder_settings_files, user_settings_files
-from ...engine.config.watching import changes
 from ...engine.hooks.hooks import Hooks
-from ...engine.hooks.watcher import SettingsEdits
+from ..settings_watch import follow_settings
 from .own_keys import OwnKeys
 from .own_theme import OwnTheme
 from .stage import Stage
@@ -22,7 +20,6 @@ class Preferences:
         self._stage, self._config, self._paths = stage, stage.config, stage.config.paths
         self.keys, self.theme = OwnKeys(stage, stage.config), OwnTheme(stage, stage.config)
         self.applied: Callable[[], None] = lambda: None
-        self._problems = {*self._config.settings.broken, *self._config.settings.problems}
         self._editor_mode = ""
 
     def apply(self) -> None:
@@ -43,22 +40,9 @@ class Preferences:
         stage.arrange()
 
     async def watch(self, hooks: Hooks | None = None) -> None:
-        edits = hooks and SettingsEdits(self._config, hooks)
-        async for _ in changes(self._files):
-            if edits and (why := await edits.objection()):
-                self._stage.warn(why)
-                continue
-            stored = self._config.reload_settings()
-            for problem in (*stored.broken, *stored.problems):
-                if problem not in self._problems:
-                    self._stage.warn(problem + " The last good settings stay." * (problem in stored.broken))
-            self._problems = {*stored.broken, *stored.problems}
-            self.apply()
-            if hooks:
-                hooks.configured()  # which names a new entry's faults
+        await follow_settings(self._config, hooks, lambda why: self._stage.warn(why), self._files, self.apply)
 
     def _files(self) -> list[Path]:
         # A name in each themes folder keeps it watched while a built-in theme is in use.
         folders = (self._paths.claude_dir, self._paths.piton_home)
-        settings = user_settings_files(self._paths) + folder_settings_files(self._paths, self._config.project)
-        return [*settings, *self.keys.files, *self.theme.files, *(folder / "themes/any" for folder in folders)]
+        return [*self.keys.files, *self.theme.files, *(folder / "themes/any" for folder in folders)]

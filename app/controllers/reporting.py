@@ -11,6 +11,7 @@ from ...widgets.dialogs.dialog import Form, paragraph
 from ...widgets.reports import context_blocks, session_blocks, total_blocks
 from ...widgets.transcript.answer import Answer
 from ...widgets.viewport import Block, Viewport
+from ..commands.reports import NO_QUESTION, recap_text, wants_whole_context
 from .helping import Helping
 from .stage import Stage
 
@@ -23,10 +24,9 @@ class Reporting:
     def context(self, argument: str) -> None:
         async def fill(blocks: list[Block]) -> None:
             report = await self._session.reports.context()
-            blocks[:] = context_blocks(report, str(self._session.config.project.cwd), whole=bool(argument))
+            blocks[:] = context_blocks(report, str(self._session.config.project.cwd), whole=whole)
 
-        if argument.lower() not in ("", "all"):
-            raise PitonError("/context takes nothing, or all.")
+        whole = wants_whole_context(argument)
         form = self._open("Context", [_waiting("Counting…")])
         self._fill(form, fill(form.body.blocks))
 
@@ -63,15 +63,14 @@ class Reporting:
         elif self._side_question:
             self._helping.show(self._side_question)
         else:
-            raise PitonError("/btw takes a question. Neither it nor its answer joins the conversation.")
+            raise PitonError(NO_QUESTION)
 
     def recap(self) -> None:
         async def tell() -> None:
-            self._session.notify(Notice(f"Recap: {await self._session.asides.recap()}"))
+            self._session.notify(Notice(await recap_text(self._session)))
 
-        if not self._session.log.rows:
-            raise PitonError("There is nothing to recap yet.")
-        self._stage.views.working.flash("Writing a recap…", style="inactive")
+        if self._session.log.rows:
+            self._stage.views.working.flash("Writing a recap…", style="inactive")
         self._stage.run(tell(), holds_keys=False)
 
     def _open(self, title: str, blocks: list[Block]) -> Form:

@@ -6,14 +6,8 @@ import asyncio
 
 from ...engine.session import Session
 from ...widgets.dialogs.dialog import paragraph
-from ..commands.permissions import switch_sandbox
+from ..commands.permissions import SANDBOX_LABELS, switch_sandbox
 from .picking import Option, Picker
-
-CHOICES = {
-    "on": "Confine commands, and run them unasked",
-    "ask": "Confine commands, and ask as usual",
-    "off": "No sandbox",
-}
 
 
 async def sandbox_panel(session: Session) -> Picker:
@@ -22,6 +16,8 @@ async def sandbox_panel(session: Session) -> Picker:
     problem, rows = await sandbox.problem(), await asyncio.to_thread(sandbox.describe)
     preview = [paragraph((f"It cannot start here. {problem}", "error"), gap=False)] * bool(problem)
     preview += [paragraph((f"{name}: ", "bold"), (what, "inactive"), gap=False) for name, what in rows]
-    options = [Option([(what, "")], [("now" * (name == current), "inactive")], name) for name, what in CHOICES.items()]
+    options = [
+        Option([(what, "")], [("now" * (name == current), "inactive")], name) for name, what in SANDBOX_LABELS.items()
+    ]
     actions = {"select:accept": lambda name: switch_sandbox(session, name)}
     return Picker("Sandbox", lambda: options, actions, [("select:accept", "choose")], selected=current, preview=preview)

@@ -7,14 +7,12 @@ from collections.abc import Iterator
 
 from ...engine.data import PitonError, counted
 from ...engine.hooks.declared import Hook
-from ...engine.hooks.hooks import Hooks
-from ...engine.hooks.occasions import OCCASIONS
 from ...engine.hooks.runs import Run
-from ...engine.hooks.sources import why_off
 from ...engine.session import Session
 from ...widgets.dialogs.dialog import paragraph
 from ...widgets.lines import Span
 from ...widgets.viewport import Block, Viewport
+from ..commands.listings.hooks import NO_HOOKS, hook_remarks, in_order, runs_of
 from ..controllers.picking import STAY, Option, Picker, Picking
 from ..controllers.stage import Stage
 
@@ -23,24 +21,19 @@ MAIN_FIELDS = ("type", "command", "args", "url", "server", "tool", "prompt", "na
 
 
 async def open_panel(stage: Stage, session: Session, picking: Picking, argument: str) -> None:
-    hooks, config = session.agent.hooks, session.config
-    declared = hooks.configured()
-    remarks = [*declared.problems, *declared.unsupported]
-    remarks += [f"Hooks are turned off by {switch}."] if (switch := why_off(config)) else []
-    remarks += ["This folder is not trusted, so its hooks are ignored."] * ("hooks" in config.settings.withheld)
+    hooks, remarks = session.agent.hooks, hook_remarks(session)
     if not hooks.all and not remarks:
-        raise PitonError('There are no hooks. They go under "hooks" in a settings file.')
+        raise PitonError(NO_HOOKS)
 
     def options() -> list[Option]:
-        ordered = sorted(hooks.all, key=lambda hook: list(OCCASIONS).index(hook.event))
         return [
-            *(_option(hook, _runs(hooks, hook)) for hook in ordered),
+            *(_option(hook, runs_of(hooks, hook)) for hook in in_order(hooks)),
             *(Option([("! ", "warning"), (remark, "")], [], remark) for remark in remarks),
         ]
 
     def show(value: Hook | str) -> None:
         if picking.page:
-            blocks = [_text(value)] if isinstance(value, str) else list(_details(value, _runs(hooks, value)))
+            blocks = [_text(value)] if isinstance(value, str) else list(_details(value, runs_of(hooks, value)))
             picking.page.preview = Viewport(blocks)
 
     def edit(value: Hook | str | None) -> object:
@@ -54,10 +47,6 @@ async def open_panel(stage: Stage, session: Session, picking: Picking, argument:
     hints = [("select:accept", "edit its file")]
     picking.open(Picker("Hooks", options, {"select:accept": edit}, hints, title=title, searchable=True, moved=show))
     show(options()[0].value)
-
-
-def _runs(hooks: Hooks, hook: Hook) -> list[Run]:
-    return list(hooks.runner.runs.get(hook.key, ()))
 
 
 def _option(hook: Hook, runs: list[Run]) -> Option:

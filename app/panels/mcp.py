@@ -17,22 +17,22 @@ from ...engine.session import Session
 from ...widgets.dialogs.dialog import paragraph
 from ...widgets.list_page import ListPage
 from ...widgets.viewport import Viewport
+from ..commands.listings.mcp import NO_SERVERS, reconnect, work_asked
 from ..controllers.picking import STAY, Option, Picker, Picking, Stay
 from ..controllers.stage import Stage
 
 STYLES = {"connected": "success", "failed": "error", "needs-auth": "warning", "unapproved": "warning"}
 REFRESH_SECONDS = 0.25
-NONE_YET = "There are no MCP servers. Add one with `piton mcp add`, or in .mcp.json."
 
 
 async def open_panel(stage: Stage, session: Session, picking: Picking, argument: str) -> None:
     mcp = session.agent.extension(Mcp)
     await mcp.refresh()
     if not mcp.servers.all:
-        raise PitonError(NONE_YET)
+        raise PitonError(NO_SERVERS)
     panel = McpPanel(stage, session, picking, mcp)
-    if argument:
-        panel.obey(*argument.partition(" ")[::2])
+    for work in work_asked(mcp.servers, argument) if argument else ():
+        mcp.in_background(work)
     picking.open(panel.listing())
     mcp.in_background(panel.follow())
 
@@ -44,18 +44,6 @@ class McpPanel:
         self._page: ListPage | None = None
         self._facts: list[tuple[str, str]] = []
         self._link = ""
-
-    def obey(self, verb: str, name: str) -> None:
-        servers, name = self._mcp.servers, name.strip() or "all"
-        acts = {
-            "reconnect": self._reconnect,
-            "enable": partial(servers.switch, is_on=True),
-            "disable": partial(servers.switch, is_on=False),
-        }
-        if verb.lower() not in acts:
-            raise PitonError("/mcp takes reconnect, enable or disable, and then a server's name or `all`.")
-        for server in list(servers.all.values()) if name == "all" else [servers.named(name)]:
-            self._mcp.in_background(acts[verb.lower()](server))
 
     async def follow(self) -> None:
         """For as long as one of its lists is on screen."""
@@ -98,7 +86,7 @@ class McpPanel:
                 sign_in = {"Sign in": lambda: self._do(self._sign_in(server))}
                 choices |= sign_in if server.status == "needs-auth" else {}
                 choices |= {"See its tools": lambda: self._tools(server)} if server.offers else {}
-                choices["Reconnect"] = lambda: self._do(self._reconnect(server))
+                choices["Reconnect"] = lambda: self._do(reconnect(server))
                 if server.entry.spec.is_remote:
                     choices |= sign_in | {"Sign out": lambda: self._do(self._sign_out(server))}
                 choices["Switch off"] = lambda: self._do(servers.switch(server, False))
@@ -131,10 +119,6 @@ class McpPanel:
     def _do(self, work: Coroutine[Any, Any, None]) -> Stay:
         self._mcp.in_background(work)
         return STAY
-
-    async def _reconnect(self, server: Server) -> None:
-        if not server.bar:
-            await server.restart()
 
     async def _sign_in(self, server: Server) -> None:
         def show(address: str) -> None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import shlex
 from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 from typing import NamedTuple
@@ -22,12 +21,12 @@ from ...engine.session import Session
 from ...widgets.lines import wrap
 from ...widgets.prompt.field import Field
 from ...widgets.viewport import Drawn
+from ..commands.listings import plugin as listing
 from ..commands.plugin_words import carry_out
 from ..controllers.picking import Option, Picker, Picking, Stay
 from ..controllers.stage import Stage
 
 COLUMN, SCROLL_LINES = 8, 4
-ONLY_READING = ("list", "details", "validate", "--help", "-h")
 SCOPES = {"user": "for you, everywhere", "local": "for you, in this project", "project": "for everyone in this project"}
 
 
@@ -37,15 +36,13 @@ class Row(NamedTuple):
 
 
 async def open_panel(stage: Stage, session: Session, picking: Picking, argument: str) -> None:
-    try:
-        words = shlex.split(argument)
-    except ValueError as error:
-        raise PitonError("A quotation mark is not closed.") from error
-    panel = PluginPanel(stage, session, picking)
-    if not words:
-        picking.open(await panel.listing())
-    else:  # git may take long, and keys should not wait for it
-        stage.run(panel.tell(words), holds_keys=False)
+    async def tell() -> None:
+        session.notify(Notice(await listing.as_text(session, argument)))
+
+    if argument:  # git may take long, and keys should not wait for it
+        stage.run(tell(), holds_keys=False)
+    else:
+        picking.open(await PluginPanel(stage, session, picking).listing())
 
 
 class PluginPanel:
@@ -53,14 +50,6 @@ class PluginPanel:
         self._stage, self._session, self._picking, self._config = stage, session, picking, session.config
         self._host = session.agent.extension(PluginHost)
         self._is_working = False
-
-    async def tell(self, words: list[str]) -> None:
-        if words[0] == "reload":
-            return self._session.notify(Notice(await self._host.reload()))
-        self._session.notify(Notice(await carry_out(self._config, words, "/plugin")))
-        if not set(words[:2]).intersection(ONLY_READING):
-            await self._host.reload()
-        return None
 
     async def listing(self) -> Picker:
         options = await asyncio.to_thread(self._options)

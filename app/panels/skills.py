@@ -11,7 +11,7 @@ from ...engine.extensions.skills.extension import Skills
 from ...engine.extensions.skills.listing import VISIBILITIES, overrides, visibility
 from ...engine.extensions.skills.skill import Skill
 from ...engine.session import Session
-from ..commands.table import BY_NAME
+from ..commands.listings.skills import as_text, skill_facts
 from ..controllers.picking import Option, Picker, Picking, Stay
 from ..controllers.stage import Stage
 
@@ -26,9 +26,9 @@ STATE_COLUMN, NAME_COLUMN = 11, 26
 
 async def open_panel(stage: Stage, session: Session, picking: Picking, argument: str) -> None:
     catalogue, config = session.agent.extension(Skills).catalogue, session.config
-    await catalogue.refresh()
     if argument == "reload":
-        return session.notify(Notice(f"{counted(len(catalogue.skills), 'skill')} loaded."))
+        return session.notify(Notice(await as_text(session, argument)))
+    await catalogue.refresh()
     return picking.open(
         Picker(
             "Skills",
@@ -46,19 +46,12 @@ def _options(catalogue: Catalogue, config: Config) -> list[Option]:
     chosen = overrides(config)
     for skill in catalogue.skills:
         state, style, _ = STATES[visibility(skill, chosen)]
-        remarks = {
-            "manual": not skill.is_for_model,
-            "model only": not skill.is_for_user,
-            "not trusted": not skill.is_trusted,
-            "name taken": all(name.lower() in BY_NAME for name in skill.names),
-        }
         label = [
             (state.ljust(STATE_COLUMN), style),
             (f"/{skill.name} ".ljust(NAME_COLUMN), ""),
             (skill.description, "inactive"),
         ]
-        detail = ", ".join([skill.source, *(remark for remark, holds in remarks.items() if holds)])
-        options.append(Option(label, [(detail, "inactive")], skill.name))
+        options.append(Option(label, [(skill_facts(skill), "inactive")], skill.name))
     return options
 
 

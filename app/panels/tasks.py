@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import os
-import time
 from functools import partial
 from pathlib import Path
 
@@ -12,8 +11,8 @@ from ...engine.data import PitonError
 from ...engine.session import Session
 from ...engine.tasks import Task
 from ...widgets.lines import Span, joined, wrap
-from ...widgets.numbers import short_duration
 from ...widgets.viewport import Drawn, Viewport
+from ..commands.listings.tasks import NO_TASKS, listed_tasks, task_facts
 from ..controllers.picking import STAY, Option, Picker, Picking, Stay
 from ..controllers.stage import Stage
 from .agent_transcript import open_transcript
@@ -38,26 +37,22 @@ class TasksPanel:
         self._selected = ""
 
     def open(self) -> None:
-        if not (tasks := self._listed()):
-            raise PitonError("There is no background work.")
+        if not (tasks := listed_tasks(self._session)):
+            raise PitonError(NO_TASKS)
         selected = next((task for task in tasks if task.status == "running"), tasks[-1]).id
         picker = Picker(
             "Tasks",
-            lambda: [_option(task) for task in self._listed()],
+            lambda: [_option(task) for task in listed_tasks(self._session)],
             {"select:accept": self._open_task, "task:stop": self._stop},
             [("select:accept", "open"), ("task:stop", "stop")],
             context="Tasks",
-            title=lambda: f"{sum(task.status == 'running' for task in self._listed())} running",
+            title=lambda: f"{sum(task.status == 'running' for task in listed_tasks(self._session))} running",
             selected=selected,
             moved=self._show,
         )
         self._picking.open(picker)
         self._show(selected)
         self._stage.app.run_worker(self._refresh(self._picking.page))
-
-    def _listed(self) -> list[Task]:
-        """Oldest first, so that a new one never slips under the key that stops."""
-        return [task for task in self._tasks.all.values() if task.kind == "agent" or not task.to_background]
 
     async def _refresh(self, page: object) -> None:
         while self._picking.page is page:
@@ -87,8 +82,7 @@ class TasksPanel:
 
 
 def _option(task: Task) -> Option:
-    age = short_duration((task.ended or time.monotonic()) - task.started)
-    facts = [task.name or task.facts.get("agent_type") or task.kind, task.status * (task.status != "running"), age]
+    facts = task_facts(task)
     return Option([MARKS[task.status], (task.description, "")], joined((fact, "inactive") for fact in facts), task.id)
 
 

@@ -12,6 +12,7 @@ from .memory_settings import MEMORY_SETTINGS
 from .model_settings import MODEL_SETTINGS
 from .plugin_settings import PLUGIN_SETTINGS
 from .sandbox_settings import SANDBOX_SETTINGS, UNSUPPORTED_SANDBOX_GUARDS
+from .screen_reader_settings import SCREEN_READER_SETTINGS
 from .session_settings import SESSION_SETTINGS
 from .setting import Setting
 from .skill_settings import SKILL_SETTINGS
@@ -138,6 +139,7 @@ SETTINGS = {
     **ADVISOR_SETTINGS,
     **MEMORY_SETTINGS,
     **SESSION_SETTINGS,
+    **SCREEN_READER_SETTINGS,
     **HOOK_SETTINGS,
     **SKILL_SETTINGS,
     **AGENT_SETTINGS,
