@@ -27,9 +27,9 @@ SCOPES = ("local", "project", "user")
 def run_mcp(argv: list[str]) -> int:
     split = argv.index("--") if "--" in argv else len(argv)
     arguments = _parser().parse_args(argv[1:split])
-    if arguments.action == "serve":
-        raise PitonError("Piton cannot be an MCP server yet.")
-    config = load_config(current_folder(), os.environ, Flags(), offline=True)
+    # A serving Piton starts no servers, since it may be among them.
+    flags = Flags(mode="default", persists=False, strict_mcp=True) if arguments.action == "serve" else Flags()
+    config = load_config(current_folder(), os.environ, flags, offline=True)
 
     async def run() -> int:
         task = asyncio.current_task()
@@ -68,7 +68,7 @@ def _parser() -> argparse.ArgumentParser:
     get, remove = command("get", help="connect to one, and describe it"), command("remove", help="remove one")
     login, logout = command("login", help="sign in to one"), command("logout", help="forget its sign-in")
     command("reset-project-choices", help="forget which servers of .mcp.json you approved")
-    command("serve", help="not available")
+    command("serve", help="offer Piton's file and shell tools to an MCP client, over stdio")
     for each in (add_json, get, remove, login, logout):
         each.add_argument("name")
     for each in (add, add_json, desktop, remove):
@@ -98,6 +98,10 @@ async def _act(arguments: Namespace, rest: list[str], config: Config, servers: S
         case "get":
             await _connect(server := servers.named(arguments.name))
             _print("\n".join([server.name, *(f"  {name}: {what}" for name, what in facts_of(server))]))
+        case "serve":
+            from .mcp_serve import serve
+
+            await serve(config)
         case "login":
             await _login(servers.named(arguments.name), arguments.no_browser)
         case _:
