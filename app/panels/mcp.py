@@ -87,7 +87,7 @@ class McpPanel:
                 choices |= sign_in if server.status == "needs-auth" else {}
                 choices |= {"See its tools": lambda: self._tools(server)} if server.offers else {}
                 choices["Reconnect"] = lambda: self._do(reconnect(server))
-                if server.entry.spec.is_remote:
+                if server.entry.spec.has_sign_in:
                     choices |= sign_in | {"Sign out": lambda: self._do(self._sign_out(server))}
                 choices["Switch off"] = lambda: self._do(servers.switch(server, False))
         return choices | {"Back": self.listing}

@@ -16,4 +16,8 @@ MCP_SETTINGS = {
         bool, False, "In managed settings, only their `allowedMcpServers` count.", personal=True
     ),
     "managedMcpServers": Setting(dict, None, "In managed settings, servers for everyone.", personal=True, entries=dict),
+    "channelsEnabled": Setting(bool, False, "In managed settings, allows [channels](mcp.md#channels).", personal=True),
+    "allowedChannelPlugins": Setting(
+        list, None, "In managed settings, the only channels, as `{plugin, marketplace}`.", personal=True, entries=dict
+    ),
 }

@@ -8,10 +8,14 @@ from fnmatch import fnmatchcase
 from typing import Any, Literal, NamedTuple
 from urllib.parse import urlsplit
 
+from ...config.layers import managed_settings_files
 from ...config.load import Config
 from ...data import Json
-from .entries import Entry
+from .entries import Entry, usual_port
 from .store import APPROVALS, SWITCHES, as_object, change_project
+
+EVENTS, RELAY = "claude/channel", "claude/channel/permission"
+"""A channel's capabilities. With `notifications/` in front, they are the methods by which it speaks."""
 
 
 class Bar(NamedTuple):
@@ -41,6 +45,24 @@ def forbidden(entry: Entry, config: Config) -> str:
     exact = "serverUrl" if entry.spec.is_remote else "serverCommand"
     rules = [{exact: rule[exact]} for rule in rules if exact in rule] or rules
     return "allowedMcpServers leaves it out." if lists and not any(_matches(rule, entry) for rule in rules) else ""
+
+
+def channel_name(entry: Entry) -> str:
+    """As --channels takes it."""
+    return f"plugin:{entry.plugin.id}" if entry.plugin else f"server:{entry.name}"
+
+
+def is_channel(entry: Entry, config: Config) -> bool:
+    name = channel_name(entry)
+    return name in config.flags.channels and entry.scope != "agent" and not forbidden_channel(name, config)
+
+
+def forbidden_channel(name: str, config: Config) -> str:
+    is_on, allowed = map(config.settings.managed, ("channelsEnabled", "allowedChannelPlugins"))
+    if not is_on and any(path.exists() for path in managed_settings_files()):
+        return "Your organisation's settings do not have channelsEnabled."
+    names = [f"plugin:{each.get('plugin')}@{each.get('marketplace')}" for each in allowed or ()]
+    return "" if allowed is None or name in names else "allowedChannelPlugins leaves it out."
 
 
 def save_approval(config: Config, entry: Entry, is_approved: bool) -> None:
@@ -92,7 +114,7 @@ def _url_matches(pattern: Any, address: str) -> bool:
     if not isinstance(pattern, str) or not (parts := re.fullmatch(r"(?:([^/]*)://)?([^/]*)(.*)", pattern)):
         return False
     url = urlsplit(address)
-    port = ":443" if url.scheme == "https" else ":80"
+    port = usual_port(url.scheme)
     host = url.netloc.rpartition("@")[2].lower().removesuffix(port).rstrip(".")
     path = url.path or "/"
     return (

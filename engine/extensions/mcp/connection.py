@@ -7,35 +7,57 @@ import logging
 import warnings
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import TYPE_CHECKING, Any, cast
 
 import httpx2
 import mcp_types as types
 from mcp.client.client import Client
+from mcp.client.extension import ClientExtension, NotificationBinding
 from mcp.client.oauth import AuthorizationRequiredError, OAuthUnavailableError
 from mcp.shared import exceptions
-from pydantic import BaseModel
+from pydantic import BaseModel, RootModel
 
 from ... import VERSION
 from ...data import Json, PitonError
-from .faults import Fault
+from .admission import EVENTS, RELAY, is_channel
+from .faults import REFUSALS, Fault, refusal
 from .hosted import in_host
-from .remote import REFUSALS, over_http
+from .remote import over_http
 from .stdio import child_process
+from .websocket import over_websocket
 
 if TYPE_CHECKING:
     from .server import Server
 
 LISTS = ("tools", "prompts", "resources")
-TRANSPORTS = {"stdio": child_process, "sdk": in_host}
+TRANSPORTS = {"stdio": child_process, "sdk": in_host, "ws": over_websocket}
 MOST_PAGES = 100
 NOT_STREAMABLE = (400, 404, 405)
 SETTLE_SECONDS = 0.1
 
 # Otherwise they would be printed over the screen.
-for logger in ("mcp", "client"):
+for logger in ("mcp", "client", "websockets"):
     logging.getLogger(logger).addHandler(logging.NullHandler())
 warnings.filterwarnings("ignore", category=exceptions.MCPDeprecationWarning)
+
+
+class ChannelListener(ClientExtension):
+    identifier = "piton/channels"
+
+    def __init__(self, server: Server) -> None:
+        self._server = server
+
+    def notifications(self) -> list[NotificationBinding[RootModel[Json]]]:
+        return [
+            NotificationBinding(
+                method=f"notifications/{name}", params_type=RootModel[Json], handler=partial(self._hear, name)
+            )
+            for name in (EVENTS, RELAY)
+        ]
+
+    async def _hear(self, capability: str, params: RootModel[Json]) -> None:
+        self._server.host.heard(self._server, capability, params.root)
 
 
 class Connection:
@@ -44,6 +66,7 @@ class Connection:
         self._status = 0
         """Of the latest HTTP response."""
         self._stale = asyncio.Event()
+        self._is_channel = is_channel(server.entry, server.config)
 
     @asynccontextmanager
     async def opened(self) -> AsyncIterator[None]:
@@ -53,6 +76,7 @@ class Connection:
                 self._client = client = await self._negotiate(stack)
                 self._server.instructions = client.instructions or ""
                 self._server.identity = _json(client.server_info) if client.server_info else {}
+                self._server.experimental = set(client.server_capabilities.experimental or ())
                 await self._list()
                 for work in (self._follow_changes(), self._listen()):
                     stack.callback(asyncio.create_task(work).cancel)
@@ -83,13 +107,18 @@ class Connection:
     async def prompt(self, name: str, arguments: dict[str, str]) -> Json:
         return await self._request(self._client.get_prompt(name, arguments))
 
+    async def notify(self, method: str, params: Json) -> None:
+        notification = types.Notification[Json, str](method=method, params=params)
+        await self._client.session.send_notification(cast(types.ClientNotification, notification))
+
     async def announce_roots(self) -> None:
         with suppress(Exception):  # newer revisions ask each time instead
             await asyncio.wait_for(self._client.session.send_roots_list_changed(), 1)
 
     async def _negotiate(self, stack: AsyncExitStack) -> Client:
         server, kind = self._server, self._server.entry.spec.type
-        is_legacy = kind in ("sse", "sdk") or server.config.env.get("MCP_PROTOCOL_NEGOTIATION") == "legacy"
+        is_legacy = server.config.env.get("MCP_PROTOCOL_NEGOTIATION") == "legacy"
+        is_legacy |= kind not in ("stdio", "http") or self._is_channel  # the stateless revision cannot push
         try:
             return await stack.enter_async_context(self._new_client(kind, is_legacy))
         except Exception:
@@ -108,6 +137,7 @@ class Connection:
             list_roots_callback=self._roots,
             elicitation_callback=self._elicit,
             message_handler=self._on_message,
+            extensions=[ChannelListener(server)] * self._is_channel,
             cache=None,
         )
 
@@ -188,9 +218,7 @@ class Connection:
             return Fault(f"It cannot be reached: {why or type(error).__name__}.", "lost")
         is_unexplained = isinstance(error, httpx2.HTTPStatusError) or "returned an error response" in str(error)
         if is_unexplained or self._status in REFUSALS:
-            advice = " Check its headers." * (self._status in REFUSALS)
-            kind = "busy" if self._status >= 500 or self._status == 429 else "final"
-            return Fault(f"It answered with HTTP status {self._status}.{advice}", kind)
+            return refusal(self._status)
         return Fault(str(error)[:2000] or type(error).__name__)
 
 

@@ -51,7 +51,7 @@ async def remove(config: Config, name: str, scope: Scope | None) -> str:
         raise PitonError(f"There is no server {name}{f' in the {scope} scope' if scope else ''}.")
     path = change_servers(config, holders[0], lambda servers: servers.pop(name, None))
     for entry in read_entries({name: as_object(held[holders[0]])[name]}, holders[0], "", config, []):
-        if entry.spec.url.startswith(("http://", "https://")):
+        if entry.spec.has_sign_in and entry.spec.url.startswith(("http://", "https://")):
             await (await Server(entry, config, Host()).sign_in()).forget(secret_too=True)
     return config.short_name(path)
 

@@ -38,7 +38,7 @@ class OAuthFields(Fields):
 
 
 class Spec(Fields):
-    type: Literal["stdio", "http", "sse", "sdk"] = "stdio"
+    type: Literal["stdio", "http", "sse", "ws", "sdk"] = "stdio"
     command: str = ""
     args: list[str] = []
     env: dict[str, str] = {}
@@ -52,6 +52,10 @@ class Spec(Fields):
     @property
     def is_remote(self) -> bool:
         return self.type not in ("stdio", "sdk")
+
+    @property
+    def has_sign_in(self) -> bool:
+        return self.type in ("http", "sse")
 
     @property
     def address(self) -> str:
@@ -74,8 +78,12 @@ class Entry(NamedTuple):
         if not self.spec.is_remote:
             return self.spec.command, self.spec.args, self.spec.env
         url = urlsplit(self.spec.url)
-        host = url.netloc.lower().removesuffix(":443" if url.scheme == "https" else ":80")
+        host = url.netloc.lower().removesuffix(usual_port(url.scheme))
         return url.scheme, host, url.path.rstrip("/"), url.query
+
+
+def usual_port(scheme: str) -> str:
+    return ":443" if scheme in ("https", "wss") else ":80"
 
 
 def read_entries(
@@ -115,10 +123,8 @@ def parse_spec(name: str, fields: Any, *, is_hosted: bool = False) -> Spec | Non
     kind = str(fields.get("type", "stdio")).lower().replace("streamable-http", "http")
     if (kind == "sdk" and not is_hosted) or (fields.get("url") == "" and "command" not in fields):
         return None
-    if kind == "ws":
-        raise PitonError(f"the server {name} uses WebSocket, which Piton lacks")
     if "url" in fields and "type" not in fields:
-        raise PitonError(f'the server {name} has a url, and needs "type": "http" or "sse"')
+        raise PitonError(f'the server {name} has a url, and needs "type": "http", "sse" or "ws"')
     try:
         spec = Spec.model_validate(fields | {"type": kind})
     except ValidationError as error:

@@ -19,6 +19,7 @@ from ...tools.registry import definition
 from .admission import forbidden
 from .asking import ask_approval, elicit
 from .calling import call_tool
+from .channels import Channels
 from .entries import read_entries
 from .flag import exclusive_file
 from .output import text_in
@@ -34,8 +35,9 @@ from .tools import ServerTool
 class Mcp(Extension):
     def __init__(self, main: Agent) -> None:
         super().__init__(main)
-        self._host = Host(self._changed, lambda: main.log.session_id, partial(elicit, main))
+        self._host = Host(self._changed, lambda: main.log.session_id, partial(elicit, main), self._heard)
         self.servers = Servers(self.config, self._host, asks=main.attended)
+        self._channels = Channels(main, self.servers, self.in_background)
         self._private: dict[str, dict[str, Server]] = {}
         self._tools: dict[tuple[str, bool], list[Tool]] = {}
         self._chores: set[asyncio.Task[None]] = set()
@@ -59,8 +61,7 @@ class Mcp(Extension):
             self._warn(str(error))
         if self.servers.all is not before:
             self._tools.clear()
-        for problem in self.servers.problems:
-            self._warn(problem)
+        self._warn(*self.servers.problems, *self._channels.problems())
 
     def tools(self, agent: Agent) -> Iterable[Tool]:
         if not (servers := self._servers_of(agent)):
@@ -103,6 +104,12 @@ class Mcp(Extension):
         offered = {tool["name"] for tool in self._definitions(agent)}
         known = [each for each in servers if not each.offers or any(offer.name in offered for offer in each.offers)]
         log_news(agent, known, deferred, self._searches(agent))
+        if agent is self.main:
+            self._channels.deliver()
+
+    async def wants_more(self, agent: Agent, answer: str) -> bool:
+        self._channels.wake()  # for an event that came as the last request was being put together
+        return False
 
     def end_turn(self, agent: Agent) -> None:
         if agent is not self.main:  # a subagent that is resumed is a new object with the old id
@@ -136,8 +143,7 @@ class Mcp(Extension):
             elif entry.name not in own:
                 own[entry.name] = Server(entry, agent.config, self._host)
                 own[entry.name].start()
-        for problem in problems:
-            self._warn(problem)
+        self._warn(*problems)
         await all_settled(own.values())
 
     async def close_for(self, agent: Agent) -> None:
@@ -203,9 +209,13 @@ class Mcp(Extension):
         elif server.status in ("failed", "needs-auth", "blocked"):
             where = "/mcp" if self.main.attended else "`piton mcp list`"
             self._warn(f"The MCP server {server.name} is not connected. {server.problem} See {where}.")
+        self._warn(*self._channels.problems())
         self.main.emit(StatusChanged())
 
-    def _warn(self, problem: str) -> None:
-        if problem not in self._said:
+    def _heard(self, server: Server, capability: str, params: Json) -> None:
+        self._channels.hear(server, capability, params)
+
+    def _warn(self, *problems: str) -> None:
+        for problem in (problem for problem in problems if problem not in self._said):
             self._said.add(problem)
             self.main.emit(Notice(problem, "warning"))

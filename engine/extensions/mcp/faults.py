@@ -8,9 +8,18 @@ from ...data import PitonError
 
 Kind = Literal["final", "busy", "lost", "forgotten", "sign-in"]
 
+REFUSALS = (401, 403)
+
 
 class Fault(PitonError):
     def __init__(self, why: str, kind: Kind = "final", challenge: Any = None) -> None:
         """`challenge` is what the server said about signing in."""
         super().__init__(why)
         self.kind, self.challenge = kind, challenge
+
+
+def refusal(status: int) -> Fault:
+    advice = " Check its headers." * (status in REFUSALS)
+    return Fault(
+        f"It answered with HTTP status {status}.{advice}", "busy" if status >= 500 or status == 429 else "final"
+    )

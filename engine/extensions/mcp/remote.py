@@ -16,6 +16,7 @@ from ...config.json_files import parse_object
 from ...data import PitonError
 from ...model.network import Transport
 from ...scripts import in_shell, run_script
+from .faults import REFUSALS
 from .oauth import SignIn
 from .wire import LONGEST_MESSAGE_BYTES, Streams
 
@@ -26,7 +27,6 @@ HELPER_SECONDS = 10
 # Replies are timed call by call, since a stream may rightly be silent for hours.
 TIMEOUT = httpx2.Timeout(60, read=None)
 SECRET_NAME = re.compile(r"(?i)TOKEN|SECRET|PASSW|KEY|AUTH|CREDENTIAL")
-REFUSALS = (401, 403)
 
 
 @asynccontextmanager
@@ -37,7 +37,7 @@ async def over_http(server: Server, kind: str, on_status: Callable[[int], None])
 
     url = check_url(server.entry.spec.url, "Its url")
     headers = httpx2.Headers(server.entry.spec.headers)
-    headers.update(helped := await _helper_headers(server))
+    headers.update(helped := await helper_headers(server))
     auth = None if "authorization" in headers else SignIn(server.entry, server.config).auth
     client = httpx2.AsyncClient(
         headers=headers,
@@ -62,18 +62,20 @@ class AskHelperAgain(httpx2.Auth):
 
     async def async_auth_flow(self, request: httpx2.Request) -> AsyncGenerator[httpx2.Request, httpx2.Response]:
         if (yield request).status_code in REFUSALS:
-            self._keep(fresh := await _helper_headers(self._server))
+            self._keep(fresh := await helper_headers(self._server))
             request.headers.update(fresh)
             yield request
 
 
-async def _helper_headers(server: Server) -> dict[str, str]:
+async def helper_headers(server: Server) -> dict[str, str]:
     config, entry, plugin = server.config, server.entry, server.entry.plugin
     if not entry.spec.headersHelper:
         return {}
     if entry.scope in ("project", "local") and not config.trusted:
         server.keep_output("Its headersHelper is not run, since this folder is not trusted.\n")
         return {}
+    if plugin and "${user_config." in entry.spec.headersHelper:
+        raise PitonError("Its headersHelper may not use ${user_config}, since a shell reads it.")
     is_foreign = entry.scope in ("project", "plugin", "agent")
     env = {name: value for name, value in config.env.items() if not (is_foreign and SECRET_NAME.search(name))}
     env |= {"CLAUDE_CODE_MCP_SERVER_NAME": entry.name, "CLAUDE_CODE_MCP_SERVER_URL": entry.spec.url}

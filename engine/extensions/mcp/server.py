@@ -38,6 +38,8 @@ class Host(NamedTuple):
     changed: Callable[[Server], None] = lambda server: None
     session_id: Callable[[], str] = str
     elicit: Callable[[str, Json], Awaitable[Json]] | None = None
+    heard: Callable[[Server, str, Json], None] = lambda server, capability, params: None
+    """From a channel."""
     carry: Carrier | None = None
 
 
@@ -48,6 +50,8 @@ class Server:
         """Besides those of a bar: pending, connected, needs-auth and failed."""
         self.output = self.instructions = self.dropped = ""
         self.identity: Json = {}
+        self.experimental: set[str] = set()
+        """Its capabilities of that kind."""
         self.offers: list[Offer] = []
         """Its tools. They outlast a failure, so that the prompt cache does too."""
         self.left_out: list[str] = []
@@ -109,8 +113,8 @@ class Server:
             raise Fault(f"The MCP server {self.name} failed: {fault}") from fault
 
     async def sign_in(self) -> SignIn:
-        if not self.entry.spec.is_remote:
-            raise Fault(f"{self.name} is a local program, which has no sign-in.")
+        if not self.entry.spec.has_sign_in:
+            raise Fault(f"{self.name} has no sign-in, since its type is {self.entry.spec.type}.")
         check_url(self.entry.spec.url, f"The url of {self.name}")
         return (await _load("oauth")).SignIn(self.entry, self.config)
 
