@@ -4,24 +4,19 @@ from __future__ import annotations
 
 import argparse
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
 from ...engine.config.load import Config
 from ...engine.data import Json, PitonError, counted
-from ...engine.plugins import installing, subscribing
+from ...engine.plugins import authoring, installing, subscribing
 from ...engine.plugins.describing import check_file, details
 from ...engine.plugins.downloads import download
 from ...engine.plugins.inventory import Inventory, Present
 from ...engine.plugins.options import parsed_option, save_option
 from ...engine.plugins.plugin import Plugin
 from ...engine.plugins.stored import SCOPES
-
-UNBUILT = {
-    "init": "A plugin is any folder with skills/, agents/ or the like: make one, and check it with validate.",
-    "prune": "It does not track which plugins came as dependencies: remove them with uninstall.",
-    "tag": "Tag the release with git.",
-}
 
 
 class HelpWanted(Exception):
@@ -55,13 +50,22 @@ def parser_for(name: str) -> Words:
             words.add_argument("-s", "--scope", choices=SCOPES, help="whose settings say so; yours by default")
         if action == "install":
             words.add_argument("--config", action="append", default=[], metavar="KEY=VALUE", help="set an option")
+        if action in ("install", "update", "details"):
+            words.add_argument("-y", "--yes", action="store_true", help="accept the command that fetches it, if any")
         if action == "uninstall":
             words.add_argument("--keep-data", action="store_true", help="keep its data and options")
     add("list", help="list the plugins on this machine").add_argument("--json", action="store_true")
     add("validate", help="check a plugin's or a marketplace's folder").add_argument("path", nargs="?", default=".")
+    pruning = add("prune", help="list the plugins that came as dependencies, and that none needs any more")
+    pruning.add_argument("-y", "--yes", action="store_true", help="remove them")
+    pruning.add_argument("--dry-run", action="store_true", help="only list them, even with --yes")
+    pruning.add_argument("-s", "--scope", choices=SCOPES)
+    _add_for_authors(add)
     add = add("marketplace", help="add, list, update or remove").add_subparsers(dest="step", required=True).add_parser
     adding = add("add")
-    adding.add_argument("source", help="a folder, a git address or owner/repository, with #REF for a branch or tag")
+    adding.add_argument(
+        "source", help="a folder, a JSON or git address, or owner/repository, with #REF for a branch or tag"
+    )
     adding.add_argument("-s", "--scope", choices=SCOPES)
     add("list").add_argument("--json", action="store_true")
     add("update").add_argument("name", nargs="?", help="all by default")
@@ -69,10 +73,23 @@ def parser_for(name: str) -> Words:
     return parser
 
 
+def _add_for_authors(add: Callable[..., Words]) -> None:
+    starting = add("init", help="start a plugin among your skills")
+    starting.add_argument("name")
+    starting.add_argument("--description")
+    starting.add_argument("--author")
+    starting.add_argument("--with", dest="parts", nargs="+", choices=authoring.STARTERS, default=["skills"])
+    tagging = add("tag", help="tag a plugin's release in git, as NAME--vVERSION")
+    tagging.add_argument("path", nargs="?", default=".")
+    tagging.add_argument("-m", "--message", default="", help="%%s stands for the version")
+    tagging.add_argument("-f", "--force", action="store_true", help="despite uncommitted changes or an earlier tag")
+    tagging.add_argument("--push", action="store_true")
+    tagging.add_argument("--remote", default="origin")
+    tagging.add_argument("--dry-run", action="store_true")
+
+
 async def carry_out(config: Config, words: list[str], name: str) -> str:
     """Returns what to tell the user. `name` is how they called it."""
-    if words and words[0] in UNBUILT:
-        raise PitonError(f"Piton has no plugin {words[0]}. {UNBUILT[words[0]]}")
     try:
         return await _act(config, parser_for(name).parse_args(words or ["--help"]))
     except HelpWanted as wanted:
@@ -85,7 +102,7 @@ async def _act(config: Config, asked: argparse.Namespace) -> str:
     scope = getattr(asked, "scope", None) or "user"
     match asked.action:
         case "install":
-            fetched = await download(config, asked.plugin)
+            fetched = await download(config, asked.plugin, lambda command: asked.yes)
             plugin = _configured(config, fetched.plugin, asked.config)
             return await installing.install(config, fetched._replace(plugin=plugin), scope)
         case "uninstall" | "remove":
@@ -93,13 +110,24 @@ async def _act(config: Config, asked: argparse.Namespace) -> str:
         case "enable" | "disable":
             return installing.switch(config, asked.plugin, asked.action == "enable", scope)
         case "update":
-            return await installing.update(config, asked.plugin, asked.scope)
+            return await installing.update(config, asked.plugin, asked.scope, accepts_any=asked.yes)
         case "details":
-            return details((Inventory(config).find(asked.plugin) or await download(config, asked.plugin)).plugin)
+            found = Inventory(config).find(asked.plugin)
+            return details((found or await download(config, asked.plugin, lambda command: asked.yes)).plugin)
         case "list":
             return _listing(Inventory(config), asked.json)
         case "validate":
-            return _validation(config, (config.project.cwd / Path(asked.path).expanduser()).resolve())
+            return _validation(config, _path(config, asked.path))
+        case "prune":
+            return installing.prune(config, asked.scope, removes=asked.yes and not asked.dry_run)
+        case "init":
+            facts = {"description": asked.description, "author": asked.author and {"name": asked.author}}
+            return authoring.start_plugin(config, asked.name, {key: it for key, it in facts.items() if it}, asked.parts)
+        case "tag":
+            root, remote = _path(config, asked.path), asked.remote if asked.push else None
+            return await authoring.tag_release(
+                config, root, message=asked.message, remote=remote, force=asked.force, is_dry_run=asked.dry_run
+            )
     match asked.step:
         case "add":
             return await subscribing.add_marketplace(config, asked.source, scope)
@@ -108,6 +136,10 @@ async def _act(config: Config, asked: argparse.Namespace) -> str:
         case "list":
             return _marketplace_listing(Inventory(config), asked.json)
     return subscribing.remove_marketplace(config, asked.name)
+
+
+def _path(config: Config, typed: str) -> Path:
+    return (config.project.cwd / Path(typed).expanduser()).resolve()
 
 
 def _configured(config: Config, plugin: Plugin, pairs: list[str]) -> Plugin:
@@ -148,7 +180,8 @@ def _facts(each: Present) -> Json:
 def _marketplace_listing(inventory: Inventory, as_json: bool) -> str:
     known = inventory.marketplaces.values()
     if as_json:
-        return json.dumps([{"name": each.name} | each.source for each in known], indent=2)
+        sources = ({"name": each.name} | each.source for each in known)
+        return json.dumps([{key: it for key, it in each.items() if key != "headers"} for each in sources], indent=2)
     lines = [f"{each.name}  {each.address}  {counted(len(each.offers), 'plugin')}  ({each.owner})" for each in known]
     return (
         "\n".join([*lines, *(problem for each in known for problem in each.problems)]) or "There are no marketplaces."

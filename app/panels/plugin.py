@@ -16,6 +16,7 @@ from ...engine.plugins.installing import install
 from ...engine.plugins.inventory import Inventory, Present
 from ...engine.plugins.options import parsed_option, save_option
 from ...engine.plugins.plugin import Plugin, as_text
+from ...engine.plugins.sources import Unaccepted
 from ...engine.plugins.stored import PITON
 from ...engine.session import Session
 from ...widgets.lines import wrap
@@ -93,7 +94,7 @@ class PluginPanel:
                         str(entry.get("description", "")),
                     )
                     options.append(_option(("", ""), plugin_id, str(entry.get("category", "")), look, about))
-        about = "A folder, a git address, or owner/repository on GitHub."
+        about = "A folder, a JSON or git address, or owner/repository on GitHub."
         return [*options, _option(("+", "suggestion"), "Add a marketplace", "", self._ask_for_marketplace, about)]
 
     def _menu(self, each: Present, inventory: Inventory) -> Picker:
@@ -115,8 +116,13 @@ class PluginPanel:
         choices |= {"Remove": self._words("marketplace", "remove", name)} if owner == PITON else {}
         return self._choice("Marketplace", choices, about)
 
-    async def _offer(self, plugin_id: str) -> Picker:
-        fetched = await download(self._config, plugin_id)
+    async def _offer(self, plugin_id: str, accepted: str = "") -> Picker:
+        try:
+            fetched = await download(self._config, plugin_id, lambda command: command == accepted)
+        except Unaccepted as asked:
+            choices = {"Back": partial(self._wait, self.listing)}
+            choices["Run it"] = partial(self._wait, partial(self._offer, plugin_id, asked.command))
+            return self._choice("Fetch", choices, f"{plugin_id} is fetched by running this as you:\n{asked.command}")
         scopes = SCOPES if self._config.trusted else {"user": SCOPES["user"]}
         choices = {
             f"Install {who}": partial(self._change, partial(install, self._config, fetched, scope))
@@ -126,7 +132,7 @@ class PluginPanel:
 
     def _ask_for_marketplace(self) -> Picker:
         choices = {"Add it": lambda: self._words("marketplace", "add", "--", self._picking.typed.strip())()}
-        return self._choice("Marketplace's address", choices, "A folder, a git address or owner/repository.", "")
+        return self._choice("Marketplace's address", choices, "A folder, an address or owner/repository.", "")
 
     def _ask_for_option(self, plugin: Plugin, key: str) -> None:
         def save() -> Stay:

@@ -9,7 +9,7 @@ PLUGIN_SETTINGS = {
         dict, {}, "`true` or `false` for each [plugin](plugins.md), by `name@marketplace`.", live=True
     ),
     "extraKnownMarketplaces": Setting(
-        dict, {}, "More marketplaces by name, each as `{source}`.", live=True, entries=dict
+        dict, {}, "More marketplaces by name, each as `{source, autoUpdate}`.", live=True, entries=dict
     ),
     "pluginConfigs": Setting(
         dict, {}, "Each plugin's [`options`](plugins.md#options), by its id.", live=True, personal=True, entries=dict

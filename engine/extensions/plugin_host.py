@@ -31,7 +31,7 @@ class PluginHost(Extension):
     async def start(self) -> None:
         await asyncio.to_thread(active_plugins, self.config)
         self._warn(plugin_problems(self.config))
-        self._starting = asyncio.create_task(self._start_monitors())
+        self._starting = asyncio.create_task(self._start_in_background())
 
     async def before_request(self, agent: Agent, touched: Sequence[Path]) -> None:
         if any(plugin.monitors for plugin in active_plugins(self.config)):
@@ -52,6 +52,15 @@ class PluginHost(Extension):
     async def close(self) -> None:
         if self._starting and self._starting.cancel():
             await asyncio.wait([self._starting])
+
+    async def _start_in_background(self) -> None:
+        await self._start_monitors()
+        known = self.config.settings.pooled("extraKnownMarketplaces")
+        if self.main.attended and any(entry.get("autoUpdate") for (_, entry), _ in known):
+            from ..plugins.updating import update_by_itself
+
+            for news in await update_by_itself(self.config):
+                self.main.emit(Notice(news))
 
     def _monitors(self) -> dict[str, tuple[Plugin, Json]]:
         plugins = active_plugins(self.config) if self.main.attended else ()

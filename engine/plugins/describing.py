@@ -11,12 +11,11 @@ from typing import Any
 from ..config.load import Config
 from ..data import PitonError
 from .checks import listed, noting, object_in
-from .downloads import GIT_KINDS
-from .fetching import git_address, git_revision
 from .inventory import INLINE
 from .manifest import MANIFEST, read_plugin
 from .marketplaces import CATALOG, Marketplace
 from .plugin import Plugin
+from .sources import described
 
 Findings = tuple[list[str], list[str], list[str]]
 
@@ -41,6 +40,7 @@ def parts_of(plugin: Plugin) -> list[tuple[str, str]]:
         "output styles": [file.stem for file in plugin.styles],
         "themes": [file.stem for file in plugin.themes],
         "on the PATH": [file.name for file in plugin.programs],
+        "channels": plugin.channels,
         "options": list(plugin.option_kinds),
         "needs": plugin.dependencies,
     }
@@ -85,7 +85,7 @@ def _check_marketplace(marketplace: Marketplace, config: Config, findings: Findi
             if folder := marketplace.folder_of(entry):
                 _check_plugin(read_plugin(config, folder, marketplace.catalog["name"], entry), findings)
             else:
-                applied.append(f"{name}: {git_address(entry['source'], GIT_KINDS)} at {git_revision(entry['source'])}")
+                applied.append(f"{name}: {described(entry['source'])}")
 
 
 def _check_plugin(plugin: Plugin, findings: Findings) -> None:

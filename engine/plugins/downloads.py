@@ -12,17 +12,19 @@ from typing import NamedTuple
 from ..config.load import Config
 from ..data import Json, PitonError
 from ..scripts import run_script
-from .checks import inside, listed, object_in, read_manifest
-from .fetching import check_out, commit_of, copy_plugin, move_into_place, workbench
+from .bundles import fetch_bundles
+from .checks import listed, object_in, read_manifest
+from .fetching import KEPT_DAYS, commit_of, copy_plugin, move_into_place, workbench
 from .manifest import read_plugin
 from .marketplaces import Marketplace, known_marketplaces
 from .plugin import Plugin
+from .sources import Accepts, Fetched, fetch_source
 from .stored import INSTALLED
 from .subscribing import marketplace_named, update_marketplace
 
-GIT_KINDS = ("github", "url", "git-subdir")
 UNKNOWN = "unknown"
-ORPHAN_MARK, ORPHAN_DAYS = ".orphaned_at", 14
+ORPHAN_MARK = ".orphaned_at"
+UNSAFE = re.compile(r"[^\w.+-]")
 PACKAGE_SECONDS = 60
 PACKAGE_MANAGERS = {
     **dict.fromkeys(("bun.lock", "bun.lockb"), ("bun", "install", "--frozen-lockfile", "--ignore-scripts")),
@@ -36,30 +38,32 @@ class Download(NamedTuple):
     entry: Json
 
 
-async def download(config: Config, name: str) -> Download:
-    """By id, or by a name that only one marketplace has. Nothing of it is run."""
+async def download(config: Config, name: str, accepts: Accepts = lambda command: False) -> Download:
+    """By id, or by a name that only one marketplace has. Nothing is run but a source's command that is accepted."""
     name, _, market = name.partition("@")
     market = market or _only_marketplace_with(config, name)
     if not marketplace_named(config, market).is_fetched:
         await update_marketplace(config, market)
     marketplace = marketplace_named(config, market)
     entry = marketplace.entry(name)
-    folder = marketplace.folder_of(entry)
-    if folder and marketplace.is_local:
-        return Download(read_plugin(config, folder, market, entry), marketplace, entry)
     with workbench(config) as bench:
-        repository = marketplace.root if folder else bench / "fetched"
-        if not folder:
-            await check_out(config, entry["source"], GIT_KINDS, repository)
-            folder = inside(repository, entry["source"].get("path", "."))
-        version = read_plugin(config, folder, market, entry).version
-        version = version or (await commit_of(config, repository))[:12] or UNKNOWN
-        # The prefix keeps a version such as ".." from naming another folder.
-        place = config.paths.plugins / "cache" / market / entry["name"] / re.sub(r"[^\w.+-]", "-", f"v{version}")[:100]
-        if version == UNKNOWN or not place.exists() or place not in _installed_folders(config):
-            await asyncio.to_thread(copy_plugin, folder, bench / "copy", repository)
-            move_into_place(bench / "copy", place)
-    return Download(read_plugin(config, place, market, entry)._replace(version=version), marketplace, entry)
+        if folder := marketplace.folder_of(entry):
+            commit = "" if marketplace.is_local else await commit_of(config, marketplace.root)
+            fetched = Fetched(folder, marketplace.root, commit, marketplace.is_local)
+        else:
+            fetched = await fetch_source(config, entry["source"], bench, accepts)
+        plugin = await asyncio.to_thread(read_plugin, config, place := fetched.folder, market, entry)
+        await fetch_bundles(config, plugin)
+        version = plugin.version
+        if not fetched.stays_in_place:
+            version = version or fetched.revision[:12] or UNKNOWN
+            # The prefix keeps a version such as ".." from naming another folder.
+            place = config.paths.plugins.joinpath("cache", market, entry["name"], UNSAFE.sub("-", f"v{version}")[:100])
+            if version == UNKNOWN or not place.exists() or place not in _installed_folders(config):
+                await asyncio.to_thread(copy_plugin, fetched.folder, bench / "copy", fetched.repository)
+                move_into_place(bench / "copy", place)
+    plugin = await asyncio.to_thread(read_plugin, config, place, market, entry)
+    return Download(plugin._replace(version=version), marketplace, entry)
 
 
 async def install_packages(config: Config, plugin: Plugin) -> list[str]:
@@ -75,7 +79,6 @@ async def install_packages(config: Config, plugin: Plugin) -> list[str]:
 
 
 def sweep_cache(config: Config) -> None:
-    """A version that is no longer installed stays a while, since a running session may be using it."""
     installed = _installed_folders(config)
     for folder in config.paths.plugins.glob("cache/*/*/*/"):
         mark = folder.with_name(folder.name + ORPHAN_MARK)
@@ -83,7 +86,7 @@ def sweep_cache(config: Config) -> None:
             mark.unlink(missing_ok=True)
         elif not mark.exists():
             mark.touch()
-        elif time.time() - mark.stat().st_mtime > ORPHAN_DAYS * 86_400:
+        elif time.time() - mark.stat().st_mtime > KEPT_DAYS * 86_400:
             shutil.rmtree(folder, ignore_errors=True)
             mark.unlink()
 

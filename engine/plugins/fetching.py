@@ -12,10 +12,13 @@ from pathlib import Path
 
 from ..config.load import Config
 from ..data import Json, PitonError
+from ..environment import number
 from ..files import make_private_folder
 from ..scripts import run_script
 
-GIT_SECONDS = 120
+GIT_MS = 120_000
+KEPT_DAYS = 14
+"""How long a copy that is out of use stays, since a running session may still need it."""
 GITHUB_REPOSITORY = re.compile(r"\w[\w.-]*/[\w.-]+")
 ADDRESS = re.compile(r"(?:(?:https?|ssh|git)://\w|file:///|/|\w[\w.-]*@\w[\w.-]*:)[^\x00-\x1f]*")
 REVISION = re.compile(r"\w[\w./@+-]*")
@@ -26,7 +29,7 @@ REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJEC
 def git_address(source: Json, kinds: tuple[str, ...]) -> str:
     """`kinds` are those that stand for a git repository here, since `url` does for plugins alone."""
     if (kind := source.get("source")) not in kinds:
-        raise PitonError(f"Piton cannot fetch a source of the kind {kind}, only a folder or {', '.join(kinds)}.")
+        raise PitonError(f"Piton cannot fetch a source of the kind {kind}.")
     written = str(source.get("repo" if kind == "github" else "url", ""))
     if GITHUB_REPOSITORY.fullmatch(written):
         return f"https://github.com/{written.removesuffix('.git')}.git"
@@ -45,19 +48,23 @@ async def check_out(config: Config, source: Json, kinds: tuple[str, ...], folder
     address, revision = git_address(source, kinds), git_revision(source)
     folder.mkdir()
     try:
-        await _git(config, folder, "init", "--template=")
-        await _git(config, folder, "remote", "add", "--", "origin", address)
-        await _git(config, folder, "fetch", "--depth=1", "--", "origin", revision)
-        await _git(config, folder, "checkout", "--detach", "FETCH_HEAD")
+        await run_git(config, folder, "init", "--template=")
+        await run_git(config, folder, "remote", "add", "--", "origin", address)
+        await run_git(config, folder, "fetch", "--depth=1", "--", "origin", revision)
+        await run_git(config, folder, "checkout", "--detach", "FETCH_HEAD")
         if (folder / ".gitmodules").exists():
-            await _git(config, folder, "submodule", "update", "--init", "--recursive")
+            await run_git(config, folder, "submodule", "update", "--init", "--recursive")
     except PitonError as error:
-        shown = re.sub(r"(?<=://)[^/@]*@", "", address)
-        raise PitonError(f"{revision} of {shown} could not be fetched: git {error}.") from error
+        raise PitonError(f"{revision} of {shown_address(address)} could not be fetched: {error}") from error
+
+
+def shown_address(address: str) -> str:
+    """Without the parts that may be secret."""
+    return re.sub(r"(?<=://)[^/@]*@|\?.*", "", address)
 
 
 async def commit_of(config: Config, folder: Path) -> str:
-    return await _git(config, folder, "rev-parse", "HEAD") if (folder / ".git").exists() else ""
+    return await run_git(config, folder, "rev-parse", "HEAD") if (folder / ".git").exists() else ""
 
 
 @contextmanager
@@ -97,9 +104,12 @@ def _links_and_git(folder: str, names: list[str]) -> list[str]:
     return [name for name in names if name == ".git" or os.path.islink(os.path.join(folder, name))]
 
 
-async def _git(config: Config, folder: Path, *arguments: str) -> str:
+async def run_git(config: Config, folder: Path, *arguments: str) -> str:
     env = {name: value for name, value in config.env.items() if name not in REPOSITORY_VARIABLES}
     argv = ["git", "-c", f"core.hooksPath={os.devnull}", "-c", "core.autocrlf=false", *arguments]
-    return (
-        (await run_script(argv, env | {"GIT_TERMINAL_PROMPT": "0"}, cwd=folder, seconds=GIT_SECONDS)).decode().strip()
-    )
+    seconds = (number(config.env, "CLAUDE_CODE_PLUGIN_GIT_TIMEOUT_MS") or GIT_MS) / 1000
+    try:
+        printed = await run_script(argv, env | {"GIT_TERMINAL_PROMPT": "0"}, cwd=folder, seconds=seconds)
+    except PitonError as error:
+        raise PitonError(f"git {error}.") from error
+    return printed.decode(errors="replace").strip()

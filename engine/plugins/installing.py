@@ -7,12 +7,14 @@ from collections.abc import Callable
 
 from ..config.load import Config
 from ..data import Json, PitonError
-from .checks import listed
+from .bundles import fetch_bundles
+from .checks import listed, object_in
 from .downloads import UNKNOWN, Download, download, install_packages, sweep_cache
-from .inventory import INLINE, SKILLS_FOLDER, Inventory
+from .inventory import INLINE, SKILLS_FOLDER, Inventory, Present
 from .manifest import data_folder
 from .options import forget_options, missing_options
-from .stored import INSTALLED, PITON, applies_here, save_entry, settings_file, switches, update_state
+from .sources import Unaccepted
+from .stored import INSTALLED, PITON, applies_here, install_records, save_entry, settings_file, switches, update_state
 from .subscribing import update_marketplace
 
 
@@ -20,10 +22,11 @@ async def install(config: Config, fetched: Download, scope: str = "user") -> str
     settings_file(config, scope)
     wanted = {fetched.plugin.id: fetched}
     await _add_dependencies(config, fetched, wanted)
-    lines = []
+    lines, records = [], install_records(config, [])
     for each in reversed(wanted.values()):
         plugin = each.plugin
-        lines += await _record(config, each, scope)
+        was_chosen = plugin.id in records and not records[plugin.id].is_dependency
+        lines += await _record(config, each, scope, is_dependency=each is not fetched and not was_chosen)
         is_on = plugin.is_on_by_default or each is not fetched
         save_entry(config, scope, "enabledPlugins", plugin.id, is_on)
         lines += [f"Installed {plugin.id} {plugin.version}".rstrip() + ("." if is_on else ". It starts switched off.")]
@@ -31,17 +34,30 @@ async def install(config: Config, fetched: Download, scope: str = "user") -> str
     return "\n".join(lines)
 
 
-async def update(config: Config, name: str, scope: str | None = None) -> str:
+async def update(config: Config, name: str, scope: str | None = None, *, accepts_any: bool = False) -> str:
     """One that Claude Code installed is left as it is, and Piton goes on with a copy of its own."""
-    old = Inventory(config).get(name)
+    old = (inventory := Inventory(config)).get(name)
     if (market := old.plugin.id.partition("@")[2]) in (INLINE, SKILLS_FOLDER):
+        await fetch_bundles(config, old.plugin)
+        if old.plugin.bundle_urls:
+            return f"Fetched the bundles of {old.plugin.id}."
         return f"{old.plugin.id} is read from its own folder, so there is nothing to update."
     await update_marketplace(config, market)
-    fetched = await download(config, old.plugin.id)
+    return await renew(config, inventory, old, scope, accepts_any=accepts_any) or f"{old.plugin.id} is up to date."
+
+
+async def renew(
+    config: Config, inventory: Inventory, old: Present, scope: str | None = None, *, accepts_any: bool = False
+) -> str:
+    """From its marketplace as that is now. Empty if there is no newer version."""
+    record = inventory.records.get(old.plugin.id)
+    accepted = object_in(record and record.entry, "source").get("command")
+    fetched = await download(config, old.plugin.id, lambda command: accepts_any or command == accepted)
     version = fetched.plugin.version
-    if version == old.plugin.version != UNKNOWN:
-        return f"{old.plugin.id} is up to date."
-    problems = await _record(config, fetched, scope or old.scope)
+    is_same = version == old.plugin.version != UNKNOWN
+    if is_same and accepted == object_in(fetched.entry, "source").get("command"):
+        return ""
+    problems = await _record(config, fetched, scope or old.scope, is_dependency=bool(record and record.is_dependency))
     return "\n".join([f"Updated {old.plugin.id} to {version}.", *problems, *fetched.plugin.problems])
 
 
@@ -62,6 +78,21 @@ def uninstall(config: Config, name: str, scope: str | None = None, *, keeps_data
     sweep_cache(config)
     left = Inventory(config).present.get(plugin_id)
     return f"Removed {plugin_id}." + (f" Another copy is still on ({left.origin})." if left and left.is_on else "")
+
+
+def prune(config: Config, scope: str | None, *, removes: bool) -> str:
+    """The plugins that came as dependencies, and that none needs any more."""
+    inventory = Inventory(config)
+    records = inventory.records.items()
+    spare = {name for name, it in records if it.is_dependency and it.owner == PITON and scope in (None, it.scope)}
+    keepers = [each.plugin for name, each in inventory.present.items() if name not in spare]
+    for plugin in keepers:  # it grows by what they need
+        needed = {name for name in spare if {name, name.partition("@")[0]} & {*plugin.dependencies}}
+        spare -= needed
+        keepers += (inventory.present[name].plugin for name in needed if name in inventory.present)
+    if spare and not removes:
+        return f"Nothing needs {', '.join(sorted(spare))}. Add --yes to remove them, with their data."
+    return "\n".join(uninstall(config, name) for name in sorted(spare)) or "There is nothing to prune."
 
 
 def switch(config: Config, name: str, is_on: bool, scope: str = "user") -> str:
@@ -90,14 +121,20 @@ async def _add_dependencies(config: Config, fetched: Download, wanted: dict[str,
         allowed = (own.name, *listed(own.catalog.get("allowCrossMarketplaceDependenciesOn")))
         if plugin_id.partition("@")[2] not in allowed:
             raise PitonError(f"{fetched.plugin.id} needs {plugin_id}, of another marketplace. Install that first.")
-        wanted[plugin_id] = await download(config, plugin_id)
+        try:
+            wanted[plugin_id] = await download(config, plugin_id)
+        except Unaccepted:
+            raise PitonError(
+                f"{fetched.plugin.id} needs {plugin_id}, which runs a command. Install it first."
+            ) from None
         await _add_dependencies(config, wanted[plugin_id], wanted)
 
 
-async def _record(config: Config, fetched: Download, scope: str) -> list[str]:
+async def _record(config: Config, fetched: Download, scope: str, *, is_dependency: bool) -> list[str]:
     plugin = fetched.plugin
     problems = await install_packages(config, plugin)
     row: Json = {"scope": scope, "installPath": str(plugin.root), "version": plugin.version, "entry": fetched.entry}
+    row |= {"auto": True} if is_dependency else {}
     if scope in ("project", "local"):
         row["projectPath"] = str(config.project.main_root)
     _change_rows(config, plugin.id, lambda rows: [*_others(rows, scope, config), row])

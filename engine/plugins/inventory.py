@@ -1,4 +1,4 @@
-"""Every plugin that is on this machine, and whether it is on. It never uses the network."""
+"""Every plugin that is on this machine, and whether it is on. Only --plugin-url uses the network."""
 
 from __future__ import annotations
 
@@ -84,10 +84,22 @@ class Inventory:
     def _inline(self) -> Iterator[Present]:
         config = self._config
         named = (*config.flags.plugin_folders, *config.env.get("CLAUDE_CODE_PLUGIN_DIRS", "").split(os.pathsep))
-        for folder in filter(None, named):
-            with noting(self.problems, folder):
-                plugin = read_plugin(config, (config.project.cwd / os.path.expanduser(folder)).resolve(), INLINE)
-                yield Present(plugin, self._is_on(plugin.id, True), "session", "--plugin-dir")
+        if not any((*named, *config.flags.plugin_urls)):
+            return
+        from .archives import unpacked  # few launches need the archive libraries
+        from .web_files import fetched_once
+
+        for name in filter(None, named):
+            with noting(self.problems, name):
+                path = (config.project.cwd / os.path.expanduser(name)).resolve()
+                yield self._for_session(unpacked(config, path) if os.path.isfile(path) else path, "--plugin-dir")
+        for url in config.flags.plugin_urls:
+            with noting(self.problems, "--plugin-url"):
+                yield self._for_session(fetched_once(config, url), "--plugin-url")
+
+    def _for_session(self, root: Path, flag: str) -> Present:
+        plugin = read_plugin(self._config, root, INLINE)
+        return Present(plugin, self._is_on(plugin.id, True), "session", flag)
 
     def _from_marketplaces(self) -> Iterator[Present]:
         for plugin_id in dict.fromkeys([*self.records, *self._switches]):

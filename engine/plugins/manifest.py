@@ -15,7 +15,6 @@ from .plugin import Plugin
 
 MANIFEST = ".claude-plugin/plugin.json"
 PART_KEYS = ("skills", "commands", "agents", "outputStyles", "hooks", "mcpServers", "lspServers", "experimental")
-UNUSED_KEYS = ("workflows", "channels")
 
 
 def read_plugin(config: Config, root: Path, marketplace: str, entry: Json | None = None) -> Plugin:
@@ -29,7 +28,7 @@ def read_plugin(config: Config, root: Path, marketplace: str, entry: Json | None
     name = checked_name(facts.get("name", re.sub(r"[^A-Za-z0-9]+", "-", root.name).strip("-")))
     plugin_id = f"{entry.get('name', name)}@{marketplace}"
     origin = root / MANIFEST if manifest else f"Plugin {plugin_id}"
-    parts = Parts(root, [manifest, entry], origin)
+    parts = Parts(config, root, [manifest, entry], origin)
     settings = parts.settings()
     plugin = Plugin(
         plugin_id,
@@ -41,6 +40,8 @@ def read_plugin(config: Config, root: Path, marketplace: str, entry: Json | None
         agents=parts.files("agents", "agents", ".md"),
         hooks=parts.hooks(),
         mcp_servers=parts.mcp_servers(),
+        bundle_urls=parts.bundle_urls(),
+        channels=parts.channels(),
         language_servers=parts.language_servers(),
         monitors=parts.monitors(),
         styles=tuple(file for _, file in parts.files("outputStyles", "output-styles", ".md")),
@@ -52,9 +53,10 @@ def read_plugin(config: Config, root: Path, marketplace: str, entry: Json | None
         description=str(facts.get("description", "")),
         is_on_by_default=(manifest | entry).get("defaultEnabled") is not False,
         problems=tuple(parts.problems),
-        ignored=(*(key for key in UNUSED_KEYS if key in facts or os.path.isdir(root / key)), *settings),
+        ignored=(*["workflows"] * ("workflows" in facts or os.path.isdir(root / "workflows")), *settings),
     )
-    return with_options(plugin, object_in(entry, "userConfig") | object_in(manifest, "userConfig"), config, origin)
+    options = parts.options | object_in(entry, "userConfig") | object_in(manifest, "userConfig")
+    return with_options(plugin, options, config, origin)
 
 
 def data_folder(config: Config, plugin_id: str) -> Path:

@@ -36,7 +36,7 @@ class Marketplace:
 
     @property
     def root(self) -> Path:
-        if not self.file:
+        if not self.file or self.source.get("source") == "url":
             raise PitonError(f"The marketplace {self.name} has no folder, so its plugins' sources cannot be paths.")
         return self.file.parents[self.file.parent.name == ".claude-plugin"]
 

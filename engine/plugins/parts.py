@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..config.json_files import parse_object
+from ..config.load import Config
 from ..data import Json, PitonError
 from .checks import checked_entry, checked_size, inside, listed, noting, object_in, read_manifest
 
@@ -21,12 +22,15 @@ LANGUAGE_SERVER = {
     "args": list,
 }
 MONITOR: dict[str, type] = dict.fromkeys(("name", "command", "description", "when"), str)
+CHANNEL = {"server": str, "displayName": str, "userConfig": dict}
 
 
 class Parts:
-    def __init__(self, root: Path, definitions: list[Json], origin: object) -> None:
-        self._root, self._definitions, self._origin = root, definitions, origin
+    def __init__(self, config: Config, root: Path, definitions: list[Json], origin: object) -> None:
+        self._config, self._root, self._definitions, self._origin = config, root, definitions, origin
         self.problems: list[str] = []
+        self.options: Json = {}
+        """Those that its bundles and channels ask for, once they are read."""
 
     def declared(self, key: str) -> list[Any]:
         holders = (holder for each in self._definitions for holder in (each, object_in(each, "experimental")))
@@ -62,6 +66,17 @@ class Parts:
 
     def mcp_servers(self) -> Json:
         return {name: each for _, servers in self._objects("mcpServers", ".mcp.json") for name, each in servers.items()}
+
+    def bundle_urls(self) -> tuple[str, ...]:
+        return tuple(each for each in self.declared("mcpServers") if _is_bundle(each) and "://" in each)
+
+    def channels(self) -> tuple[str, ...]:
+        found = []
+        for entry in self.declared("channels"):
+            with noting(self.problems, self._origin):
+                found.append(checked_entry(entry, "A channel", CHANNEL, "server")["server"])
+                self.options |= entry.get("userConfig", {})
+        return tuple(found)
 
     def language_servers(self) -> Json:
         found = {}
@@ -121,12 +136,21 @@ class Parts:
             with noting(self.problems, self._origin):
                 if isinstance(each, dict):
                     found[number] = self._origin, each
-                elif str(each).endswith((".mcpb", ".dxt")):
-                    raise PitonError(f"Piton cannot load the bundle {each}. Add its server with piton mcp add.")
+                elif key == "mcpServers" and _is_bundle(each):
+                    found[each] = each, self._bundled(each)
                 else:
                     file = inside(self._root, each)
                     found[file] = file, read_manifest(file)
         return [(origin, each[key] if isinstance(each.get(key), dict) else each) for origin, each in found.values()]
+
+    def _bundled(self, written: str) -> Json:
+        from .bundles import kept_copy, read_bundle  # few launches need the archive libraries
+
+        if not (file := kept_copy(self._config, written) if "://" in written else inside(self._root, written)).exists():
+            raise PitonError(f"The bundle {written} is not fetched. Run /plugin update on this plugin.")
+        bundle = read_bundle(self._config, file)
+        self.options |= bundle.options
+        return {bundle.name: bundle.server}
 
     def _command(self, name: str, command: Any) -> Path | str:
         if isinstance(command, dict) and "source" in command:
@@ -136,3 +160,7 @@ class Parts:
         if "description" in command and not content.startswith("---"):
             return f"---\ndescription: {json.dumps(command['description'], ensure_ascii=False)}\n---\n{content}"
         return content
+
+
+def _is_bundle(written: Any) -> bool:
+    return isinstance(written, str) and written.partition("?")[0].lower().endswith((".mcpb", ".dxt"))

@@ -28,6 +28,9 @@ class Plugin(NamedTuple):
     hooks: tuple[Json, ...] = ()
     """Each maps events to groups."""
     mcp_servers: Json = {}  # noqa: RUF012
+    bundle_urls: tuple[str, ...] = ()
+    channels: tuple[str, ...] = ()
+    """The servers that say they are."""
     options: Json = {}  # noqa: RUF012
     secret_options: tuple[str, ...] = ()
     option_kinds: Json = {}  # noqa: RUF012
@@ -63,6 +66,13 @@ class Plugin(NamedTuple):
             if secrets or key not in self.secret_options
         }
         return PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), text)
+
+    def spread(self, argument: str) -> list[str]:
+        """An argument that is only an option with several values becomes one argument for each."""
+        values = self.options.get(argument.removeprefix("${user_config.").removesuffix("}"))
+        return (
+            list(map(as_text, values)) if isinstance(values, list) and PLACEHOLDER.fullmatch(argument) else [argument]
+        )
 
 
 def as_text(value: Any) -> str:

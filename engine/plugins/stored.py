@@ -25,6 +25,8 @@ class Record(NamedTuple):
     version: str
     entry: Json
     """The marketplace's, as it was then. Claude Code keeps none."""
+    is_dependency: bool
+    """Whether it came only because another needs it."""
 
 
 def state_folders(config: Config) -> dict[str, Path]:
@@ -42,7 +44,7 @@ def install_records(config: Config, problems: list[str]) -> dict[str, Record]:
                     if applies_here(row, config):
                         scope, version = str(row.get("scope", "user")), str(row.get("version", ""))
                         root, entry = Path(row["installPath"]), object_in(row, "entry")
-                        records[plugin_id] = Record(owner, scope, root, version, entry)
+                        records[plugin_id] = Record(owner, scope, root, version, entry, row.get("auto") is True)
     return records
 
 

@@ -9,10 +9,12 @@ from pathlib import Path
 
 from ..config.load import Config
 from ..data import Json, PitonError, counted
+from .checks import LARGEST_MANIFEST_BYTES, object_in
 from .fetching import GITHUB_REPOSITORY, check_out, move_into_place, workbench
 from .inventory import INLINE, SKILLS_FOLDER
 from .marketplaces import CATALOG, Marketplace, known_marketplaces
 from .stored import MARKETPLACES, PITON, install_records, save_entry, settings_file, update_state
+from .web_files import fetch_file
 
 GIT_KINDS = ("github", "git")
 
@@ -67,7 +69,7 @@ def _source_of(typed: str, config: Config) -> Json:
     if GITHUB_REPOSITORY.fullmatch(repository := address.partition("@")[0]) and not os.path.isdir(path):
         source, revision = {"source": "github", "repo": repository}, revision or address.partition("@")[2]
     elif address.endswith(".json") and "://" in address:
-        raise PitonError("Piton cannot fetch a marketplace from a JSON address. Name its git repository or folder.")
+        return {"source": "url", "url": address}
     elif not re.search("[:@]", address) and not os.path.isdir(path):
         raise PitonError(f"There is no folder {path}. Name a folder, a git address or owner/repository.")
     else:
@@ -78,7 +80,13 @@ def _source_of(typed: str, config: Config) -> Json:
 async def _fetch(config: Config, source: Json, name: str | None) -> str:
     """The copy in use is replaced only by one that can be read."""
     with workbench(config) as bench:
-        await check_out(config, source, GIT_KINDS, folder := bench / "fetched")
+        folder = bench / "fetched"
+        if source.get("source") == "url":
+            (folder / CATALOG).parent.mkdir(parents=True)
+            headers = {name: str(value) for name, value in object_in(source, "headers").items()}
+            await fetch_file(config, str(source.get("url")), folder / CATALOG, LARGEST_MANIFEST_BYTES, headers)
+        else:
+            await check_out(config, source, GIT_KINDS, folder)
         fetched = Marketplace(name or "", source, folder, PITON)
         if not fetched.is_fetched:
             raise PitonError(f"{fetched.address} has no {CATALOG}.")

@@ -88,8 +88,8 @@ async def test_a_marketplace_cannot_leave_its_folder_or_give_git_options(plugin,
         "is not a branch": {"source": "github", "repo": "team/tools", "ref": attack},
         "is not owner/repository": {"source": "github", "repo": "../../x"},
         "could not be fetched": {"source": "github", "repo": "team/tools", "ref": "gone"},
-        "of the kind npm": {"source": "npm", "package": "x"},
-        "of the kind command": {"source": "command", "command": f"touch {hub}/ran"},
+        "is not an npm package": {"source": "npm", "package": "x", "version": f"file:{hub}"},
+        "of the kind pip": {"source": "pip", "package": "x"},
     }
     entries = [{"name": f"p{number}", "source": source} for number, source in enumerate(sources.values())]
     market = lay_out(hub / "market", catalog(*entries, {"name": "../up", "source": "./"}))
@@ -100,7 +100,6 @@ async def test_a_marketplace_cannot_leave_its_folder_or_give_git_options(plugin,
     assert "has 8 problems" in await refusal(plugin(f"validate {market}"))
     assert "one word" in await refusal(plugin(f"marketplace add {lay_out(hub / 'bad', catalog(name='../x'))}"))
     assert "already" in await refusal(plugin(f"marketplace add {lay_out(hub / 'twin', catalog())}"))
-    assert "no plugin prune" in await refusal(plugin("prune"))
 
 
 async def test_the_panel_shows_what_a_plugin_runs_before_it_is_installed(configure, tmp_path):

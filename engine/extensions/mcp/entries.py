@@ -168,7 +168,7 @@ def _expanded(spec: Spec, config: Config, plugin: Plugin | None, remarks: list[s
         remarks.append("has a value that begins or ends with white space")
     values = {
         "command": expand(spec.command),
-        "args": list(map(expand, spec.args)),
+        "args": [expand(word) for each in spec.args for word in (plugin.spread(each) if plugin else [each])],
         "env": {name: expand(value) for name, value in spec.env.items()},
         "url": expand(spec.url, is_sent=True),
         "headers": {name: expand(value, is_sent=True) for name, value in spec.headers.items()},
