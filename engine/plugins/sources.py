@@ -76,17 +76,7 @@ async def _unpacked(archive: Path, expected: object) -> Fetched:
 async def _from_npm(config: Config, source: Json, bench: Path) -> Path:
     package = _package(source)
     registry = [f"--registry={checked_address(str(source['registry']))}"] if source.get("registry") else []
-    argv = [
-        "npm",
-        "pack",
-        "--ignore-scripts",
-        "--loglevel=error",
-        "--logs-max=0",
-        "--no-update-notifier",
-        *registry,
-        "--",
-        package,
-    ]
+    argv = ["npm", "pack", "--ignore-scripts", "--no-update-notifier", *registry, "--", package]
     try:
         await run_script(argv, config.env, cwd=bench, seconds=NPM_SECONDS)
     except PitonError as error:

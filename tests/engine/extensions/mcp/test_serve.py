@@ -7,14 +7,17 @@ from PIL import Image
 from tests.drivers import PITON
 
 
-async def test_a_client_uses_pitons_tools_within_the_deny_rules(space, api):
-    space.write(space.home / ".claude/settings.json", json.dumps({"permissions": {"deny": ["Bash(rm *)"]}}))
+async def test_a_client_uses_pitons_tools_within_the_deny_rules_and_hooks(space, api):
+    guard = {"matcher": "Glob", "hooks": [{"type": "command", "command": "echo No globs >&2; exit 2"}]}
+    settings = {"permissions": {"deny": ["Bash(rm *)"]}, "hooks": {"PreToolUse": [guard]}}
+    space.write(space.home / ".claude/settings.json", json.dumps(settings))
     Image.new("RGB", (2, 2)).save(picture := space.project / "a.png")
     command = StdioServerParameters(command=PITON, args=["mcp", "serve"], env=space.env(api.url), cwd=space.project)
     async with asyncio.timeout(60), Client(command) as client:
         names = {tool.name for tool in (await client.list_tools()).tools}
         assert names == {"Read", "Edit", "Write", "NotebookEdit", "Glob", "Grep", "Bash"}
         await client.call_tool("Write", {"file_path": str(space.project / "new"), "content": "hello"})
+        assert "No globs" in (await client.call_tool("Glob", {"pattern": "*"})).content[0].text
         refused = await client.call_tool("Bash", {"command": "rm new"})
         assert refused.is_error and (await client.call_tool("Agent", {})).is_error
         assert (await client.call_tool("Bash", {"command": "cat new"})).content[0].text == "hello"
