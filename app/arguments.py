@@ -47,7 +47,7 @@ def build_parser() -> argparse.ArgumentParser:
     add("--agents", metavar="JSON", help="more kinds of subagent")
     add("--mcp-config", metavar="FILE_OR_JSON", action="extend", nargs="+", help="more MCP servers")
     add("--strict-mcp-config", action="store_true", help="use only those")
-    add("--plugin-dir", metavar="FOLDER", type=_folder, action="append", help="a plugin for this session")
+    add("--plugin-dir", metavar="PATH", type=_plugin, action="append", help="a folder or .zip, for this session")
     add("--plugin-url", metavar="URL", action="append", help="a zipped plugin for this session")
     channels = ("--channels", "--dangerously-load-development-channels")
     add(*channels, metavar="SERVER", action="extend", nargs="+", help="let these MCP servers push events")
@@ -142,6 +142,10 @@ def _folder(name: str) -> str:
     if not os.path.isdir(path := os.path.expanduser(name)):
         raise argparse.ArgumentTypeError(f"{name} is not a folder (put a prompt before this flag)")
     return os.path.abspath(path)
+
+
+def _plugin(name: str) -> str:
+    return os.path.abspath(path) if os.path.isfile(path := os.path.expanduser(name)) else _folder(name)
 
 
 def _sources(names: str) -> tuple[str, ...]:

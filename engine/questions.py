@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+from collections.abc import Callable
 
 from .events import Answer, Emit, Question, QuestionClosed
 
@@ -15,6 +16,8 @@ class Questions:
         self._emit, self._parent = emit, parent
         self.attended = attended
         self._open: dict[str, asyncio.Future[Answer]] = parent._open if parent else {}
+        self.relays: list[Callable[[Question, asyncio.Future[Answer]], None]] = parent.relays if parent else []
+        """Each may put a question to the user by another way. The first answer wins."""
 
     async def ask(self, question: Question) -> Answer | None:
         """None when there is nobody to ask."""
@@ -22,6 +25,8 @@ class Questions:
             return None
         waiting = self._open[question.question_id] = asyncio.get_running_loop().create_future()
         self._emit(question)
+        for relay in self.relays:
+            relay(question, waiting)
         try:
             answer = await waiting
         finally:

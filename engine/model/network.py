@@ -28,7 +28,7 @@ class Transport(httpx2.AsyncBaseTransport):
         """The system's authorities are slow to read, so a plain `address` does without. The user's are checked now."""
         self._env = env
         is_plain = (address or "").startswith("http:") and not any(map(env.get, TLS_VARIABLES))
-        self._tls = None if is_plain else _tls_context(env)
+        self._tls = None if is_plain else tls_context(env)
         self._routes: dict[tuple[str | None, bool], httpx2.AsyncHTTPTransport] = {}
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
@@ -44,7 +44,7 @@ class Transport(httpx2.AsyncBaseTransport):
 
     def _route(self, proxy: str | None, is_secure: bool) -> httpx2.AsyncHTTPTransport:
         if is_secure and not self._tls:
-            self._tls = _tls_context(self._env)
+            self._tls = tls_context(self._env)
         verify = self._tls or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         try:
             tls = self._tls if proxy and proxy.startswith("https:") else None
@@ -90,7 +90,7 @@ def custom_headers(env: Mapping[str, str]) -> dict[str, str]:
     return headers
 
 
-def _tls_context(env: Mapping[str, str]) -> ssl.SSLContext:
+def tls_context(env: Mapping[str, str]) -> ssl.SSLContext:
     def load(variable: str, read: Callable[[Path], None], advice: str = "It must be a PEM file.") -> None:
         if name := env.get(variable, "").strip():
             try:
