@@ -2,24 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from contextlib import suppress
-from datetime import UTC, datetime
 from uuid import uuid4
 
 from .agent import Agent
 from .data import Json, PitonError, Submission
 from .environment import number
-from .events import Notice, StatusChanged, UserAsked
-from .history.cache_misses import LIFETIME_MINUTES
+from .events import Notice, StatusChanged
 from .history.fold import last_model
 from .history.listing import one_line
+from .hooks.deferral import deferred_call
 from .hooks.hooks import Halted, Verdict
 from .hooks.host import Host
-from .model.catalogue import Model
+from .hooks.runs import PromptReturned
 from .model.provider import ModelError
 from .model.request import effort_for
-from .model.usage import cost_of
+from .model_hooks import follow_model, resume_facts
 
 STOP_BLOCK_CAP = 8
 BEFORE_A_PROMPT = ("Setup", "SessionStart", "PreModelSwitch", "PostModelSwitch", "UserPromptSubmit")
@@ -42,7 +39,28 @@ def connect(agent: Agent) -> None:
         session |= {"prompt_id": agent.hooks.prompt_id} if agent.hooks.prompt_id else {}
         return own | ({"effort": {"level": effort}} if effort else {}) | ({} if agent.hooks.parent else session)
 
-    agent.hooks.host = Host(facts, lambda news: agent.wake(news), lambda: agent.log.scratch, agent)
+    may_defer = not (agent.attended or agent.parent)
+    agent.hooks.host = Host(facts, lambda news: agent.wake(news), agent, lambda: agent.log, may_defer)
+
+
+async def run_setup(agent: Agent) -> None:
+    """For `--init-only`: the Setup hooks of `flags.setup`, then SessionStart, without loading the model or a server."""
+    connect(agent)
+    follow_session(agent)
+    try:
+        await agent.hooks.released()
+    finally:
+        await agent.hooks.runner.close()
+
+
+async def begin_unprompted(agent: Agent) -> bool:
+    """Start a turn for a deferred call or a hook's `initialUserMessage`. Returns whether there is one."""
+    await agent.ready()
+    await agent.hooks.released()
+    if is_due := bool(agent.hooks.first_messages or deferred_call(agent.log.rows)):
+        agent.is_woken = True
+        agent.on_wake()
+    return is_due
 
 
 def log_unsaid(agent: Agent) -> None:
@@ -73,26 +91,30 @@ def follow_session(agent: Agent) -> None:
         hooks.hold_turns(begin())
 
 
+async def await_session(agent: Agent) -> None:
+    """Before a turn of the main agent: wait for the hooks about its session and its model."""
+    follow_session(agent)
+    await agent.hooks.released()
+    await follow_model(agent)
+
+
 async def start_session(agent: Agent, source: str) -> None:
     model = agent.models.model
     fields: Json = {"session_title": title} if (title := agent.log.labels.get("customTitle")) else {}
-    if source in ("resume", "fork"):
-        idle, lifetime = _idle_seconds(agent), LIFETIME_MINUTES[_cache_ttl(agent)] * 60
-        fields |= {"seconds_since_last_response": idle, "prompt_cache_likely_expired": (idle or 0) > lifetime}
-        fields |= _cache_write(agent, model)
+    fields |= resume_facts(agent) if source in ("resume", "fork") else {}
     verdict = await agent.hooks.fire("SessionStart", source=source, model=model.id, **fields)
     agent.hooks.pass_on("SessionStart", verdict.context)
     if source not in ("clear", "compact"):
         _take_title(agent, verdict)
     if verdict.stop:
         agent.emit(Notice(verdict.stop, "warning"))
-    if verdict.specific.get("initialUserMessage"):
-        agent.emit(Notice("A SessionStart hook gave an initialUserMessage, which Piton does not support.", "warning"))
+    if (first := verdict.specific.get("initialUserMessage", "").strip()) and not agent.attended and source != "compact":
+        agent.hooks.first_messages.append(first)
 
 
 def prompts_wait(agent: Agent) -> bool:
     """Whether hooks must have their say before a prompt is logged."""
-    return agent.id == "main" and any(map(agent.hooks.has, BEFORE_A_PROMPT))
+    return agent.id == "main" and bool(any(map(agent.hooks.has, BEFORE_A_PROMPT)) or deferred_call(agent.log.rows))
 
 
 async def vet_prompt(agent: Agent, prompt: Submission) -> str | None:
@@ -102,6 +124,8 @@ async def vet_prompt(agent: Agent, prompt: Submission) -> str | None:
     agent.hooks.prompt_id = str(uuid4())
     verdict = await agent.hooks.fire_as_step(agent.recorder, "UserPromptSubmit", prompt=prompt.text)
     if why := verdict.stop or verdict.blocked:
+        if not verdict.specific.get("suppressOriginalPrompt"):
+            agent.emit(PromptReturned(prompt))
         return f"A UserPromptSubmit hook held your message back: {why}"  # without its text, which may be a secret
     agent.hooks.pass_on("UserPromptSubmit", verdict.context)
     _take_title(agent, verdict)
@@ -150,70 +174,14 @@ async def must_go_on(agent: Agent, reply: str, blocks: int) -> bool:
 
 
 async def report_failure(agent: Agent, error: ModelError) -> None:
-    status = error.status or 0
+    status, endpoint = error.status or 0, agent.models.endpoint
     kind = FAILURES.get(status, "server_error" if status >= 500 else "unknown")
+    if endpoint and endpoint.cloud and not (status or error.retryable or error.too_long):
+        kind = "cloud_credential_error"  # all that fails before a cloud has been reached
     await agent.hooks.fire("StopFailure", error=kind, error_details=error.cause, last_assistant_message=str(error))
-
-
-def switch_model(agent: Agent, name: str, source: str, switch: Callable[[], object]) -> None:
-    """Call `switch` now or, where hooks have a say, before the next turn. Raises PitonError for a forbidden model."""
-    hooks, model = agent.hooks, agent.models.menu.find(name)
-    idle, ttl = _idle_seconds(agent), _cache_ttl(agent)
-    fields = {"from_model": agent.models.model.id, "to_model": model.id, "requested_model": name, "source": source}
-    fields |= {"prompt_cache_warm": idle is not None and idle < LIFETIME_MINUTES[ttl] * 60, "cache_ttl": ttl}
-    fields |= _cache_write(agent, model)
-
-    async def vetted() -> None:
-        if why := await _refusal(agent, model, await hooks.fire("PreModelSwitch", **fields)):
-            return agent.emit(Notice(f"The model stays {agent.models.model.name}: {why}", "warning"))
-        try:
-            switch()
-        except PitonError as error:
-            return agent.emit(Notice(str(error), "warning"))
-        return hooks.pass_on("PostModelSwitch", (await hooks.fire("PostModelSwitch", **fields)).context)
-
-    if model.id != agent.models.model.id and (hooks.has("PreModelSwitch") or hooks.has("PostModelSwitch")):
-        hooks.hold_turns(vetted())
-    else:
-        switch()
-
-
-async def _refusal(agent: Agent, model: Model, verdict: Verdict) -> str | None:
-    if (why := verdict.stop or verdict.blocked) or verdict.specific.get("permissionDecision") != "ask":
-        return why
-    why = verdict.specific.get("permissionDecisionReason") or "A hook wants you to decide."
-    text, options = f"{why} Switch to {model.name}?", [{"label": label, "description": ""} for label in ("Yes", "No")]
-    asked = [{"question": text, "header": "Model", "options": options, "multiSelect": False}]
-    answer = await agent.questions.ask(UserAsked(uuid4().hex, "/model", asked))
-    return None if answer and answer.picks.get(text) == "Yes" else why
 
 
 def _take_title(agent: Agent, verdict: Verdict) -> None:
     if title := one_line(verdict.specific.get("sessionTitle", "")):
         agent.log.label(customTitle=title)
         agent.emit(StatusChanged())
-
-
-def _last_reply(agent: Agent) -> Json:
-    return next((row for row in reversed(agent.log.rows) if row["type"] == "assistant"), {})
-
-
-def _idle_seconds(agent: Agent) -> int | None:
-    with suppress(ValueError, TypeError):
-        return int(
-            (datetime.now(UTC) - datetime.fromisoformat(_last_reply(agent).get("timestamp", ""))).total_seconds()
-        )
-    return None
-
-
-def _cache_ttl(agent: Agent) -> str:
-    return "1h" if _last_reply(agent).get("cacheTerms", {}).get("ttl") == "1h" else "5m"
-
-
-def _cache_write(agent: Agent, model: Model) -> Json:
-    tokens = agent.ledger.context_tokens
-    written = {
-        "cache_creation_input_tokens": tokens,
-        "cache_creation": {f"ephemeral_{_cache_ttl(agent)}_input_tokens": tokens},
-    }
-    return {"context_tokens": tokens, "estimated_cache_write_usd": cost_of(model, written)}

@@ -9,7 +9,8 @@ from .agent import Agent
 from .agent_hooks import log_unsaid, prompts_wait, vet_expansion, vet_prompt
 from .context.system_prompt import note
 from .data import Json, PitonError, Submission
-from .events import PromptAdded
+from .events import Notice, PromptAdded
+from .hooks.runs import PromptReturned
 from .mentions import attach
 
 if TYPE_CHECKING:
@@ -38,7 +39,8 @@ class Intake:
     async def admit(self, prompts: list[Submission]) -> list[str]:
         """Log those that the hooks let through, and return why they held back the others."""
         agent, refusals = self._agent, []
-        self.waiting += prompts
+        self.waiting = [*map(Submission, agent.hooks.first_messages), *self.waiting, *prompts]
+        agent.hooks.first_messages.clear()
         log_unsaid(agent)
         while self.waiting:
             mark = agent.recorder.mark()  # first, so that a rewind also takes back what the hooks change
@@ -48,6 +50,13 @@ class Intake:
                 self._add(self.waiting[0], mark)
             del self.waiting[0]
         return refusals
+
+    def give_back(self) -> None:
+        """Those that still wait when the turn has ended."""
+        if self.waiting:
+            self._agent.emit(Notice("The turn ended while hooks ran, so your message was not sent."))
+        for prompt in reversed(self.waiting):
+            self._agent.emit(PromptReturned(prompt))
 
     async def expand_commands(self) -> bool:
         """Returns whether the model is to reply."""

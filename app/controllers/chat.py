@@ -12,6 +12,7 @@ from ...engine import VERSION, events
 from ...engine.background import load_in_background
 from ...engine.data import PitonError
 from ...engine.events import Event, Notice
+from ...engine.hooks.display import displayed
 from ...engine.keeping.purging import sweep
 from ...engine.mentions import mentions_in
 from ...engine.permissions.modes import next_mode
@@ -73,7 +74,8 @@ class Chat:
         switching.arrive(self._run_command)
 
     async def read_events(self) -> None:
-        async for event in self._session.events():
+        session = self._session
+        async for event in displayed(session.events(), session.agent.hooks, lambda: session.has_events):
             self._handle(event)
 
     async def warm_up(self) -> None:

@@ -10,6 +10,7 @@ from ...engine.data import PitonError
 from ...engine.environment import is_off, is_on
 from ...engine.history.fold import pasted_images, pasted_texts
 from ...engine.history.prompts import Draft, PastPrompt
+from ...engine.hooks.runs import PromptReturned
 from ...engine.session import Session
 from ...keybindings.router import Layer
 from ..commands.table import BY_NAME, View, is_unknown, learn_commands
@@ -76,6 +77,8 @@ class Drafting:
     def handle(self, event: events.Event) -> None:
         if isinstance(event, events.QueueChanged):
             self._prompt.queued = event.waiting
+        elif isinstance(event, PromptReturned):
+            (self.put if event.prompt.command else self.put_text)(event.prompt.text)
         elif isinstance(event, events.TurnStarted | events.ConversationChanged):
             self._suggest("")
         elif isinstance(event, events.TurnEnded) and event.reason == "completed" and event.requests:

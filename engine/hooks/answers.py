@@ -19,7 +19,8 @@ TOP_FIELDS = {
 }
 SPECIFIC_FIELDS = {
     **dict.fromkeys(("additionalContext", "permissionDecision", "permissionDecisionReason"), str),
-    **dict.fromkeys(("sessionTitle", "worktreePath", "action"), str),
+    **dict.fromkeys(("sessionTitle", "worktreePath", "action", "displayContent"), str),
+    **dict.fromkeys(("initialUserMessage", "classifierContext"), str),
     **dict.fromkeys(("updatedInput", "decision", "content"), dict),
     "watchPaths": list,
 }

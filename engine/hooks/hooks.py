@@ -46,6 +46,10 @@ class Hooks:
         self.session: Json = {}
         """The id and the transcript of the one that SessionStart was last fired for."""
         self.prompt_id = self.end_reason = ""
+        self.model_id = ""
+        """The one that PostModelSwitch hooks take to be in use."""
+        self.first_messages: list[str] = []
+        """What SessionStart hooks want sent ahead of the prompt."""
         self._config, self._emit = config, emit
         self._configured, self._read_at = Declared(), None
         self._registered: dict[str, list[Hook]] = {}
@@ -132,9 +136,12 @@ class Hooks:
             variables = {name: str(value) for name, value in (env or {}).items()}
             declared.add(hooks, Origin(Source(source, self._config.project.cwd), env=variables))
             self._warn_of(declared)
-            self._registered[source] = [
+            own = (
                 replace(hook, event="SubagentStop") if self.parent and hook.event == "Stop" else hook
                 for hook in declared.hooks
+            )
+            self._registered[source] = [
+                hook for hook in own if not (hook.fields.get("once") and self.host.has_spent(hook.key))
             ]
 
         def remove() -> None:
@@ -201,6 +208,7 @@ class Hooks:
     def _unregister(self, hook: Hook) -> None:
         if hook in (hooks := self._registered.get(hook.origin.source.name, [])):
             hooks.remove(hook)
+            self.host.spend(hook.key)
         elif self.parent:
             self.parent._unregister(hook)
 

@@ -27,6 +27,7 @@ OCCASIONS = {
     "InstructionsLoaded": Occasion("load_reason", heeds=()),
     "UserPromptSubmit": Occasion("", "blocks", ALL_TYPES, takes_text=True, seconds=30),
     "UserPromptExpansion": Occasion("command_name", "blocks", ALL_TYPES, takes_text=True),
+    "MessageDisplay": Occasion(heeds=(), seconds=10),
     "PreToolUse": Occasion("tool_name", "blocks", ALL_TYPES),
     "PermissionRequest": Occasion("tool_name", types=(*PROGRAMS, "prompt")),
     "PermissionDenied": Occasion("tool_name", types=ALL_TYPES),
@@ -54,7 +55,4 @@ OCCASIONS = {
     "ElicitationResult": Occasion("mcp_server_name", "blocks", heeds=()),
     "SessionEnd": Occasion("reason", "warns", heeds=(), seconds=1.5),
 }
-UNSUPPORTED = {
-    "MessageDisplay": "Piton shows replies as they are",
-    "TeammateIdle": "Piton has no agent teams",
-}
+UNSUPPORTED = {"TeammateIdle": "Piton has no agent teams"}

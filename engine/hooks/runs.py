@@ -10,7 +10,8 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 from uuid import uuid4
 
-from ..events import Emit, Event
+from ..data import Submission
+from ..events import Emit, Event, Notice
 from .declared import Hook
 
 KEPT_RUNS, KEPT_CHARACTERS = 5, 10_000
@@ -62,8 +63,15 @@ class TerminalSequence(Event):
     sequence: str
 
 
+@dataclass
+class PromptReturned(Event):
+    """One that was not sent, for the user to change and send again."""
+
+    prompt: Submission
+
+
 class Waits:
-    """Says which hook is being waited for, once that takes long enough to notice."""
+    """Says which hook is being waited for, once that takes long enough to notice, and which is interrupted."""
 
     def __init__(self, emit: Emit) -> None:
         self._emit = emit
@@ -82,6 +90,9 @@ class Waits:
         timer = asyncio.get_running_loop().call_later(NAMED_AFTER_SECONDS, begin)
         try:
             yield
+        except asyncio.CancelledError:
+            self._emit(Notice(f"Stopped the {hook}."))
+            raise
         finally:
             timer.cancel()
             if has_begun:

@@ -5,10 +5,12 @@ from __future__ import annotations
 import asyncio
 from pathlib import Path
 
-from ..config.layers import folder_settings_files, user_settings_files
+from ..config.layers import folder_settings_files, managed_settings_files, user_settings_files
 from ..config.load import Config
 from ..config.watching import changes, file_state
 from .hooks import Hooks
+
+POLICY = "policy_settings"
 
 
 class Watcher:
@@ -57,13 +59,15 @@ class SettingsEdits:
         self._sources = dict.fromkeys(user_settings_files(config.paths), "user_settings")
         for path in folder_settings_files(config.paths, config.project):
             self._sources[path] = "local_settings" if ".local" in path.suffixes else "project_settings"
+        self._sources |= dict.fromkeys(managed_settings_files(), POLICY)
         self._accepted = {path: file_state(path) for path in self._sources}
 
     async def objection(self) -> str | None:
         """Why the files must not be taken up as they are now. A refused one is put to the hooks again each time."""
         for path, source in self._sources.items():
             if (now := file_state(path)) != self._accepted[path]:
-                if why := (await self._hooks.fire("ConfigChange", source=source, file_path=str(path))).blocked:
+                why = (await self._hooks.fire("ConfigChange", source=source, file_path=str(path))).blocked
+                if why and source != POLICY:
                     return f"A ConfigChange hook held the change to {self._config.short_name(path)} back: {why}"
                 self._accepted[path] = now
         return None

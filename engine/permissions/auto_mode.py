@@ -87,9 +87,11 @@ def _earlier(rows: list[Json], call_id: str) -> Iterator[str]:
     for row in rows:
         if is_prompt(row):
             yield json.dumps({"user": text_of(blocks_of(row))}, ensure_ascii=False)
+        if hint := row.get("classifierContext"):
+            yield json.dumps({"hook": hint}, ensure_ascii=False)
         for call in (block for block in blocks_of(row) if block["type"] == "tool_use"):
             if call["id"] == call_id:
-                return
+                break
             if call["name"] not in READING_TOOLS:
                 entry = _entry(call)
                 yield entry if len(entry) <= LONGEST_EARLIER_CALL else f"{entry[:LONGEST_EARLIER_CALL]} (cut short)"

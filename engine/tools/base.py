@@ -82,6 +82,7 @@ class ToolContext:
     shell: Shell
     seen: dict[Path, Seen] = field(default_factory=dict)
     """By resolved path."""
+    call_id: str | None = None
     ask: Callable[[Question], Awaitable[Answer | None]] = _ask_nobody
     planning: Planning | None = None
     readability: Callable[[Path], Literal["open", "outside", "hidden"]] = lambda path: "open"

@@ -23,6 +23,8 @@ class Call:
     mode_after: str = ""
     """The mode that such a hook approves a plan into."""
     started: float | None = None
+    may_be_deferred: bool = False
+    is_deferred: bool = False
     ends_turn: bool = False
     halt: str | None = None
     """Why a hook ends the turn."""
@@ -32,6 +34,7 @@ class Call:
     outcome: Outcome | None = None
     result: ToolResult | None = None
     checkpoint: Json = field(default_factory=dict)
+    """Further fields of its result's row."""
 
     @property
     def id(self) -> str:

@@ -27,7 +27,7 @@ from .call import Call
 from .disk import digest, load, resolved
 from .text import shown
 
-LONGEST_DIFF = 4000
+LONGEST_DIFF, LONGEST_HINT = 4000, 2000
 
 
 class CallHooks:
@@ -35,10 +35,17 @@ class CallHooks:
         self._config, self._hooks, self._gate = config, hooks, gate
         self._recorder, self.context = recorder, context
 
+    @property
+    def may_defer(self) -> bool:
+        return self._hooks.host.may_defer
+
     async def before(self, call: Call, access: Access) -> Decision | None:
-        """What the hooks decide, if anything. They may refuse the call, which finishes it, or replace its input."""
+        """What the hooks decide, if anything. They may refuse the call, defer it, or replace its input."""
         verdict = await self._fire("PreToolUse", call)
         if self._refuses("PreToolUse", call, verdict, access):
+            return None
+        if verdict.specific.get("permissionDecision") == "defer" and call.may_be_deferred:
+            call.is_deferred = True
             return None
         if (updated := verdict.specific.get("updatedInput")) is not None:
             call.block = call.block | {"input": updated}
@@ -50,7 +57,7 @@ class CallHooks:
             case "ask":
                 return Decision("ask", self._hooks.host.fit(f"a hook wants you to decide{f' ({why})' * bool(why)}"))
             case "defer":
-                return Decision("ask", "a hook wants to defer it, which Piton does not support")
+                return Decision("ask", "a hook would defer it, which works only under -p and for a reply's only call")
             case _:
                 return None
 
@@ -96,6 +103,7 @@ class CallHooks:
         if verdict.blocked:
             call.emit(Notice(f"A {event} hook objects: {verdict.blocked}", "warning"))
         if call.outcome == "done":
+            call.checkpoint["classifierContext"] = verdict.specific.get("classifierContext", "")[:LONGEST_HINT] or None
             call.result = _with_updated_output(call, result, verdict.specific)
             if call.proposal and (news := await asyncio.to_thread(self._rewritten, call.proposal)):
                 self._hooks.pass_on(event, [self._hooks.host.fit(news)])

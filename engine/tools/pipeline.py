@@ -22,6 +22,7 @@ from ..environment import number
 from ..events import Emit, ToolStarted
 from ..gate import Gate
 from ..history.log import SessionLog
+from ..hooks.deferral import defer
 from ..hooks.hooks import Halted, Hooks
 from ..permissions.decision import Decision
 from ..planning import Planning
@@ -98,10 +99,11 @@ class Pipeline:
     async def run(self, blocks: list[Json], unreadable: Collection[str], denials: list[Json]) -> bool:
         """Run a reply's calls in order, neighbouring reads together, and return whether the turn may go on.
 
-        However this ends, every call gets a result in the log. Raises Halted if a hook ends the turn.
+        However this ends, every call but a deferred one gets a result in the log. Raises Halted or Deferred.
         """
         tools = self.tools()
         calls = [Call(block, tools.get(block["name"]), self._emit, block["id"] not in unreadable) for block in blocks]
+        calls[0].may_be_deferred = self._hooks.may_defer and len(calls) == 1
         unlogged, go_on = list(calls), True
         try:
             for _, batch in groupby(calls, lambda call: (call.tool and call.tool.is_parallel) or call.id):
@@ -113,10 +115,12 @@ class Pipeline:
         except* Declined:
             go_on = False
         finally:
-            for call in unlogged:
+            for call in (call for call in unlogged if not call.is_deferred):
                 if call.result is None:
                     call.interrupt()
                 self._write(call, denials)
+        if calls[0].is_deferred:
+            raise defer(self._log, blocks[0])
         halt = next(filter(None, (call.halt for call in calls)), None)
         if halt := halt or (go_on and await self._hooks.after_batch(calls)):
             raise Halted(halt)
@@ -143,11 +147,17 @@ class Pipeline:
         tool, args = self._validate(call)
         readability = partial(self._policy.readability, tool=tool.name if tool.kind == "read" else "Read")
         context = replace(
-            self.context, readability=readability, report_output=call.report, ask=partial(self._hooks.ask, call)
+            self.context,
+            call_id=call.id,
+            readability=readability,
+            report_output=call.report,
+            ask=partial(self._hooks.ask, call),
         )
         access = tool.access(args, context)
         call.is_valid = True
         said = await self._hooks.before(call, access)
+        if call.is_deferred:
+            return
         if not call.result and tool.name in PUT_TO_THE_USER and not call.is_approved:
             await self._hooks.request(call, access)
         if not call.result:

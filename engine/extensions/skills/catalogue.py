@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...agent import Agent
+from ...config.frontmatter import Document
 from ...config.json_files import read_object, update_object
 from ...context.markdown_files import matches
 from ...data import Json, PitonError
@@ -26,12 +27,14 @@ class Catalogue:
         self.uses: dict[str, int] = {}
         """As at the start, so that the model's list holds still."""
         self._nested: set[Path] = set()
+        self._held_back: dict[Path, Document] = {}
+        """The edits that a ConfigChange hook has refused."""
 
     async def load(self) -> None:
         with suppress(PitonError):
             stored = await asyncio.to_thread(read_object, self._uses_file)
             self.uses = {name: count for name, count in stored.items() if isinstance(count, int)}
-        await self.refresh()
+        await self.refresh(is_first=True)
 
     def reach(self, used: Iterable[Path]) -> bool:
         """Take in the skills of these files' folders at the next refresh. Returns whether any such folder is new."""
@@ -41,7 +44,7 @@ class Catalogue:
         self._nested |= {folder for folder in below if os.path.isdir(folder / ".claude/skills")}
         return len(self._nested) > known
 
-    async def refresh(self) -> None:
+    async def refresh(self, *, is_first: bool = False) -> None:
         config = self._main.config
         found = await asyncio.to_thread(Discovery, config, self._main.policy, frozenset(self._nested))
         found.problems += (
@@ -52,7 +55,9 @@ class Catalogue:
         for problem in found.problems:
             if problem not in self.problems:
                 self._main.emit(Notice(problem, "warning"))
-        self.skills, self.problems = found.skills, found.problems
+        self.problems = found.problems
+        is_vetted = not is_first and self._main.hooks.has("ConfigChange")
+        self.skills = await self._vetted(found.skills) if is_vetted else found.skills
 
     def for_user(self) -> list[Skill]:
         return [skill for skill in self._but("off") if skill.is_for_user]
@@ -72,6 +77,27 @@ class Catalogue:
 
         with suppress(PitonError):  # the count only orders a list
             await asyncio.to_thread(update_object, self._uses_file, add, self._main.config.paths)
+
+    async def _vetted(self, skills: list[Skill]) -> list[Skill]:
+        """One whose edit a hook refuses stays as it was, and a new one stays out."""
+        before, kept = {skill.file: skill for skill in self.skills}, []
+        for skill in skills:
+            old = before.get(skill.file)
+            is_same = old and old.document is skill.document
+            kept.append(skill if is_same or await self._is_accepted(skill) else old)
+        return list(filter(None, kept))
+
+    async def _is_accepted(self, skill: Skill) -> bool:
+        main, file = self._main, skill.file
+        if not file or skill.scope in ("bundled", "managed", "plugin"):
+            return True
+        if self._held_back.get(file) is skill.document:
+            return False
+        if why := (await main.hooks.fire("ConfigChange", source="skills", file_path=str(file))).blocked:
+            self._held_back[file] = skill.document
+            said = f"A ConfigChange hook held the change to {main.config.short_name(file)} back: {why}"
+            main.emit(Notice(said, "warning"))
+        return not why
 
     def _but(self, *hidden: str) -> list[Skill]:
         chosen = overrides(self._main.config)

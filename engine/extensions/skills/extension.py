@@ -31,6 +31,11 @@ class Skills(Extension):
 
     async def start(self) -> None:
         await self.catalogue.load()
+        self.follow_log()
+
+    def follow_log(self) -> None:
+        self._invoker(self.main).follow_session()
+        self._take_up_invoked(self.main)
 
     async def refresh(self) -> None:
         await self.catalogue.refresh()
@@ -62,24 +67,28 @@ class Skills(Extension):
         if is_further or agent is self.main:  # not for each request of twenty subagents
             await catalogue.refresh()
         tell_changes(agent, listing(agent, catalogue.to_list(used), catalogue.uses), touched)
-        for name in {row["skill"] for row in rows if "skill" in row}:  # also those from before a resume
-            if skill := named(catalogue.skills, name):
-                invoker.open_folder(skill)
-                invoker.register_hooks(skill)
+        self._take_up_invoked(agent)
 
     def end_turn(self, agent: Agent) -> None:
         self._invoker(agent).end_turn()
         if agent is not self.main:
             self._invokers.pop(agent).end_rules()
 
+    def _take_up_invoked(self, agent: Agent) -> None:
+        """Also those from before a resume."""
+        for name in {row["skill"] for row in agent.log.rows if "skill" in row}:
+            if skill := named(self.catalogue.skills, name):
+                self._invoker(agent).open_folder(skill)
+                self._invoker(agent).register_hooks(skill)
+
     def _invoker(self, agent: Agent) -> Invoker:
         return self._invokers.setdefault(agent, Invoker(agent))
 
-    async def _invoke(self, agent: Agent, skill: Skill, typed: str) -> str | None:
+    async def _invoke(self, agent: Agent, skill: Skill, typed: str, call_id: str | None = None) -> str | None:
         """Returns what came of a fork."""
         await self.catalogue.count_use(skill)
         if skill.forks:
-            return await self._invoker(agent).fork(skill, typed)
+            return await self._invoker(agent).fork(skill, typed, call_id)
         return await self._invoker(agent).inline(skill, typed)
 
     async def _run_typed(self, name: str, agent: Agent, typed: str) -> bool:

@@ -56,7 +56,7 @@ class Invoker:
         may = agent.attended and not is_on(agent.config.env, "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS")
         return may and skill.forks and not skill.disallowed and skill.document.switch("background", True)
 
-    async def fork(self, skill: Skill, typed: str) -> str:
+    async def fork(self, skill: Skill, typed: str, call_id: str | None) -> str:
         """The subagent's last reply, or a sentence that says that it has started."""
         with self._lend(skill):
             rendered = await self._begin(skill, typed)
@@ -68,6 +68,7 @@ class Invoker:
                 skill.effort,
                 granted=tuple(self._allowed(skill)),
                 in_background=self.goes_to_background(skill),
+                call_id=call_id,
             )
             return defused(await self._agent.extension(Subagents).run(self._agent, errand))
 

@@ -31,7 +31,10 @@ class SkillTool(RunningTool[SkillInput]):
     input_model = SkillInput
 
     def __init__(
-        self, agent: Agent, catalogue: Catalogue, invoke: Callable[[Agent, Skill, str], Awaitable[str | None]]
+        self,
+        agent: Agent,
+        catalogue: Catalogue,
+        invoke: Callable[[Agent, Skill, str, str | None], Awaitable[str | None]],
     ) -> None:
         self._agent, self._catalogue, self._invoke = agent, catalogue, invoke
 
@@ -59,7 +62,7 @@ class SkillTool(RunningTool[SkillInput]):
         if reason := self._restriction("deny", skill, args):
             raise ToolError(f"Refused: {reason}.")
         try:
-            report = await self._invoke(self._agent, skill, (args.args or "").strip())
+            report = await self._invoke(self._agent, skill, (args.args or "").strip(), context.call_id)
         except PitonError as error:
             raise ToolError(str(error)) from error
         output = {"success": True, "commandName": skill.name}

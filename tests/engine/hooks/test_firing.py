@@ -62,7 +62,7 @@ def test_matchers_and_conditions(make, space):
 def test_a_bad_entry_costs_only_itself_and_is_named_once(make):
     entries = [7, {"type": "telepathy"}, {"command": "x", "timeout": "5"}, {"type": "http"}, {"Command": "good"}]
     groups = [{"matcher": "(", "hooks": [{"command": "x"}]}, {"command": "flat"}, {"hooks": entries}]
-    hooks = make(hooked(pretooluse=groups, Stopp=on("x"), MessageDisplay=on("x"), Stop=on("x", **{"if": "Bash"})))
+    hooks = make(hooked(pretooluse=groups, Stopp=on("x"), TeammateIdle=on("x"), Stop=on("x", **{"if": "Bash"})))
     assert [hook.action for hook in hooks.all] == [hook.action for hook in hooks.all] == ["good"]
     assert len(hooks.seen) == 9
     assert all(line.startswith("--settings: ") for line in notices(hooks).splitlines())

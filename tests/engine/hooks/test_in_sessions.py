@@ -152,6 +152,7 @@ async def test_esc_ends_a_hook_that_hangs(work, api):
         assert (await worker.until(TurnEnded)).reason.startswith("aborted")
     await worker.turn("go on")
     assert results(api) == ["kept"] and "your message was not sent" in notices(worker)
+    assert notices(worker).count("Stopped the ") == 2 and "Stopped the PostToolUse hook `sleep 60`" in notices(worker)
 
 
 async def test_background_hooks_report_later(work, space, api):
