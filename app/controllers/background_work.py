@@ -64,7 +64,13 @@ class BackgroundWork:
         views.status.tasks = len(self._tasks.in_background)
         views.working.waiting_since = min((task.started for task in self._awaited()), default=None)
         views.work.agents = [
-            AgentRow(task.name or task.facts.get("agent_type", task.kind), task.description, task.activity, task.kind)
+            AgentRow(
+                task.name or task.facts.get("agent_type", task.kind),
+                task.description,
+                task.activity,
+                task.kind,
+                task.colour,
+            )
             for task in self._tasks.running
             if task.kind == "agent" or not task.is_work
         ]

@@ -9,6 +9,7 @@ from ...engine.extensions.subagents.kinds import Kind
 from ...engine.session import Session
 from ...widgets.dialogs.dialog import paragraph
 from ...widgets.viewport import Block
+from ...widgets.work_list import AGENT_COLOURS
 from ..controllers.picking import Option, Picker, Picking, Stay
 from ..controllers.stage import Stage
 
@@ -18,7 +19,12 @@ HOW_TO_ADD = "To add one, put a Markdown file with a name and a description in .
 async def open_panel(stage: Stage, session: Session, picking: Picking, argument: str) -> None:
     catalogue, short = await session.agent.extension(Subagents).catalogue(), session.config.short_name
     options = [
-        Option([(f"{kind.scope:9}", "inactive"), (kind.name, "")], [(kind.model, "inactive")], kind, kind.description)
+        Option(
+            [(f"{kind.scope:9}", "inactive"), (kind.name, AGENT_COLOURS.get(kind.colour, ""))],
+            [(kind.model, "inactive")],
+            kind,
+            kind.description,
+        )
         for kind in catalogue.kinds.values()
     ]
     options += (

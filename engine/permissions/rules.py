@@ -16,6 +16,7 @@ Verdict = Literal["allow", "ask", "deny"]
 # A rule that names the family governs every tool with that kind of access.
 FAMILIES = {"read": "read", "write": "edit", "run": "bash"}
 OLD_NAMES = {"multiedit": "edit", "task": "agent"}
+AGENT_ALIASES = {"claude-code-guide": "piton-guide"}
 # Tools whose paths belong in their family's rules.
 MEMBERS = {"write": "Edit", "notebookedit": "Edit", "multiedit": "Edit", "glob": "Read", "grep": "Read"}
 WITH_SPECIFIER = {*FAMILIES.values(), *MEMBERS, "powershell", "monitor", "webfetch", "agent", "skill", "cd"}
@@ -93,7 +94,8 @@ class Rule(NamedTuple):
         if self.tool == "webfetch":
             return domain_matches(self.pattern.partition(":")[2], str(arguments.get("url", "")))
         if self.tool == "agent":
-            return wildcard_matches(self.pattern, str(arguments.get("subagent_type", "")))
+            names = (self.pattern, str(arguments.get("subagent_type", "")))
+            return wildcard_matches(*names) or wildcard_matches(*(AGENT_ALIASES.get(name, name) for name in names))
         if self.tool == "skill":
             name = str(arguments.get("skill", "")).removeprefix("/")
             names = [name] if self.verdict == "allow" else [name, name.rpartition(":")[2]]

@@ -6,9 +6,12 @@ import re
 from typing import NamedTuple
 
 from ...agent import Agent
+from ...config.frontmatter import Document
+from ...context.markdown_files import read_text
 from ...data import PitonError, defused
 from ...mentions import mentions_in
 from ...model.request import effort_for
+from .discovery import BUNDLED, DOCS
 from .injection import outputs_of
 from .skill import Skill
 from .template import Arguments, parts_of
@@ -37,6 +40,13 @@ async def render(agent: Agent, skill: Skill, typed: str) -> Rendered:
     written = (mention for part in parts if not part.is_command for mention in mentions_in(part.text))
     mentions = (_filled(agent, skill, arguments.into_text(mention)) for mention in written)
     return Rendered(skill, defused(text), tuple(dict.fromkeys(mentions)))
+
+
+def as_role(agent: Agent, name: str) -> str:
+    """A bundled skill as an agent's system prompt. This blocks."""
+    file = BUNDLED / f"{name}.md"
+    skill = Skill((name,), Document(read_text(file)), "bundled", file, DOCS)
+    return with_variables(agent, skill, skill.document.body.replace("$ARGUMENTS", "see the first message."))
 
 
 def with_variables(agent: Agent, skill: Skill, text: str) -> str:

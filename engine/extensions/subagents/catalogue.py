@@ -15,6 +15,7 @@ from ...config.load import Config
 from ...context.markdown_files import markdown_below, read_text
 from ...data import PitonError
 from ...permissions.policy import Policy
+from ...permissions.rules import AGENT_ALIASES
 from ...plugins.active import Plugin, active_plugins
 from .kinds import BUILT_IN_KINDS, Kind
 from .reading import Reading, document_of, read_kind
@@ -47,6 +48,7 @@ class Catalogue:
             name.__eq__,
             lambda known: known.lower() == name.lower(),
             lambda known: known.endswith(f":{name}"),
+            lambda known: known == AGENT_ALIASES.get(name),
         )
         if not (found := next((known for test in tests for known in self.kinds if test(known)), None)):
             raise PitonError(f"There is no agent named {name}. The agents are: {', '.join(self.kinds)}.")

@@ -76,6 +76,7 @@ class Subagent(Agent):
     def _account_for(self, row: Json) -> None:
         """The session's own log gets what was paid and when files changed, so that it alone gives the totals."""
         main = self._main
+        self.tasks.publish(self.id, row)
         if is_paid(row):
             message = {name: row["message"][name] for name in ("id", "model", "usage")}
             paid = {name: row.get(name) for name in ("requestId", "costUSD")}

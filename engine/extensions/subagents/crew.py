@@ -57,12 +57,12 @@ class Crew:
         run.agent.close_open_calls(NOT_THE_FORKS, "forked")
         return run
 
-    async def resume(self, sender: Agent, record: Record, kind: Kind, message: str) -> Run | None:
+    async def resume(self, sender: Agent, record: Record, kind: Kind, errand: Errand) -> Run | None:
         """None if it is still running, and gets the message with its next request."""
         log = await self._log_of(record.agent_id)
         while run := self.running.get(record.agent_id):
             if run.takes_messages:
-                run.send(message)
+                run.send(errand.prompt)
                 return None
             await asyncio.wait([run.worker])
         if record.stopped_by_user:
@@ -70,7 +70,7 @@ class Crew:
         if kind.is_one_shot:
             raise PitonError(f"{kind.name} agents cannot be resumed. Start a new one.")
         self._check_room()
-        return self._run(sender, kind, Errand(record.description, message, in_background=True), record, log)
+        return self._run(sender, kind, errand, record, log)
 
     async def find(self, sender: Agent, to: str) -> Record:
         for record in await asyncio.to_thread(stored_records, self._main.log):

@@ -14,6 +14,7 @@ from ...events import Notice, StatusChanged
 from ...extension import Extension, PromptCommand
 from ...history.fold import last_model
 from ...history.sent import declared_tools, live_rows
+from ...permissions.rules import AGENT_ALIASES
 from ...plugins.active import active_plugins
 from ...tools.base import Tool
 from .catalogue import Catalogue
@@ -64,7 +65,8 @@ class Subagents(Extension):
         if not mention.startswith("agent-"):
             return False
         name = mention.removeprefix("agent-").rstrip(".,;:!?)")
-        if is_known := name in (await self.catalogue()).kinds:
+        kinds = (await self.catalogue()).kinds
+        if is_known := name in kinds or name in AGENT_ALIASES:
             agent.tell(f"The user wants this done by the agent {name}. Call Agent with that subagent_type.")
         return is_known
 
@@ -99,13 +101,13 @@ class Subagents(Extension):
     async def launch(self, parent: Agent, errand: Errand, *, as_written: bool = False) -> Run:
         """`as_written` is for the model's calls, where the rules have judged that very name."""
         kind = self._kinds.get(errand.agent_type) or (await self.catalogue()).find(errand.agent_type)
-        if as_written and kind.name != errand.agent_type:
+        if as_written and kind.name not in (errand.agent_type, AGENT_ALIASES.get(errand.agent_type)):
             raise PitonError(f"There is no agent named {errand.agent_type}. The nearest is {kind.name}.")
         self._check(parent, kind)
         in_background = errand.in_background or (kind.in_background and as_written)
         return self.crew.start(parent, kind, errand._replace(in_background=in_background))
 
-    async def send(self, sender: Agent, to: str, message: str) -> Run | None:
+    async def send(self, sender: Agent, to: str, message: str, call_id: str | None = None) -> Run | None:
         """The run that it starts, if the receiver was not at work."""
         if to == sender.id:
             raise PitonError("That is you.")
@@ -114,7 +116,8 @@ class Subagents(Extension):
         record = await self.crew.find(sender, to)
         kind = (await self.catalogue()).find(record.agent_type)
         self._check(sender, kind)
-        return await self.crew.resume(sender, record, kind, message)
+        errand = Errand(record.description, message, in_background=True, call_id=call_id)
+        return await self.crew.resume(sender, record, kind, errand)
 
     async def _subtask(self, agent: Agent, task: str) -> bool:
         if not task.strip():

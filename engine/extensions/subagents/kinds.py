@@ -40,6 +40,9 @@ class Kind(NamedTuple):
     omits_instructions: bool = False
     cache_lifetime: str = ""
     initial_prompt: str = ""
+    colour: str = ""
+    bundled_skill: str = ""
+    """Its text is the prompt, and Piton's manual can be read."""
     is_one_shot: bool = False
     """Then it gets no git status, and cannot be resumed."""
 
@@ -95,6 +98,23 @@ BUILT_IN_KINDS = {
         Kind(GENERAL, "Any task of several steps, with all tools.", prompt_file("general")),
         _reader("Explore", "Searches the codebase and answers a question about it. Read-only."),
         _reader("Plan", "Studies the code and designs a change. Read-only."),
+        Kind("claude", f"The same as {GENERAL}.", prompt_file("general")),
+        Kind(
+            "piton-guide",
+            "Answers a question about Piton from its manual.",
+            tools=("Read", "Grep", "Glob"),
+            model="haiku",
+            omits_instructions=True,
+            bundled_skill="guide",
+        ),
+        Kind(
+            "statusline-setup",
+            "Sets up the user's status line.",
+            tools=("Read", "Grep", "Edit", "Write", "Bash"),
+            model="sonnet",
+            omits_instructions=True,
+            bundled_skill="statusline",
+        ),
         Kind(FORK, "A copy of the caller, which knows the whole conversation so far."),
     )
 }

@@ -46,7 +46,8 @@ class Outfitting(Job):
             agent.policy.own_memory, agent.new_briefing = agent.parent.policy.own_memory, agent.parent.new_briefing
             agent.briefing = agent.new_briefing(agent)
             if is_new:
-                agent.tell(FORKED)
+                # Its system prompt must stay its parent's.
+                agent.tell(f"{FORKED}\n\n{agent.config.flags.subagent_prompt_end}".strip())
         else:
             await take_role(agent, kind)
         if record.is_isolated:

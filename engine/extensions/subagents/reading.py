@@ -18,8 +18,9 @@ LONGEST_NAME = 256
 KEYS = (
     *("name", "description", "tools", "disallowedTools", "model", "permissionMode", "maxTurns", "skills"),
     *("mcpServers", "hooks", "memory", "background", "isolation", "omitClaudeMd", "effort", "experimental"),
-    "initialPrompt",
+    *("initialPrompt", "color"),
 )
+COLOURS = ("red", "blue", "green", "yellow", "purple", "orange", "pink", "cyan")
 NOT_FOR_PLUGINS = ("permissionMode", "mcpServers", "hooks", "initialPrompt")
 NEED_TRUST = (*NOT_FOR_PLUGINS, "memory")
 
@@ -63,6 +64,8 @@ def read_kind(document: Document, scope: str, config: Config, name: str = "") ->
         omits_instructions=document.switch("omitClaudeMd"),
         cache_lifetime=str(experimental.get("cacheTtl", "")),
         initial_prompt=keys.value("initialPrompt", str) or "",
+        # Files name many other colours, which is not worth a warning.
+        colour=next((colour for colour in COLOURS if colour == document.text("color").lower()), ""),
     )
     return Reading(kind, keys.problems)
 

@@ -12,14 +12,20 @@ from ...context.memory_files import Memory
 from ...context.styles import DEFAULT, chosen_style
 from ...context.system_prompt import blocks_for, facts_now
 from ...context.told import entries, told_in
-from ...data import Json
+from ...data import Json, without_surrogates
 from ...model.catalogue import Model, family_of_alias
 from ...models import Models
+from ...permissions.file_calls import folder_rule
 from ..mcp.extension import Mcp
+from ..skills.discovery import DOCS
+from ..skills.rendering import as_role
 from .kinds import Kind, prompt_file
 
 
 async def take_role(agent: Agent, kind: Kind) -> None:
+    if kind.bundled_skill:
+        kind = kind._replace(prompt=await asyncio.to_thread(as_role, agent, kind.bundled_skill))
+        agent.policy.lend([folder_rule("Read", str(DOCS.resolve()))], kind.name)
     agent.hidden_tools.append(kind.hides)
     agent.policy.own_memory = kind.memory_folder(agent.config)
     if kind.prompt or agent.parent:
@@ -75,7 +81,9 @@ class RoleBriefing(Briefing):
     def _system(self, shell: str, memory: Memory) -> list[Json]:
         role = f"{self._kind.prompt}\n\n{prompt_file('delegated') * self._is_delegated}".strip()
         with_git = self._config.settings.get("includeGitInstructions") and not self._kind.is_one_shot
-        return blocks_for(role, self._config, shell, memory, DEFAULT, with_git=with_git)
+        blocks = blocks_for(role, self._config, shell, memory, DEFAULT, with_git=with_git)
+        ending = without_surrogates(self._config.flags.subagent_prompt_end.strip()) * self._is_delegated
+        return blocks + [{"type": "text", "text": ending}] * bool(ending)
 
     def _read(self, touched: Sequence[Path] = ()) -> Memory:
         memory = super()._read(touched)

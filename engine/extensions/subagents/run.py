@@ -49,7 +49,7 @@ class Run:
         self.agent = Subagent(parent, record.agent_id, log, self._relay, model, kind.cache_lifetime)
         self.report = Report(record, errand.prompt)
         self.task = Task(record.agent_id, "agent", record.description, parent.id, self.stop, log.path, record.name)
-        self.task.facts["agent_type"] = kind.name
+        self.task.facts["agent_type"], self.task.call_id, self.task.colour = kind.name, errand.call_id, kind.colour
         self._inbox = [Submission(defused(errand.prompt))]
         self._released = asyncio.Event()
         """Set once no call waits for it."""
@@ -142,23 +142,26 @@ class Run:
             main.announce(report.headline, "warning" if status == "failed" else "info")
             (main.tell if status == "stopped" else main.wake)(report.news)
         self._released.set()
-        self.task.activity = ""
+        self.task.activity, self.task.summary = "", report.headline
         main.tasks.finish(self.task, status)
         self._show()
 
     def _relay(self, event: events.Event) -> None:
+        event.agent = self.record.agent_id
         is_warning = isinstance(event, events.Notice) and event.level == "warning"
         if is_warning or isinstance(event, FOR_THE_FRONT_END):
-            event.agent = self.record.agent_id
             self._main.emit(event)
         if isinstance(event, events.ToolCalled):
             subject = next((value for value in event.arguments.values() if isinstance(value, str)), "")
             subject = subject[:LONGEST_ACTIVITY].removeprefix(f"{self.agent.config.project.cwd}/")
-            self.report.calls += 1
+            self.report.calls = self.task.calls = self.task.calls + 1
             self.task.activity = one_line(f"{event.tool} {subject}")
             if not self._released.is_set():
                 self._progress(f"{self.task.activity}\n")
             self._main.tasks.changed()
+        if isinstance(event, events.ReplyFinished):
+            self.task.tokens = self.agent.ledger.context_tokens
+        self._main.tasks.publish(self.task.id, event)
         if not isinstance(event, events.ToolInputStreamed):
             self.events.append(event)
             self._show()

@@ -10,7 +10,6 @@ from pydantic.json_schema import SkipJsonSchema
 
 from ...agent import Agent
 from ...data import PitonError, ToolView
-from ...history.fold import open_calls
 from ...tools.base import FreeTool, ToolContext, ToolError, ToolInput, ToolResult
 from .errand import Errand
 from .kinds import BUILT_IN_KINDS, GENERAL
@@ -70,13 +69,12 @@ Types (notes may add more):
         return True
 
     async def run(self, args: AgentInput, context: ToolContext) -> ToolResult:
-        calls = open_calls(self._agent.log.rows)
         errand = Errand(
             *(args.description, args.prompt, args.subagent_type, args.model, args.effort),
             in_background=args.run_in_background,
             name=args.name or "",
             isolation=args.isolation,
-            call_id=next((call["id"] for call in calls if call["input"].get("prompt") == args.prompt), None),
+            call_id=context.call_id,
         )
         return await _outcome(self._subagents.launch(self._agent, errand, as_written=True), context)
 
@@ -89,7 +87,7 @@ class SendMessage(FreeTool[MessageInput]):
         self._subagents, self._agent = subagents, agent
 
     async def run(self, args: MessageInput, context: ToolContext) -> ToolResult:
-        return await _outcome(self._subagents.send(self._agent, args.to, args.message), context)
+        return await _outcome(self._subagents.send(self._agent, args.to, args.message, context.call_id), context)
 
 
 async def _outcome(starting: Awaitable[Run | None], context: ToolContext) -> ToolResult:

@@ -5,6 +5,7 @@ import pytest
 
 from piton.engine.data import PitonError, Submission
 from piton.engine.events import FilesChanged, Notice, PermissionAsked, TextStreamed, ToolOutput, TurnEnded
+from piton.engine.extensions.skills.discovery import DOCS
 from piton.engine.extensions.subagents.catalogue import Catalogue
 from piton.engine.extensions.subagents.extension import Errand, Subagents
 from piton.engine.permissions.policy import Policy
@@ -271,3 +272,25 @@ def test_scopes_rank_and_an_untrusted_folder_grants_nothing(configure, space):
     untrusted = catalogue(env={"PITON_TRUST": None})
     assert (untrusted.kinds["twin"].mode, untrusted.kinds["twin"].servers) == ("", {})
     assert sum("not trusted" in problem for problem in untrusted.problems) == 2
+
+
+async def test_the_guide_reads_the_manual_and_observers_follow_each_child(work, api, space):
+    define(space.home, "tinted", "color: Pink")
+    api.scripts |= {"g": [[tool("Read", file_path=str(DOCS / "keys.md"))], [text("So.")]], "t": [[text("Done.")]]}
+    worker, seen = work(subagent_prompt_end="Sign off."), []
+    worker.session.agent.tasks.observers.append(lambda task, item: seen.append((task.call_id, item)))
+    twice = [delegate("t", subagent_type=name) for name in ("tinted", "statusline-setup")]
+    await worker.does(delegate("g", subagent_type="claude-code-guide"), *twice)
+    assert "# Keys" in results(api, "g")[0] and "haiku" in sent(api, "g")[0].body["model"]
+    assert f"Markdown in `{DOCS}`" in system_of(sent(api, "g")[0])
+    assert {system_of(request).endswith("Sign off.") for request in (*sent(api, "g"), *sent(api, "t"))} == {True}
+    assert "Sign off." not in system_of(api.requests[0])
+    calls = [result["tool_use_id"] for result in api.requests[-1].tool_results()]
+    tasks = [(task.call_id, task.colour, task.calls) for task in worker.session.agent.tasks.all.values()]
+    assert sorted(tasks) == sorted(zip(calls, ("", "pink", ""), (1, 0, 0), strict=True))
+    of_guide = [item for call, item in seen if call == calls[0]]
+    assert [row["type"] for row in of_guide if isinstance(row, dict)].count("assistant") == 2
+    assert isinstance(of_guide[-1], TurnEnded)
+    barred = work(disallowed_tools=("Agent(claude-code-guide)",))
+    await barred.does(delegate("g", subagent_type="piton-guide"))
+    assert "deny rule" in str(api.requests[-1].tool_results())
