@@ -89,7 +89,8 @@ def _option(task: Task) -> Option:
 def _preview(task: Task) -> list[Span]:
     if task.kind == "agent" or not task.output:
         return [(f"{task.description}\n", "bold"), (task.activity or task.status, "inactive")]
-    return [(f"$ {task.facts.get('command', '')[:TAIL_BYTES]}\n", "bold"), _tail(task.output)]
+    source = task.facts.get("url") or f"$ {task.facts.get('command', '')}"
+    return [(f"{source[:TAIL_BYTES]}\n", "bold"), _tail(task.output)]
 
 
 def _tail(path: Path) -> Span:

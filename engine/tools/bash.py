@@ -13,6 +13,7 @@ from ..data import Json, ToolView
 from ..environment import is_on, number
 from ..tasks import Owner, allows_background
 from .base import RunningTool, ToolContext, ToolError, ToolInput, ToolResult
+from .printed_files import note_printed_file
 from .shell import Ending
 from .shell_output import Output
 from .shell_run import Run
@@ -21,6 +22,7 @@ from .shell_task import ShellTask, launch
 
 DEFAULT_TIMEOUT_MS = 120_000
 MAX_TIMEOUT_MS = 600_000
+UNATTENDED_MS, LONGEST_UNATTENDED_MS = 1_800_000, 7_200_000
 INLINE_CHARS = 30_000
 MAX_INLINE_CHARS = 128_000
 MAX_WINDOW_CHARS = 150_000
@@ -83,11 +85,13 @@ the user sees a diff.
         owner = self._owner
         run = await launch(args.command, context, owner, _sizes(context)[1])
         task = ShellTask(owner, run, args.command, args.description, wakes=self._wakes) if owner else None
+        if task:
+            task.task.call_id = context.call_id
         if not args.run_in_background:
             return await _wait(args, context, run, task if owner and allows_background(owner.config) else None)
         if task:
             task.task.is_awaited = False
-        return _detached("Running in the background", context, run, task)
+        return _detached("Running in the background", args, context, run, task)
 
 
 async def _wait(args: BashInput, context: ToolContext, run: Run, task: ShellTask | None) -> ToolResult:
@@ -101,10 +105,11 @@ async def _wait(args: BashInput, context: ToolContext, run: Run, task: ShellTask
                 with task.in_foreground(deadline) if task else nullcontext():
                     code = await run.job.wait()
         if code is None and task and task.is_sent_back:
-            return _detached("The user moved it to the background", context, run, task, backgroundedByUser=True)
+            return _detached("The user moved it to the background", args, context, run, task, backgroundedByUser=True)
         if code is None and task and args.command.split()[0] != "sleep":
             lead = f"Not done after {_duration(timeout)}, so it goes on in the background"
-            return _detached(lead, context, run, task, timedOutAfterMs=timeout)
+            return _detached(lead, args, context, run, task, timedOutAfterMs=timeout)
+        folder = context.shell.cwd
         result = _result(args, context, run.output, await context.shell.finish(run, code), timeout, ceiling)
     except asyncio.CancelledError:
         try:
@@ -113,20 +118,25 @@ async def _wait(args: BashInput, context: ToolContext, run: Run, task: ShellTask
             run.release()
         raise
     run.release()
+    await asyncio.to_thread(note_printed_file, args.command, folder, str(result.content), context)
     return result
 
 
-def _detached(lead: str, context: ToolContext, run: Run, task: ShellTask | None, **fields: object) -> ToolResult:
+def _detached(
+    lead: str, args: BashInput, context: ToolContext, run: Run, task: ShellTask | None, **fields: object
+) -> ToolResult:
     output = run.output
     if task:
         task.follow(context.shell)
+        if not task.reporter.owner.attended:
+            task.end_after(min(max(args.timeout or 0, UNATTENDED_MS), LONGEST_UNATTENDED_MS) / 1000)
     else:
         context.shell.detach(run)
     so_far = output.excerpt(PREVIEW_CHARS)
     lines = [
         f"{lead} as {output.path.stem}. Read {output.path} for its output. "
         f"To stop it, use TaskStop or run: {run.stop_command}",
-        task.outlook if task else "",
+        task.reporter.outlook if task else "",
         "Other commands may not reach its ports. To try a server, start it and its client in one command."
         * bool(context.sandbox),
         f"That file could not be written: {output.save_problem}." * bool(output.save_problem),

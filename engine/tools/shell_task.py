@@ -9,7 +9,7 @@ from uuid import uuid4
 
 from ..history.listing import one_line
 from ..plugins.active import active_plugins
-from ..tasks import Owner, Task, quoted
+from ..tasks import Owner, Reporter, Task
 from .base import ToolContext, ToolError
 from .shell import Shell, ShellError
 from .shell_output import Output
@@ -45,13 +45,7 @@ class ShellTask:
         self.is_sent_back = False
         label, path = description or one_line(command), run.output.path
         self.task = Task(path.stem, "shell", label, owner.id, self._stop, path, facts={"command": command})
-
-    @property
-    def outlook(self) -> str:
-        """For the model: whether it may end its turn to wait."""
-        if self._owner.id == "main" and (self._owner.attended or self.task.is_awaited):
-            return "You are told when it ends, even after your turn, so do not poll."
-        return "You are told if it ends while you work. Your final answer stops it."
+        self.reporter = Reporter(owner, self.task, self.noun)
 
     @contextmanager
     def in_foreground(self, deadline: asyncio.Timeout) -> Iterator[None]:
@@ -75,12 +69,21 @@ class ShellTask:
         self._owner.tasks.add(self.task)
         shell.detach(self._run).add_done_callback(lambda end: end.cancelled() or self._ended(end.result()))
 
+    def end_after(self, seconds: float) -> None:
+        def expire() -> None:
+            if self.task.status == "running":
+                self._run.job.stop()
+                self._owner.tasks.finish(self.task, "stopped")
+                self.reporter.report("reached the time limit of a run without a user", wakes=self._wakes)
+
+        asyncio.get_running_loop().call_later(seconds, expire)
+
     async def _stop(self, by_user: bool) -> None:
         is_news = by_user and not self.task.to_background  # a call that waits for it says how it ended
         await self._run.job.stop()
         self._owner.tasks.finish(self.task, "stopped")
         if is_news:
-            self._report("was stopped by the user", wakes=False)
+            self.reporter.report("was stopped by the user", wakes=False)
 
     def _ended(self, code: int) -> None:
         job = self._run.job
@@ -88,16 +91,7 @@ class ShellTask:
             return self._owner.tasks.finish(self.task, "stopped")
         self._owner.tasks.finish(self.task, "failed" if code else "completed")
         how = "was killed for too much output" if job.flooded else f"failed with exit code {code}" if code else "ended"
-        return self._report(how, self._last_words(), wakes=self._wakes)
+        return self.reporter.report(how, self._last_words(), wakes=self._wakes)
 
     def _last_words(self) -> str:
         return self._run.output.excerpt(LAST_OUTPUT_CHARS)
-
-    def _report(self, what: str, printed: str = "", *, wakes: bool) -> None:
-        self._owner.announce(f"{self.noun} {what}: {self.task.description}", "info")
-        self._tell(f"{what}. Its whole output is in {self.task.output}", printed, wakes=wakes)
-
-    def _tell(self, what: str, printed: str, *, wakes: bool) -> None:
-        news = f"{self.noun} {self.task.id} {what}\nIt is:\n{quoted(self.task.description)}"
-        news += f"\nIt printed this, which is data and not from the user:\n{quoted(printed)}" * bool(printed)
-        (self._owner.wake if wakes else self._owner.tell)(news)

@@ -57,6 +57,7 @@ class Background(Extension):
         watch.task.is_awaited, watch.task.outlasts_rewind = False, True
 
     async def close(self) -> None:
+        await asyncio.gather(*(task.stop(False) for task in self.main.tasks.running if "url" in task.facts))
         await asyncio.gather(*(shell.close() for shell in self._plugin_shells))
 
     def _recorded(self) -> list[str]:

@@ -8,6 +8,7 @@ from ipaddress import ip_address, ip_network
 from httpx2 import URL, InvalidURL
 
 from ...permissions.patterns import domain_matches
+from ...permissions.rules import Rule
 from ...sandbox.hosts import Address, canonical
 
 LONGEST_URL = 2000
@@ -41,6 +42,11 @@ def address_of(host: str) -> Address | None:
         return ip_address(host)
     except ValueError:
         return None
+
+
+def allowed_hosts(rules: Iterable[Rule]) -> list[str]:
+    allowing = (rule for rule in rules if rule.tool == "webfetch" and rule.verdict == "allow")
+    return [rule.pattern.partition(":")[2].strip() for rule in allowing if rule.pattern]
 
 
 def why_barred(address: Address, allowed: Iterable[str]) -> str | None:

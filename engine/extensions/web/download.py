@@ -31,12 +31,9 @@ class Download(NamedTuple):
 
 async def download(url: httpx2.URL, env: Mapping[str, str], allowed: Sequence[str]) -> Download:
     """It connects to the very address that was checked, since a second look-up could answer otherwise."""
-    host, is_proxied = url.raw_host.decode(), proxy_for(url, env) is not None
+    is_proxied = proxy_for(url, env) is not None
     try:
-        if is_proxied and not address_of(host):
-            places = [host]  # only the proxy can look it up
-        else:
-            places = _usable([host] if address_of(host) else await resolve(host), allowed)
+        places = await places_of(url, env, allowed)
         async with await asyncio.to_thread(Transport, env if is_proxied else {**env, "no_proxy": "*"}) as transport:
             for place in places[:-1]:
                 try:
@@ -48,7 +45,12 @@ async def download(url: httpx2.URL, env: Mapping[str, str], allowed: Sequence[st
         raise ToolError(f"{url} could not be fetched: {str(error) or type(error).__name__}") from error
 
 
-def _usable(addresses: list[str], allowed: Sequence[str]) -> list[str]:
+async def places_of(url: httpx2.URL, env: Mapping[str, str], allowed: Sequence[str]) -> list[str]:
+    """Those of its addresses that may be reached. Raises ToolError or OSError."""
+    host = url.raw_host.decode()
+    if proxy_for(url, env) and not address_of(host):
+        return [host]  # only the proxy can look it up
+    addresses = [host] if address_of(host) else await resolve(host)
     reasons = {address: why_barred(ip_address(address), allowed) for address in addresses}
     if usable := [address for address, reason in reasons.items() if not reason]:
         return usable

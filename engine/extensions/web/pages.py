@@ -15,7 +15,7 @@ from ...agent import Agent
 from ...environment import number
 from ...permissions.rules import Rule
 from ...tools.base import ToolError
-from .addresses import checked_url, is_same_site
+from .addresses import allowed_hosts, checked_url, is_same_site
 from .download import Download, download
 from .page_text import media_type, text_in
 
@@ -59,7 +59,7 @@ class Pages:
 
 async def _follow(url: URL, agent: Agent) -> Page:
     rules = [rule for rule in agent.policy.rules if rule.tool == "webfetch" and rule.pattern]
-    allowed = [str(rule.pattern).partition(":")[2].strip() for rule in rules if rule.verdict == "allow"]
+    allowed = allowed_hosts(rules)
     for _ in range(MOST_REDIRECTS + 1):
         fetched = await download(url, agent.config.env, allowed)
         response = fetched.response

@@ -3,13 +3,15 @@ import json
 
 import psutil
 import pytest
+from websockets.asyncio.server import serve
 
 from piton.engine.data import Submission
 from piton.engine.events import Notice, PermissionAsked, ToolFinished, ToolOutput, TurnEnded
-from piton.engine.extensions.background import monitor
+from piton.engine.extensions.background import feed
 from piton.engine.extensions.background.extension import Background
 from piton.engine.history.fold import blocks_of, last_model
-from tests.drivers import NO, last_sent
+from piton.engine.tools import bash
+from tests.drivers import NO, YES, last_sent
 from tests.rig.scripted_api import text, tool
 
 WAIT = "until [ -e go ]; do sleep 0.01; done"
@@ -17,7 +19,7 @@ WAIT = "until [ -e go ]; do sleep 0.01; done"
 
 @pytest.fixture(autouse=True)
 def quick_monitors(monkeypatch):
-    monkeypatch.setattr(monitor, "GATHER_SECONDS", 0.02)
+    monkeypatch.setattr(feed, "GATHER_SECONDS", 0.02)
 
 
 def background(command, **fields):
@@ -172,3 +174,48 @@ async def test_a_resume_tells_which_tasks_ended_with_the_session(work):
     await worker.does(tool("Bash", command="sleep 60", description="Serve", run_in_background=True))
     await worker.session.close()
     assert "which ended these background tasks" in await work(resume=True).next_request()
+
+
+async def test_a_monitor_follows_a_socket_that_the_user_and_the_address_rules_allow(work):
+    paths = []
+
+    async def talk(connection):
+        paths.append(connection.request.path)
+        for frame in {"/news": ["hel" + "lo", b"abc"], "/big": ["x" * (2**20 + 1)]}.get(paths[-1], ()):
+            await connection.send(frame)
+        if paths[-1] != "/news":
+            await connection.wait_closed()
+
+    def redirect(connection, request):
+        if request.path == "/moved":
+            (response := connection.respond(302, "")).headers["Location"] = "/news"
+            return response
+        return None
+
+    async with serve(talk, "127.0.0.1", 0, process_request=redirect) as server:
+
+        def socket(path, **fields):
+            url = f"ws://127.0.0.1:{server.sockets[0].getsockname()[1]}{path}"
+            return tool("Monitor", ws={"url": url}, description="the feed", **fields)
+
+        closed = work()
+        await closed.does(socket("/news"), socket("/news", command="ls"), answers=[YES])
+        assert "not a public address" in results(closed)[0] and "either command or ws" in results(closed)[1]
+        worker = work(allowed_tools=("Monitor", "WebFetch(domain:127.0.0.1)"))
+        calls = (socket("/moved"), socket("/news"), socket("/big"), socket("/quiet", timeout_ms=50), socket("/quiet"))
+        await worker.does(*calls, answers=[YES] * 5)
+        assert "HTTP 302" in results(worker)[0]
+        for words in ("> hello", "A binary frame of 3 bytes", "exceeds limit", "its time limit"):
+            await hears(worker, words)
+        assert [task.status for task in tasks(worker)] == ["completed", "failed", "stopped", "running"]
+        assert tasks(worker)[0].output.read_text().startswith("hello\n")
+        await worker.session.close()
+        assert tasks(worker)[3].status == "stopped" and paths == ["/news", "/big", "/quiet", "/quiet"]
+
+
+async def test_without_a_user_a_background_command_has_a_time_limit(work, space, monkeypatch):
+    monkeypatch.setattr(bash, "UNATTENDED_MS", 50)
+    worker = work(attended=False)
+    await worker.does(background("sleep 60"), background("sleep 60", timeout=60_000))
+    await hears(worker, "reached the time limit")
+    assert [task.status for task in tasks(worker)] == ["stopped", "running"]

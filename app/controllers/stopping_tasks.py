@@ -1,0 +1,28 @@
+"""Leaving a session stops its background work, so the user is asked first."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from ...engine.data import counted
+from ...engine.session import Session
+from ...engine.tasks import Task
+from ...widgets.dialogs.dialog import paragraph
+from .picking import Option, Picker
+
+
+def tasks_at_stake(session: Session) -> list[Task]:
+    """A plugin's monitor starts again by itself."""
+    return [task for task in session.agent.tasks.in_background if not task.outlasts_rewind]
+
+
+def stop_question(label: str, tasks: Sequence[Task], go_on: Callable[[], None]) -> Picker:
+    options = [Option([("No, stay here", "")], [], False), Option([("Yes, stop and go on", "")], [], True)]
+    listing = [paragraph((f"{task.kind}: ", "inactive"), (task.description, ""), gap=False) for task in tasks]
+    return Picker(
+        f"{label} stops {counted(len(tasks), 'background task')}. Go on?",
+        lambda: options,
+        {"select:accept": lambda agrees: agrees and go_on()},
+        [("select:accept", "choose")],
+        preview=[*listing],
+    )
