@@ -1,4 +1,4 @@
-"""Once the screen has closed: keep the session's worktree, or remove it."""
+"""Once the screen has closed: keep the session's worktree or remove it, and name those that subagents left."""
 
 from __future__ import annotations
 
@@ -11,15 +11,27 @@ from ..engine.extensions.worktrees.extension import Worktrees
 from .launch import say
 
 
-def leave_worktree(worktrees: Worktrees, worktree: Worktree, *, may_ask: bool) -> None:
+def leave_worktrees(worktrees: Worktrees, *, may_ask: bool) -> None:
+    for kept in worktrees.kept_for_subagents:
+        say(f"A subagent's work is kept in {_whereabouts(worktrees, kept)}.", sys.stdout)
+    if worktree := worktrees.config.worktree:
+        _leave(worktrees, worktree, may_ask)
+
+
+def _leave(worktrees: Worktrees, worktree: Worktree, may_ask: bool) -> None:
     place = worktrees.config.paths.abbreviate(worktree.path)
     try:
         removed = may_ask and worktrees.maker.may_remove(worktree) and _remove_if_wanted(worktrees, worktree, place)
     except PitonError as error:
         say(f"piton: {error}", sys.stderr)
         removed = False
+    kept = f"The worktree is kept in {_whereabouts(worktrees, worktree)}."
+    say(f"Removed the worktree {place}." if removed else kept, sys.stdout)
+
+
+def _whereabouts(worktrees: Worktrees, worktree: Worktree) -> str:
     branch = f", on the branch {worktree.branch}" * bool(worktree.branch)
-    say(f"Removed the worktree {place}." if removed else f"The worktree is kept in {place}{branch}.", sys.stdout)
+    return worktrees.config.paths.abbreviate(worktree.path) + branch
 
 
 def _remove_if_wanted(worktrees: Worktrees, worktree: Worktree, place: str) -> bool:

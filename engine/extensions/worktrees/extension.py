@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -14,6 +15,7 @@ from ...events import Notice, StatusChanged
 from ...extension import Extension
 from ...tools.base import Tool
 from .making import Maker
+from .temporary import Temporary, is_stale
 from .tools import EnterWorktree, ExitWorktree
 from .work import Work, work_in
 
@@ -27,6 +29,14 @@ class Worktrees(Extension):
         self.maker = Maker(main)
         self.unnamed: Worktree | None = None
         """The session's, if nobody chose its name."""
+        self._temporary = Temporary(self.maker.repository)
+        self._of_subagents: list[Worktree] = []
+        self.sweeping: asyncio.Task[None] | None = None
+        self._is_closing = False
+
+    @property
+    def kept_for_subagents(self) -> list[Worktree]:
+        return [worktree for worktree in dict.fromkeys(self._of_subagents) if worktree.path.is_dir()]
 
     async def start(self) -> None:
         if (name := self.config.flags.worktree) is not None:
@@ -42,6 +52,14 @@ class Worktrees(Extension):
                 place = self.config.paths.abbreviate(self.config.project.cwd)
                 self.main.emit(Notice(f"The worktree {last.path} {why}, so this goes on in {place}.", "warning"))
         self._record()
+        if self.main.attended and not self.maker.obstacle:
+            self.sweeping = asyncio.create_task(self._sweep())
+
+    async def close(self) -> None:
+        self._is_closing = True
+        if self.sweeping:  # cancelled, it could leave half a checkout behind
+            await self.sweeping
+        self._temporary.close()
 
     def tools(self, agent: Agent) -> Iterable[Tool]:
         return (EnterWorktree(self), ExitWorktree(self)) if agent is self.main and not self.maker.obstacle else ()
@@ -56,11 +74,12 @@ class Worktrees(Extension):
         self._record()
 
     async def create(self, name: str) -> Worktree:
-        """Raises PitonError."""
-        return await self.maker.create(name)
+        """One that may be swept. Raises PitonError."""
+        self._temporary.mark(worktree := await self.maker.create(name))
+        return worktree
 
     async def enter_named(self, name: str, pull_request: str = "") -> Worktree:
-        worktree = await self.maker.create(name or token_hex(4), pull_request)
+        worktree = await (self.maker.create(name, pull_request) if name else self.create(token_hex(4)))
         await self.confine(self.main, worktree)
         self.unnamed = None if name else worktree
         return worktree
@@ -73,6 +92,9 @@ class Worktrees(Extension):
         for child in agent.children:  # they stay where they are, and the borrowed sandbox does not
             child.leave_borrowed_sandbox()
         agent.config.move_to(worktree)
+        if worktree:
+            self._temporary.use(worktree)
+            self._of_subagents += [worktree] * bool(agent.parent)
         agent.recorder.more_folders.add(agent.config.project.cwd)
         for pipeline in agent.pipelines:
             pipeline.follow_folder()
@@ -92,6 +114,13 @@ class Worktrees(Extension):
             self.main.emit(Notice(str(error), "warning"))
             return False
         return True
+
+    async def _sweep(self) -> None:
+        if (days := self.config.settings.get("cleanupPeriodDays")) < 1 or self.config.settings.broken:
+            return
+        for worktree in await asyncio.to_thread(self._temporary.stale, days):
+            if not self._is_closing and is_stale(worktree, days):  # it may have been entered since
+                await self.remove_if_untouched(worktree)
 
     def _last_row(self) -> Json:
         """Of all the rows, since a rewind does not move the session."""

@@ -1,10 +1,12 @@
 import asyncio
 import json
+import os
 import shutil
 import subprocess
 
 import pytest
 
+from piton.app.leaving_worktree import leave_worktrees
 from piton.app.status_input import status_input
 from piton.engine.config.project import Worktree
 from piton.engine.data import Access, PitonError
@@ -236,3 +238,27 @@ async def test_a_cleared_session_resumes_in_its_worktree(work):
     await worker.session.close()
     await (resumed := work(resume=True).session).warm_up()
     assert resumed.config.project.cwd.name == "feat"
+
+
+async def test_only_stale_unused_worktrees_without_work_or_a_name_are_swept(work, space):
+    first = await extension_of(work())
+    for name in ("stale", "holds-work", "in-use", "fresh"):
+        await first.create(name)
+    await first.enter_named("named")
+    await first.confine(first.main, await first.create("in-use"))
+    space.write(place(space, "holds-work") / "draft.txt", "mine")
+    for path in space.project.glob(".git/worktrees/*/*"):
+        if path.parent.name != "fresh":
+            os.utime(path, (0, 0))
+    await (await extension_of(work())).sweeping
+    assert sorted(path.name for path in place(space, "").iterdir()) == ["fresh", "holds-work", "in-use", "named"]
+    assert "worktree-stale" not in space.git("branch")
+
+
+async def test_the_worktrees_that_subagents_leave_are_named_at_exit(work, api, capsys):
+    api.scripts |= {"a": [[tool("Bash", command="touch a")], [text("Made.")]], "b": [[text("Nothing.")]]}
+    fields = {"description": "try", "isolation": "worktree", "run_in_background": False}
+    await (worker := work()).does(*(tool("Agent", prompt=f"case-{case}", **fields) for case in "ab"))
+    leave_worktrees(await extension_of(worker), may_ask=False)
+    (line,) = capsys.readouterr().out.splitlines()
+    assert line.startswith("A subagent's work is kept in ") and ", on the branch worktree-agent-a" in line
