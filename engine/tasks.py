@@ -69,6 +69,11 @@ class Tasks:
     def in_background(self) -> list[Task]:
         return [task for task in self.running if not task.to_background]
 
+    @property
+    def at_stake(self) -> list[Task]:
+        """The work that leaving the session would lose. A plugin's monitor starts again by itself."""
+        return [task for task in self.in_background if task.is_work and not task.outlasts_rewind]
+
     def add(self, task: Task) -> None:
         self.all[task.id] = task
         self.changed()

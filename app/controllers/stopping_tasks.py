@@ -5,15 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from ...engine.data import counted
-from ...engine.session import Session
 from ...engine.tasks import Task
 from ...widgets.dialogs.dialog import paragraph
 from .picking import Option, Picker
-
-
-def tasks_at_stake(session: Session) -> list[Task]:
-    """A plugin's monitor starts again by itself."""
-    return [task for task in session.agent.tasks.in_background if not task.outlasts_rewind]
 
 
 def stop_question(label: str, tasks: Sequence[Task], go_on: Callable[[], None]) -> Picker:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from ...engine.extensions.subagents.extension import Subagents
-from ...engine.extensions.subagents.kinds import Kind
+from ...engine.extensions.subagents.kinds import BUILT_IN, Kind
 from ...engine.session import Session
 from ...widgets.dialogs.dialog import paragraph
 from ...widgets.viewport import Block
@@ -31,6 +31,7 @@ async def open_panel(stage: Stage, session: Session, picking: Picking, argument:
         Option([("unused   ", "warning"), (short(path), "")], [(why, "warning")], path)
         for path, why in catalogue.passed_over.items()
     )
+    options.sort(key=lambda option: isinstance(option.value, Kind) and option.value.scope == BUILT_IN)
     problems = [paragraph((problem, "warning"), gap=False) for problem in catalogue.problems]
     preview: list[Block] = []
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import AsyncIterator, Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from uuid import uuid4
 
 from .. import events
@@ -11,14 +11,14 @@ from .hooks import Hooks
 
 
 async def displayed(
-    stream: AsyncIterator[events.Event], hooks: Hooks, may_wait: Callable[[], bool]
+    stream: AsyncIterator[events.Event], hooks: Hooks, has_more: Callable[[], bool]
 ) -> AsyncIterator[events.Event]:
-    """A session's events, with its replies as the hooks have them. Finished lines are gathered while `may_wait`."""
+    """For a screen: a session's events, with its replies as the hooks have them. Lines that wait go together."""
     turn_id, message = "", None
     async for event in stream:
         match event:
             case events.TurnStarted():
-                turn_id, message = str(uuid4()), None
+                turn_id = str(uuid4())
             case events.RequestStarted() | events.ReplyDiscarded():
                 message = _Message(hooks, turn_id) if hooks.has("MessageDisplay") else None
             case events.TextStreamed() if message:
@@ -26,12 +26,27 @@ async def displayed(
             case _:
                 pass
         is_end = isinstance(event, events.ReplyFinished | events.TurnEnded)
-        if message and (is_end or not may_wait()) and (text := await message.release(final=is_end)):
+        if message and (is_end or not has_more()) and (text := await message.release(final=is_end)):
             yield events.TextStreamed(text)
-        if message and isinstance(event, events.TurnEnded) and message.written and event.text == message.written:
-            yield replace(event, text=message.shown)
-        elif not (message and isinstance(event, events.TextStreamed)):
+        if not (message and isinstance(event, events.TextStreamed)):
             yield event
+        message = None if is_end else message
+
+
+class WholeReplies:
+    """For one turn without a screen."""
+
+    def __init__(self, hooks: Hooks) -> None:
+        self._hooks, self._turn_id = hooks, str(uuid4())
+        self._written = self._shown = ""
+
+    async def take(self, text: str, *, continues: bool) -> None:
+        """`continues` says that it goes on from a reply that was cut off."""
+        shown = await _Message(self._hooks, self._turn_id, held=text).release(final=True)
+        self._written, self._shown = self._written * continues + text, self._shown * continues + shown
+
+    def shown(self, answer: str) -> str:
+        return self._shown if answer == self._written else answer
 
 
 @dataclass
@@ -40,20 +55,14 @@ class _Message:
     turn_id: str
     id: str = field(default_factory=lambda: str(uuid4()))
     held: str = ""
-    written: str = ""
-    shown: str = ""
     batches: int = 0
-    has_ended: bool = False
 
     async def release(self, *, final: bool) -> str:
         """The finished lines or, at the end, all that is left."""
         end = len(self.held) if final else self.held.rfind("\n") + 1
         delta, self.held = self.held[:end], self.held[end:]
-        if self.has_ended or not (delta or (final and self.batches)):
-            return delta
+        if not (delta or (final and self.batches)):
+            return ""
         fields = {"turn_id": self.turn_id, "message_id": self.id, "index": self.batches, "final": final}
-        verdict = await self.hooks.fire("MessageDisplay", delta=delta, **fields)
-        text = verdict.specific.get("displayContent", delta)
-        self.written, self.shown = self.written + delta, self.shown + text
-        self.batches, self.has_ended = self.batches + 1, final
-        return text
+        self.batches += 1
+        return (await self.hooks.fire("MessageDisplay", delta=delta, **fields)).specific.get("displayContent", delta)

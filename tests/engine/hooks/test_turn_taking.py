@@ -69,23 +69,23 @@ async def test_a_hook_can_hold_an_edit_to_a_skill_back(work, space):
 
 
 async def test_hooks_change_what_is_shown_of_a_reply_and_not_what_is_kept(work, api):
-    session, heard = work().session, []
+    session, script, heard, shown = work().session, work(attended=False), [], ""
 
     async def shout(event, _):
         heard.append((event["index"], event["final"], event["delta"]))
         return {"hookSpecificOutput": {"displayContent": event["delta"].upper()}}
 
-    session.agent.hooks.add_callback("MessageDisplay", None, None, False, shout)
+    for each in (session, script.session):
+        each.agent.hooks.add_callback("MessageDisplay", None, None, False, shout)
     api.scripts["x"] = [[text("one\ntwo")]]
-    for gathers, batches in ((False, [(0, False, "one\n"), (1, True, "two")]), (True, [(0, True, "one\ntwo")])):
-        session.submit("case-x")
-        shown, heard[:] = "", []
-        async for event in displayed(session.events(), session.agent.hooks, lambda gathers=gathers: gathers):
-            shown += event.text if isinstance(event, TextStreamed) else ""
-            if isinstance(event, TurnEnded):
-                break
-        assert shown == event.text == "ONE\nTWO" and heard == batches
-    assert "ONE" not in session.log.path.read_text()
+    session.submit("case-x")
+    async for event in displayed(session.events(), session.agent.hooks, lambda: False):
+        shown += event.text if isinstance(event, TextStreamed) else ""
+        if isinstance(event, TurnEnded):
+            break
+    assert shown == (await script.turn("case-x")).text == "ONE\nTWO"
+    assert heard == [(0, False, "one\n"), (1, True, "two"), (0, True, "one\ntwo")]
+    assert "ONE" not in session.log.path.read_text() + script.session.log.path.read_text()
 
 
 async def test_the_classifier_gets_a_hooks_note(work, api):
