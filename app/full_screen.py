@@ -26,8 +26,8 @@ def run_full_screen(launch: Launch) -> int | None:
     with suppress(OSError):  # the terminal may be gone
         if app.session and not launch.demo_model:
             _print_farewell(app.session)
-        if app.session and app.session.config.worktree:
-            _leave_worktree(app.session, may_ask=not (app.crash or app.return_code))
+        if app.session and app.session.agent.extensions:
+            _leave_worktrees(app.session, may_ask=not (app.crash or app.return_code))
         if isinstance(app.crash, PitonError):
             say(f"piton: {app.crash}", sys.stderr)
         elif app.crash:
@@ -45,12 +45,11 @@ async def _run(app: PitonApp) -> None:
             await app.session.close()
 
 
-def _leave_worktree(session: Session, *, may_ask: bool) -> None:
+def _leave_worktrees(session: Session, *, may_ask: bool) -> None:
     from ..engine.extensions.worktrees.extension import Worktrees
-    from .leaving_worktree import leave_worktree
+    from .leaving_worktree import leave_worktrees
 
-    assert session.config.worktree
-    leave_worktree(session.agent.extension(Worktrees), session.config.worktree, may_ask=may_ask)
+    leave_worktrees(session.agent.extension(Worktrees), may_ask=may_ask)
 
 
 def _print_farewell(session: Session) -> None:

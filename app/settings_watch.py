@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from ..engine.config.layers import folder_settings_files, user_settings_files
+from ..engine.config.layers import folder_settings_files, managed_settings_files, user_settings_files
 from ..engine.config.load import Config
 from ..engine.config.watching import changes
 from ..engine.hooks.hooks import Hooks
@@ -21,7 +21,8 @@ async def follow_settings(
 ) -> None:
     def files() -> list[Path]:
         paths = config.paths
-        return [*user_settings_files(paths), *folder_settings_files(paths, config.project), *other_files()]
+        own = [*user_settings_files(paths), *folder_settings_files(paths, config.project)]
+        return [*own, *managed_settings_files(), *other_files()]
 
     edits, known = hooks and SettingsEdits(config, hooks), {*config.settings.broken, *config.settings.problems}
     async for _ in changes(files):

@@ -26,6 +26,7 @@ from .history.log import SessionLog
 from .history.size import next_request_tokens
 from .history.store import find_log, new_log
 from .history.targets import last_prompt
+from .hooks.deferral import deferred_call
 from .hooks.hooks import Hooks
 from .model.catalogue import Model, find_model
 from .model.provider import Provider
@@ -179,6 +180,8 @@ class Agent:
         self.emit(Notice(text, level))
 
     def log_notes(self) -> None:
+        if deferred_call(self.log.rows):  # they wait for its result
+            return
         self.close_open_calls()
         while self._notes:
             self.log.add_text(note(self._notes.pop(0)), meta=True)

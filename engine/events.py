@@ -215,7 +215,14 @@ class ConversationChanged(Event):
 @dataclass
 class TurnEnded(Event):
     reason: Literal[
-        "completed", "aborted_streaming", "aborted_tools", "api_error", "model_error", "prompt_too_long", "max_turns"
+        "completed",
+        "aborted_streaming",
+        "aborted_tools",
+        "api_error",
+        "model_error",
+        "prompt_too_long",
+        "max_turns",
+        "tool_deferred",
     ]
     text: str = ""
     """The final answer, or what went wrong."""
@@ -224,6 +231,8 @@ class TurnEnded(Event):
     requests: int = 0
     seconds: float = 0.0
     api_seconds: float = 0.0
+    deferred: Json | None = field(default=None, kw_only=True)
+    """The `id`, `name` and `input` of the call that a hook put off."""
     usage: Json = field(default_factory=dict)
     denials: list[Json] = field(default_factory=list)
 

@@ -10,6 +10,7 @@ from .agent_hooks import connect
 from .compaction import Stretch, compact
 from .data import PitonError
 from .events import TurnEnded, TurnStarted
+from .hooks.deferral import Deferred
 from .hooks.hooks import Halted
 from .model.provider import ModelError
 
@@ -43,6 +44,8 @@ class Job:
                 raise
             result.reason = "aborted_streaming"
             self._stopped()
+        except Deferred as deferred:
+            result.reason, result.stop_reason, result.deferred = "tool_deferred", "tool_deferred", deferred.call
         except Halted as halt:
             result.text = str(halt)
             agent.announce(f"A hook ended the turn: {halt}", "warning")

@@ -3,24 +3,26 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING
 
 from .agent import Agent
-from .agent_hooks import follow_session, log_unsaid, must_go_on, report_failure
+from .agent_hooks import await_session, log_unsaid, must_go_on, report_failure
 from .compaction import RoomKeeper
 from .context.system_prompt import note
 from .data import Json, PitonError, Submission
 from .events import (
-    Notice,
     ReplyDiscarded,
     ReplyFinished,
     StatusChanged,
     ToolCalled,
+    TurnEnded,
 )
 from .history.cache_misses import cache_terms
 from .history.fold import text_of
 from .history.sent import conversation_of
+from .hooks.deferral import take_deferred
+from .hooks.display import WholeReplies
 from .intake import Intake
 from .job import Job
 from .model.advisor import after_advice
@@ -52,10 +54,16 @@ class Turn(Job):
         self._prompts, self._take_prompts = prompts, take_prompts
         self._result.usage = Usage()._asdict()
         self._choices = agent.models.choices
-        self._room = RoomKeeper(agent)
+        self._room, self._replies = RoomKeeper(agent), WholeReplies(agent.hooks)
         self._intake, self._repairs = Intake(agent), Repairs(agent)
         self._setbacks = self._stop_blocks = 0
         self._in_tools = False
+
+    async def run(self) -> TurnEnded:
+        ended = await super().run()
+        self._intake.give_back()
+        ended.text = self._replies.shown(ended.text)
+        return ended
 
     def _begin(self) -> None:
         agent, first = self._agent, self._prompts[0] if self._prompts else Submission("")
@@ -80,12 +88,14 @@ class Turn(Job):
                 error.advice = "Make room with /compact, or go back with /rewind."
             await report_failure(agent, error)
             raise
+        except PitonError as error:
+            if self._result.stop_reason == "max_tokens":
+                await agent.hooks.fire("StopFailure", error="max_output_tokens", last_assistant_message=str(error))
+            raise
 
     def _stopped(self) -> None:
         self._result.reason = "aborted_tools" if self._in_tools else "aborted_streaming"
         self._agent.hooks.release()
-        if self._intake.waiting:
-            self._agent.emit(Notice("Interrupted while hooks ran, so your message was not sent. It is in the history."))
         if (self._result.requests or not self._intake.waiting) and not (self._command and self._command.interrupt()):
             self._agent.log.add_text(INTERRUPTED_NOTE, meta=True)
             super()._stopped()
@@ -93,8 +103,9 @@ class Turn(Job):
     async def _converse(self) -> None:
         pipeline = await self._agent.ready()
         if self._agent.id == "main":
-            follow_session(self._agent)
-            await self._agent.hooks.released()
+            await await_session(self._agent)
+        if (call := take_deferred(self._agent.log)) and not await self._run_calls(pipeline, [call]):
+            return
         await self._admit([])
         await self._agent.briefing.update(str(pipeline.shell.program), pipeline.definitions)
         while await self._needs_reply() and (await self._step(pipeline) or await self._is_kept_going()):
@@ -123,19 +134,15 @@ class Turn(Job):
         """One request and what follows from it. Returns whether another is needed."""
         await self._catch_up(pipeline)
         reply, content = await self._accepted_request()
+        if not (self._agent.attended or self._agent.parent):
+            await self._replies.take(text := text_of(content), continues=text != self._result.text)
         stop = self._result.stop_reason = reply.stop_reason
         calls = [block for block in content if block["type"] == "tool_use"]
         if stop == "refusal":
             why = reply.stop_details.get("explanation") or reply.stop_details.get("category")
             raise PitonError(f"The model declined to answer{f' ({why})' if why else ''}. Reword it, or use /rewind.")
-        for call in calls:
-            self._agent.emit(ToolCalled(call["id"], call["name"], call["input"]))
-        if calls:
-            self._in_tools = True
-            if not await pipeline.run(calls, reply.unreadable_calls, self._result.denials):
-                self._result.reason = "aborted_tools"
-                return False
-            self._in_tools = False
+        if calls and not await self._run_calls(pipeline, calls, reply.unreadable_calls):
+            return False
         match stop:
             case "model_context_window_exceeded":
                 if not await self._room.make_room():
@@ -157,6 +164,17 @@ class Turn(Job):
             case _:
                 raise PitonError(f"The model stopped early ({stop}). Send a message to go on.")
         await self._admit(self._take_prompts())
+        return True
+
+    async def _run_calls(self, pipeline: Pipeline, calls: list[Json], unreadable: Collection[str] = ()) -> bool:
+        """Returns whether the turn may go on."""
+        for call in calls:
+            self._agent.emit(ToolCalled(call["id"], call["name"], call["input"]))
+        self._in_tools = True
+        if not await pipeline.run(calls, unreadable, self._result.denials):
+            self._result.reason = "aborted_tools"
+            return False
+        self._in_tools = False
         return True
 
     async def _catch_up(self, pipeline: Pipeline) -> None:

@@ -18,7 +18,7 @@ NAMING_FIELDS = {
     "WebFetch": ("url",),
     "WebSearch": ("query",),
     "ToolSearch": ("query",),
-    "Monitor": ("command",),
+    "Monitor": ("command", "ws"),
     "TaskCreate": ("subject",),
     "TaskUpdate": ("taskId", "status", "subject"),
     "TaskGet": ("taskId",),

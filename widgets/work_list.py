@@ -10,6 +10,11 @@ from .panel import Panel
 
 MOST_AGENTS, MOST_TODOS = 4, 8
 KIND_MARKS = {"agent": "◇ ", "goal": "◎ ", "schedule": "↻ "}
+# The nearest tokens, so that every theme has them.
+AGENT_COLOURS = {
+    "red": "error", "blue": "suggestion", "green": "success", "yellow": "warning",
+    "purple": "autoAccept", "orange": "fastMode", "pink": "bashBorder", "cyan": "planMode",
+}
 TODO_LOOKS = {
     "pending": (("○ ", "inactive"), ""),
     "in_progress": (("◐ ", "claude"), "bold"),
@@ -22,6 +27,7 @@ class AgentRow(NamedTuple):
     description: str
     activity: str
     kind: str = "agent"
+    colour: str = ""
 
 
 class TodoRow(NamedTuple):
@@ -62,8 +68,9 @@ def _agent_row(row: AgentRow, width: int) -> Line:
     """A long description leaves room for what is happening now."""
     room = max(width * 2 // 5, width - len(row.name + row.activity) - 10)
     description = "".join(text for text, _ in fit([(" ".join(row.description.split()), "")], room))
-    parts = [(row.name, "bold"), (description, ""), (row.activity, "inactive")]
-    return [(KIND_MARKS[row.kind], "claude"), *joined(parts)]
+    tint = AGENT_COLOURS.get(row.colour, "")
+    parts = [(row.name, f"bold {tint}".strip()), (description, ""), (row.activity, "inactive")]
+    return [(KIND_MARKS[row.kind], tint or "claude"), *joined(parts)]
 
 
 def _todo_row(todo: TodoRow) -> Line:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from typing import Literal
 
-from ...engine import agent_hooks
+from ...engine import model_hooks
 from ...engine.config.credentials import save_server
 from ...engine.config.json_files import save_setting
 from ...engine.config.settings_table import EFFORT_LEVELS
@@ -32,7 +32,7 @@ def switch_model(session: Session, argument: str) -> Literal["model"] | None:
 
 
 def use_model(session: Session, name: str, *, save: bool, effort: str | None = None, source: str = "picker") -> None:
-    agent_hooks.switch_model(session.agent, name, source, lambda: _use(session, name, save, effort))
+    model_hooks.switch_model(session.agent, name, source, lambda: _use(session, name, save, effort))
 
 
 def _use(session: Session, name: str, save: bool, effort: str | None) -> None:
@@ -63,7 +63,7 @@ def _use_with_window(session: Session, name: str, tokens: int) -> None:
         session.set_model(name)
         session.notify(Notice(f"Using {model.name}. Its window of {tokens:,} tokens is saved."))
 
-    agent_hooks.switch_model(session.agent, name, "command", use)
+    model_hooks.switch_model(session.agent, name, "command", use)
 
 
 def switch_effort(session: Session, level: str, *, save: bool = True) -> Literal["effort"] | None:

@@ -26,6 +26,7 @@ from .drafting import Drafting
 from .picking import Option, Picker, Picking
 from .session_picker import SessionPicker
 from .stage import Stage
+from .stopping_tasks import stop_question
 from .summary_offer import summary_offer
 
 
@@ -161,7 +162,7 @@ class Switching:
 
     def _after_turn(self, label: str, leave: Callable[[], None]) -> None:
         """What was queued behind it returns to the draft."""
-        session = self._session
+        session, at_stake = self._session, self._session.agent.tasks.at_stake
 
         def act() -> None:
             session.log.flush()
@@ -169,6 +170,8 @@ class Switching:
                 self._stage.warn(f"{label} would lose this session, which cannot be saved just now.")
             elif not (session.models.endpoint or self._launch.demo_model):
                 self._stage.warn(f"{label} needs a key. Give one with /login.")
+            elif any(task not in at_stake for task in session.agent.tasks.at_stake):
+                self._stage.warn(f"{label} was not run, as it would stop new background work. Send it again.")
             elif self._stage.editing:
                 self._stage.warn(f"{label} was not run, as another program had the terminal. Send it again.")
             else:
@@ -176,4 +179,7 @@ class Switching:
                     self._drafting.put("\n".join(queued))
                 leave()
 
-        session.after_turn(label, act)
+        if at_stake:
+            self._picking.open(stop_question(label.split()[0], at_stake, partial(session.after_turn, label, act)))
+        else:
+            session.after_turn(label, act)

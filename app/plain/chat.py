@@ -9,6 +9,7 @@ from ...engine import events
 from ...engine.agent_hooks import follow_session
 from ...engine.background import load_in_background
 from ...engine.data import PitonError, is_shell_line
+from ...engine.hooks.display import displayed
 from ...engine.keeping.purging import sweep
 from ...engine.session import Session
 from ..commands.table import View
@@ -132,7 +133,8 @@ class Chat:
             self._session.agent.hooks.announce("Notification", notification_type="permission_prompt", **told)
 
     async def _listen(self) -> None:
-        async for event in self._session.events():
+        session = self._session
+        async for event in displayed(session.events(), session.agent.hooks, lambda: session.has_events):
             self._narrator.tell(event)
             match event:
                 case events.Question(question_id=name):

@@ -103,8 +103,8 @@ def _take_leave(session: Session, *, may_ask: bool) -> None:
         say(f"Piton: Resume this session with piton --resume {session.log.session_id}", sys.stdout)
     elif session.log.is_failing:
         say(f"Error: The end of this session could not be saved to {session.log.path}.", sys.stdout)
-    if worktree := session.config.worktree:
+    if session.agent.extensions:
         from ...engine.extensions.worktrees.extension import Worktrees
-        from ..leaving_worktree import leave_worktree
+        from ..leaving_worktree import leave_worktrees
 
-        leave_worktree(session.agent.extension(Worktrees), worktree, may_ask=may_ask)
+        leave_worktrees(session.agent.extension(Worktrees), may_ask=may_ask)

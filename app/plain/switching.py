@@ -59,7 +59,7 @@ class Switching:
             config = await self._entered(config, folder_named(config, summary.folder))
         forks, kept = first and self._launch.forks, carried_from(self._session)
         carried = Carried(kept.choices, uses_login=kept.uses_login)
-        self._go(config, lambda: resume(config, summary.path, forks=forks), carried, self._launch.draft * first)
+        await self._go(config, lambda: resume(config, summary.path, forks=forks), carried, self._launch.draft * first)
 
     async def branch(self, name: str) -> None:
         def copy() -> SessionLog:
@@ -68,14 +68,14 @@ class Switching:
             return copied
 
         told = f"This is a copy. /resume {self._session.log.session_id} returns to the original."
-        self._go(self._config, copy, self._carried(told))
+        await self._go(self._config, copy, self._carried(told))
 
     async def change_folder(self, typed: str) -> None:
         if self._launch.demo_model:
             raise PitonError("The demo has no /cd.")
         config = await self._entered(self._config, folder_named(self._config, typed))
         told = f"Moved to {config.paths.abbreviate(config.project.cwd)}."
-        self._go(config, lambda: relocate(config, self._session.log), self._carried(told))
+        await self._go(config, lambda: relocate(config, self._session.log), self._carried(told))
 
     async def _pick(self, words: str, pull_request: str | None) -> Summary | None:
         finder, scopes = Finder(self._config), list[Scope](["its worktrees", "all projects"])
@@ -100,8 +100,13 @@ class Switching:
     def _carried(self, told: str) -> Carried:
         return carried_from(self._session)._replace(plan_file=self._session.planning.file, notice=Notice(told))
 
-    def _go(self, config: Config, open_log: Callable[[], SessionLog], carried: Carried, draft: str = "") -> None:
+    async def _go(self, config: Config, open_log: Callable[[], SessionLog], carried: Carried, draft: str = "") -> None:
         self.check()
+        if tasks := self._session.agent.tasks.at_stake:
+            question = f"That stops this background work: {'; '.join(brief(task.description) for task in tasks)}."
+            if not await self._dialogue.choose(question, {"Stay here": False, "Stop it and go on": True}):
+                return
+            self.check()
         self._leave(Move(Launch(config, draft=draft, demo_model=self._launch.demo_model, carried=carried), open_log))
 
 

@@ -39,7 +39,13 @@ async def elicit(agent: Agent, server: str, asked: Json) -> Json:
             kind = "elicitation_url_dialog" if mode == "url" else "elicitation_dialog"
             await agent.hooks.fire("Notification", notification_type=kind, message=f"{server} needs your input")
         answer = await (_visit if mode == "url" else _fill_in)(agent, server, asked)
-    return await _from_hooks(agent, "ElicitationResult", known | answer) or answer
+    answer = await _from_hooks(agent, "ElicitationResult", known | answer) or answer
+    agent.hooks.announce("Notification", notification_type="elicitation_response", message=f"{server} has its answer")
+    return answer
+
+
+def elicited(agent: Agent, server: str) -> None:
+    agent.hooks.announce("Notification", notification_type="elicitation_complete", message=f"{server} is done asking")
 
 
 async def _from_hooks(agent: Agent, event: str, fields: Json) -> Json | None:

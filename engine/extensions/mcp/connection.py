@@ -179,6 +179,8 @@ class Connection:
     async def _on_message(self, message: Any) -> None:
         if getattr(message, "method", "").endswith("/list_changed"):
             self._stale.set()
+        elif getattr(message, "method", "") == "notifications/elicitation/complete":
+            self._server.host.elicited(self._server.name)
         elif isinstance(message, httpx2.TransportError):
             self._server.drop(str(self._fault(message)))
 

@@ -17,7 +17,7 @@ from ...history.sent import declared_tools
 from ...tools.base import Tool
 from ...tools.registry import definition
 from .admission import forbidden
-from .asking import ask_approval, elicit
+from .asking import ask_approval, elicit, elicited
 from .calling import call_tool
 from .channels import Channels
 from .entries import read_entries
@@ -35,7 +35,13 @@ from .tools import ServerTool
 class Mcp(Extension):
     def __init__(self, main: Agent) -> None:
         super().__init__(main)
-        self._host = Host(self._changed, lambda: main.log.session_id, partial(elicit, main), self._heard)
+        self._host = Host(
+            self._changed,
+            lambda: main.log.session_id,
+            partial(elicit, main),
+            self._heard,
+            elicited=partial(elicited, main),
+        )
         self.servers = Servers(self.config, self._host, asks=main.attended)
         self._channels = Channels(main, self.servers, self.in_background)
         self._private: dict[str, dict[str, Server]] = {}

@@ -41,6 +41,8 @@ class Host(NamedTuple):
     heard: Callable[[Server, str, Json], None] = lambda server, capability, params: None
     """From a channel."""
     carry: Carrier | None = None
+    elicited: Callable[[str], None] = lambda name: None
+    """The server says that what it sent the user to a page for is done."""
 
 
 class Server:
