@@ -14,20 +14,15 @@ from ..engine.config.settings_table import EFFORT_LEVELS
 from ..engine.data import PitonError
 from ..engine.permissions.modes import BYPASS, MODES, find_mode
 from ..engine.permissions.rules import split_rules
-
-SUBCOMMANDS = (
-    "Other commands, each with --help: piton auth, auto-mode, doctor, mcp, permissions check, plugin, project purge."
-)
+from .parser import Parser
+from .script_flags import TASK_BUDGET_BETA, add_script_flags, script_fields
 
 
-def build_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        "piton", description="A full-screen terminal coding agent.", epilog=SUBCOMMANDS, allow_abbrev=False
-    )
+def build_parser(epilog: str | None = None) -> Parser:
+    usage = "piton [FLAG ...] [PROMPT]\n       piton COMMAND ..."
+    parser = Parser("piton", usage, "A full-screen terminal coding agent.", epilog)
     add = parser.add_argument
     add("prompt", nargs="?", help="the first message")
-    add("-p", "--print", action="store_true", help="run one turn without the screen, and print the answer")
-    add("--output-format", choices=("text", "json"), help="with -p: the answer (default), or one result object")
     resuming = parser.add_mutually_exclusive_group().add_argument
     resuming("-c", "--continue", dest="latest", action="store_true", help="continue this folder's latest session")
     resuming("-r", "--resume", metavar="SESSION", nargs="?", const="", help="continue one by id or name, or pick one")
@@ -36,7 +31,6 @@ def build_parser() -> argparse.ArgumentParser:
     add("--fork-session", action="store_true", help="continue a copy, and leave the session as it is")
     add("--session-id", metavar="UUID", help="the id for a new or forked session")
     add("-n", "--name", help="a name for the session")
-    add("--no-session-persistence", action="store_true", help="with -p: store no session")
     add("--model", metavar="NAME", help="a model id, or an alias such as opus, sonnet or haiku")
     add("--effort", type=str.lower, choices=EFFORT_LEVELS, help="how hard the model works")
     add("--fallback-model", metavar="NAMES", help="models to try in turn when that one is unavailable")
@@ -52,7 +46,6 @@ def build_parser() -> argparse.ArgumentParser:
     channels = ("--channels", "--dangerously-load-development-channels")
     add(*channels, metavar="SERVER", action="extend", nargs="+", help="let these MCP servers push events")
     add("--advisor", metavar="MODEL", help="a model that the agent may consult")
-    add("--append-subagent-system-prompt", metavar="TEXT", default="", help="add to every subagent's system prompt")
     add("--ax-screen-reader", action="store_true", help="plain lines of text in place of the screen")
     add("-w", "--worktree", metavar="NAME", nargs="?", const="", help="work in a git worktree")
     add("--disable-slash-commands", action="store_true", help="load no skills or command files")
@@ -63,7 +56,9 @@ def build_parser() -> argparse.ArgumentParser:
     add("-d", "--debug", metavar="FILTER", nargs="?", const="", help="write a debug log")
     add("--debug-file", metavar="FILE", help="write it there")
     add("--verbose", action="store_true", help="show calls and thinking unfolded")
+    add("--no-chrome", action="store_true", help="use no browser, as Piton never does")
     add("-v", "--version", action="version", version=f"{VERSION} (Piton)")
+    add_script_flags(parser)
     return parser
 
 
@@ -102,11 +97,10 @@ def flags_of(arguments: argparse.Namespace) -> Flags:
         added_folders=tuple(arguments.add_dir or ()),
         setting_sources=arguments.setting_sources,
         fallback_models=tuple(split_rules(given.get("fallback_model") or "")),
-        betas=listed(given.get("betas")),
+        betas=listed(given.get("betas")) + (TASK_BUDGET_BETA,) * bool(given.get("task_budget")),
         autocompact=given.get("autocompact"),
         name=given.get("name"),
         session_id=given.get("session_id"),
-        persists=not given.get("no_session_persistence"),
         agent=given.get("agent"),
         agents=given.get("agents"),
         mcp_configs=tuple(given.get("mcp_config") or ()),
@@ -118,9 +112,9 @@ def flags_of(arguments: argparse.Namespace) -> Flags:
         plugin_urls=tuple(given.get("plugin_url") or ()),
         advisor=given.get("advisor"),
         channels=listed(given.get("channels")),
-        subagent_prompt_end=given.get("append_subagent_system_prompt", ""),
         bare=given.get("bare", False),
         safe_mode=given.get("safe_mode", False),
+        **(script_fields(arguments) if "print" in given else {}),
     )
 
 

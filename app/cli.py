@@ -3,57 +3,17 @@
 from __future__ import annotations
 
 import gc
-import importlib
 import io
 import os
 import sys
 from contextlib import suppress
+from itertools import dropwhile
 from typing import TYPE_CHECKING, NoReturn
 
 if TYPE_CHECKING:
     from argparse import Namespace
 
-# With the words that may follow. Any others make the line a prompt.
-SUBCOMMANDS = {
-    "auth": ("auth:run_auth", ("login", "logout", "status")),
-    "auto-mode": ("subcommands:run_subcommand", None),
-    "doctor": ("doctor:run_doctor", ()),
-    "mcp": (
-        "mcp:run_mcp",
-        (
-            "add",
-            "add-json",
-            "add-from-claude-desktop",
-            "list",
-            "get",
-            "remove",
-            "login",
-            "logout",
-            "reset-project-choices",
-            "serve",
-        ),
-    ),
-    "plugin": (
-        "plugin:run_plugin",
-        (
-            "install",
-            "uninstall",
-            "remove",
-            "enable",
-            "disable",
-            "update",
-            "list",
-            "details",
-            "validate",
-            "init",
-            "prune",
-            "tag",
-            "marketplace",
-        ),
-    ),
-    "permissions": ("subcommands:run_subcommand", ("check",)),
-    "project": ("purge:run_project", ("purge",)),
-}
+SKIPS = ("--dangerously-skip-permissions", "--allow-dangerously-skip-permissions")
 
 
 def main() -> NoReturn:
@@ -78,28 +38,24 @@ def run(argv: list[str]) -> int:
     from ..engine.data import PitonError
     from .arguments import build_parser
     from .launch import say
+    from .script_flags import why_unusable
+    from .subcommands import SUBCOMMANDS, run_subcommand, summary, why_no_prompt
 
     try:
-        if subcommand := _subcommand(argv):
-            module, function = subcommand.split(":")
-            return getattr(importlib.import_module(f".headless.{module}", __package__), function)(argv)
-        parser = build_parser()
+        words = list(dropwhile(SKIPS.__contains__, argv))  # people put these in an alias
+        if words and words[0] in SUBCOMMANDS:
+            return run_subcommand(words)
+        parser = build_parser(summary())
+        if words and (fault := why_no_prompt(words)):
+            parser.error(fault)
         arguments = parser.parse_args(argv)
         headless = arguments.print or not (os.isatty(0) and os.isatty(1))
-        if arguments.output_format and not headless:
-            parser.error("--output-format needs -p")
-        if arguments.no_session_persistence and not headless:
-            parser.error("--no-session-persistence needs -p")
+        if fault := why_unusable(arguments, headless):
+            parser.error(fault)
         return _start(arguments, headless)
     except PitonError as error:
         say(f"piton: {error}", sys.stderr)
         return 1
-
-
-def _subcommand(argv: list[str]) -> str | None:
-    first, second, *_ = [*argv, "--help", "--help"]
-    runner, words = SUBCOMMANDS.get(first, (None, ()))
-    return runner if words is None or second in words or second.startswith("-") else None
 
 
 def _start(arguments: Namespace, headless: bool) -> int:
@@ -110,6 +66,7 @@ def _start(arguments: Namespace, headless: bool) -> int:
     from .debug_log import start_debug_log
     from .first_launch import first_launch
     from .launch import Launch, current_folder, start_error_log
+    from .plain.wanted import wants_plain
     from .relaunch import RESTART_VARIABLE, restarted
 
     left_off = os.environ.pop(RESTART_VARIABLE, "")
@@ -123,7 +80,11 @@ def _start(arguments: Namespace, headless: bool) -> int:
         if headless:
             from .headless.print_mode import run_print
 
-            return run_print(launch, arguments.output_format or "text")
+            return run_print(launch, arguments)
+        if wants_plain(launch.config, arguments.ax_screen_reader):
+            from .plain.run import run_plain
+
+            return run_plain(launch)
         from .full_screen import run_full_screen
 
         return run_full_screen(launch)

@@ -12,9 +12,7 @@ from __future__ import annotations
 
 import argparse
 import json
-import os
 import shutil
-import socket
 import subprocess
 import sys
 import time
@@ -24,6 +22,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median
 
+from benchmarks.isolation import leave_the_network
 from tests.rig.scripted_api import Reply, ScriptedApi, text, tool
 from tests.rig.terminal import BACKSPACE, ENTER, Terminal
 from tests.rig.workspace import Workspace
@@ -211,13 +210,7 @@ def main() -> None:
     options = parser.parse_args()
     if missing := [name for name in options.names if not shutil.which(name)]:
         parser.error(f"not on PATH: {', '.join(missing)}")
-    if len(socket.if_nameindex()) > 1 and "RACE_ISOLATED" not in os.environ:
-        isolate = ["unshare", "--net", *(["--map-root-user"] if os.geteuid() else [])]
-        os.execvpe(
-            "unshare",
-            [*isolate, "sh", "-c", 'ip link set lo up && exec "$@"', "sh", sys.executable, *sys.orig_argv[1:]],
-            os.environ | {"RACE_ISOLATED": "1"},
-        )
+    leave_the_network()
     samples: dict[str, dict[str, list[float]]] = {}
     failures = []
     for name in options.names * options.races:

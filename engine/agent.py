@@ -28,6 +28,7 @@ from .history.store import find_log, new_log
 from .history.targets import last_prompt
 from .hooks.deferral import deferred_call
 from .hooks.hooks import Hooks
+from .limits import Limits
 from .model.catalogue import Model, find_model
 from .model.provider import Provider
 from .model.reply import Reply
@@ -69,6 +70,9 @@ class Agent:
         self.is_woken = False
         self.max_requests: int | None = None
         """In one turn."""
+        self.limits: Limits = parent.limits if parent else Limits(config)
+        self.final_output: Json | None = None
+        """An answer given through a tool, which needs no reply."""
         self.emit = emit
         self.policy = Policy(config, parent and parent.policy)
         self.questions = Questions(emit, attended, parent and parent.questions)
@@ -195,6 +199,7 @@ class Agent:
         self.planning.follow(log.path.stem)
         log.on_write_failure = lambda problem: self.emit(Notice(problem, "warning"))
         if not self.parent:
+            self.ledger.on_cost = self.limits.spend
             line, self.gate.sandbox.scratch = self.recorder.line, log.scratch
             line.session = log.session_id
             line.earlier = next((row["earlier"] for row in reversed(log.all_rows) if "earlier" in row), {})
@@ -252,6 +257,7 @@ class Agent:
         """A request that is not part of the conversation. Only its cost is logged."""
         log, ledger = self.log, self.ledger
         call = await self.models.call(conversation, choices, emit, model=model, retries=retries)
+        self.limits.check_budget(call.model)
         reply = await call.run()
         self.pay(call.model, reply, [*reply.earlier_usage, reply.usage], log, ledger)
         self.emit(StatusChanged())

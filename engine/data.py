@@ -53,6 +53,11 @@ class Submission(NamedTuple):
     """Where each long paste lies in the text."""
     command: tuple[str, str] | None = None
     """The name and the arguments of an extension's command, if the text is that."""
+    uuid: str | None = None
+    """A script's own id for it, which its row then has."""
+    attachments: tuple[Json, ...] = ()
+    """Images and documents, as the API's blocks."""
+    wants_reply: bool = True
 
 
 def is_shell_line(draft: str) -> bool:

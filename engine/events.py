@@ -10,6 +10,18 @@ from .data import Access, FileDiff, Json, ToolView
 
 Outcome = Literal["done", "failed", "refused", "interrupted"]
 Level = Literal["info", "warning", "error"]
+TurnReason = Literal[
+    "completed",
+    "aborted_streaming",
+    "aborted_tools",
+    "api_error",
+    "model_error",
+    "prompt_too_long",
+    "max_turns",
+    "budget_exhausted",
+    "structured_output_retry_exhausted",
+    "tool_deferred",
+]
 
 
 @dataclass
@@ -36,6 +48,13 @@ class QueueChanged(Event):
 
 class RequestStarted(Event):
     pass
+
+
+@dataclass
+class StreamRelayed(Event):
+    """One of the API's own events, where the flags ask for them."""
+
+    raw: Json
 
 
 @dataclass
@@ -72,6 +91,7 @@ class Retrying(Event):
     max_retries: int
     delay: float
     cause: str
+    status: int | None = None
 
 
 class Compacting(Event):
@@ -129,6 +149,8 @@ class Question(Event):
 
     question_id: str
     tool: str
+    call_id: str = field(default="", kw_only=True)
+    """Of the call that it is about, if any."""
 
 
 @dataclass
@@ -161,6 +183,8 @@ class PermissionAsked(Question):
     """The file's bytes now and as proposed, where the user may change the proposal."""
     lasting_rules: tuple[str, ...] = ()
     caution: str = ""
+    suggestions: list[Json] = field(default_factory=list)
+    """The same offer, as the permission updates that a program may send back."""
 
 
 class Answer(NamedTuple):
@@ -176,6 +200,8 @@ class Answer(NamedTuple):
     """Whether an approved plan begins a new conversation."""
     picks: Mapping[str, str] = {}
     """By the text of each question."""
+    arguments: Json | None = None
+    """In place of the call's input. The rules judge it anew."""
 
 
 @dataclass
@@ -214,16 +240,7 @@ class ConversationChanged(Event):
 
 @dataclass
 class TurnEnded(Event):
-    reason: Literal[
-        "completed",
-        "aborted_streaming",
-        "aborted_tools",
-        "api_error",
-        "model_error",
-        "prompt_too_long",
-        "max_turns",
-        "tool_deferred",
-    ]
+    reason: TurnReason
     text: str = ""
     """The final answer, or what went wrong."""
     stop_reason: str | None = None
@@ -235,6 +252,7 @@ class TurnEnded(Event):
     """The `id`, `name` and `input` of the call that a hook put off."""
     usage: Json = field(default_factory=dict)
     denials: list[Json] = field(default_factory=list)
+    structured_output: Json | None = None
 
 
 class PullRequest(NamedTuple):

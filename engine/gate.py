@@ -14,6 +14,7 @@ from .config.layers import local_settings_path
 from .config.load import Config
 from .data import Access, Json, PitonError
 from .events import Answer, Emit, Notice, PermissionAsked, StatusChanged
+from .hooks.permission_updates import suggestions
 from .permissions.auto_mode import Classifier
 from .permissions.modes import BYPASS, MODES
 from .permissions.policy import Decision, Grant, Policy, every_part_matches
@@ -113,6 +114,7 @@ class Gate:
         """None if nobody answers."""
         if grant := decision.grant:
             question.lasting_choice, question.lasting_rules = grant.label, grant.rules
+            question.suggestions = suggestions(grant)
         is_timed = decision.critical and self.policy.mode in ("auto", BYPASS)
         try:
             async with asyncio.timeout(CRITICAL_SECONDS if is_timed else None):

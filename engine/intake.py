@@ -82,7 +82,11 @@ class Intake:
 
     def _add(self, prompt: Submission, mark: Json) -> None:
         agent = self._agent
-        agent.log.add_text(prompt.text, images=prompt.images, pasteSpans=prompt.pasted or None, **mark)
+        agent.log.add_text(
+            prompt.text, images=prompt.images, pasteSpans=prompt.pasted or None, uuid=prompt.uuid, **mark
+        )
+        if prompt.attachments:
+            agent.log.append("user", message={"role": "user", "content": prompt.attachments}, isMeta=True)
         self.has_logged = True
         if re.search(r"\bultrathink\b", prompt.text, re.IGNORECASE):
             agent.log.add_text(THINK_NOTE, meta=True)

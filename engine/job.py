@@ -12,6 +12,7 @@ from .data import PitonError
 from .events import TurnEnded, TurnStarted
 from .hooks.deferral import Deferred
 from .hooks.hooks import Halted
+from .limits import LimitReached
 from .model.provider import ModelError
 
 
@@ -50,7 +51,7 @@ class Job:
             result.text = str(halt)
             agent.announce(f"A hook ended the turn: {halt}", "warning")
         except PitonError as error:
-            result.reason, result.text = "model_error", str(error)
+            result.reason, result.text = error.reason if isinstance(error, LimitReached) else "model_error", str(error)
             if isinstance(error, ModelError):
                 agent.models.connection = f"the last request failed: {error.cause}"
                 result.reason, result.api_status = "prompt_too_long" if error.too_long else "api_error", error.status

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import json
 from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING
 
@@ -107,11 +108,15 @@ class Turn(Job):
         if (call := take_deferred(self._agent.log)) and not await self._run_calls(pipeline, [call]):
             return
         await self._admit([])
-        await self._agent.briefing.update(str(pipeline.shell.program), pipeline.definitions)
+        briefing = self._agent.briefing
+        await briefing.update(str(pipeline.shell.program), pipeline.definitions, anew=self._is_prompt_replaced())
         while await self._needs_reply() and (await self._step(pipeline) or await self._is_kept_going()):
             if self._result.requests == self._agent.max_requests:
                 self._result.reason = "max_turns"
                 return
+
+    def _is_prompt_replaced(self) -> bool:
+        return not self._agent.parent and self._agent.briefing.is_outdated()
 
     async def _is_kept_going(self) -> bool:
         agent, answer = self._agent, self._result.text
@@ -128,11 +133,14 @@ class Turn(Job):
 
     async def _needs_reply(self) -> bool:
         """A command may need no reply, but calls that the model has made do."""
-        return await self._intake.expand_commands() or bool(self._result.requests)
+        is_wanted = not self._prompts or any(prompt.wants_reply for prompt in self._prompts)
+        return (await self._intake.expand_commands() and is_wanted) or bool(self._result.requests)
 
     async def _step(self, pipeline: Pipeline) -> bool:
         """One request and what follows from it. Returns whether another is needed."""
+        self._agent.final_output = self._result.structured_output = None
         await self._catch_up(pipeline)
+        self._agent.limits.take_turn(await self._agent.models.current())
         reply, content = await self._accepted_request()
         if not (self._agent.attended or self._agent.parent):
             await self._replies.take(text := text_of(content), continues=text != self._result.text)
@@ -142,6 +150,9 @@ class Turn(Job):
             why = reply.stop_details.get("explanation") or reply.stop_details.get("category")
             raise PitonError(f"The model declined to answer{f' ({why})' if why else ''}. Reword it, or use /rewind.")
         if calls and not await self._run_calls(pipeline, calls, reply.unreadable_calls):
+            return False
+        if (output := self._agent.final_output) is not None:
+            self._result.structured_output, self._result.text = output, json.dumps(output, ensure_ascii=False)
             return False
         match stop:
             case "model_context_window_exceeded":
@@ -200,11 +211,12 @@ class Turn(Job):
 
     async def _request(self) -> tuple[Reply, list[Json]]:
         agent = self._agent
-        if news := agent.planning.news(agent.log.rows, attended=agent.attended):
+        if news := agent.planning.news(agent.log.rows, attended=agent.questions.attended):
             agent.log.add_text(note(news), meta=True, planMode=agent.planning.is_on)
         # Thinking cannot be switched within a turn, and a change of speed loses the cache.
         choices = self._choices._replace(effort=agent.models.choices.effort)
         call = await agent.models.call(conversation_of(self._repairs.rows), choices, agent.emit)
+        call.relays_stream = agent.config.flags.relays_stream and not agent.parent
         try:
             reply = await call.run()
         except asyncio.CancelledError:

@@ -17,7 +17,7 @@ from .config.load import Config
 from .config.offers import folder_offers
 from .context.briefing import Briefing
 from .data import PitonError, Submission
-from .events import Answer, Event, Notice, QueueChanged, Status, StatusChanged, TurnEnded
+from .events import Answer, Emit, Event, Notice, QueueChanged, Status, StatusChanged, TurnEnded
 from .history.fold import events_of, text_of
 from .history.log import SessionLog
 from .history.store import new_log
@@ -56,6 +56,8 @@ class Session:
         """`attended` says whether anyone is there to answer a question."""
         self.config = config
         self._events: asyncio.Queue[Event | BaseException] = asyncio.Queue()
+        self.listeners: list[Emit] = []
+        """They get each event as it happens, while the log still stands where it did then."""
         self._agent = Agent(config, log or new_log(config), self._emit, provider, attended)
         self._queue: list[Queued] = []
         self._running: tuple[Job, asyncio.Task[TurnEnded]] | None = None
@@ -175,6 +177,7 @@ class Session:
         """Start a turn. During one, a prompt waits until the running calls have ended."""
         submission = Submission(prompt) if isinstance(prompt, str) else prompt
         if submission.text.strip():
+            self._agent.limits.renew_turns()
             self._enqueue(Queued(submission))
 
     def after_turn(self, label: str, action: Callable[[], None]) -> None:
@@ -213,7 +216,7 @@ class Session:
         if self._running:
             self._running[0].interrupt()
 
-    def answer(self, question_id: str, answer: Answer) -> None:
+    def answer(self, question_id: str, answer: Answer | None) -> None:
         self._agent.questions.answer(question_id, answer)
 
     def set_model(self, name: str) -> Model:
@@ -251,6 +254,11 @@ class Session:
     def _emit(self, event: Event) -> None:
         logger.debug(event)
         self.keeper.observe(event)
+        for listener in self.listeners:
+            try:
+                listener(event)
+            except Exception as error:  # it is the front end's, so it must not pass for a failure of the turn
+                self._events.put_nowait(error)
         self._events.put_nowait(event)
 
     @asynccontextmanager

@@ -151,8 +151,11 @@ def dispatch(
     session: Session, text: str, mentions: tuple[str, ...] = (), images: tuple[Paste, ...] = (), pasted: Spans = ()
 ) -> View | None:
     """Run a command, or send anything else to the model."""
-    submission = Submission(text, images, mentions, pasted=pasted)
-    if not (invocation := INVOCATION.fullmatch(text)):
+    return deliver(session, Submission(text, images, mentions, pasted=pasted))
+
+
+def deliver(session: Session, submission: Submission) -> View | None:
+    if not (invocation := INVOCATION.fullmatch(submission.text)):
         return session.submit(submission)
     name, argument = invocation[1].lower(), (invocation[2] or "").strip()
     if command := BY_NAME.get(name):

@@ -1,60 +1,198 @@
-"""Follow a session without a user until its prompt, and the turns that background work starts, are done."""
+"""Drive a session without a user: one prompt after another, and then the turns that background work starts."""
 
 from __future__ import annotations
 
 import asyncio
+import signal
 import sys
+from collections import deque
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from typing import NamedTuple
 
+from ...engine.data import PitonError, Submission
 from ...engine.environment import number
-from ...engine.events import Event, Notice, Retrying, TasksChanged, TurnEnded
+from ...engine.events import Event, Notice, TasksChanged, TurnEnded, TurnStarted
 from ...engine.session import Session
-from ..launch import say
+from ..commands.table import deliver, is_unknown
+from ..launch import importing, say
+from .outputs import Output
+from .result import is_failure
+from .text_views import view_text
 
 CEILING = "CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS"
 DEFAULT_CEILING_MS = 600_000
 
 
+class Prompt(NamedTuple):
+    submission: Submission
+    is_literal: bool = False
+    """Whether it is text even if it looks like a command."""
+    fault: str = ""
+    """Why it cannot be sent. It still gets a result, as its sender waits for one."""
+
+
 class Follower:
-    def __init__(self, session: Session) -> None:
-        self._session = session
-        self._is_interrupted = False
+    def __init__(self, session: Session, output: Output) -> None:
+        self._session, self._output = session, output
+        self.waiting: deque[Prompt] = deque()
+        self.expects_more = False
+        self.is_conversation = False
+        """In a conversation, a prompt that cannot be sent costs only its own turn."""
+        self.preparations: list[Callable[[], Awaitable[object]]] = [self._load]
+        self._preparing: asyncio.Task[None] | None = None
+        self._sending: asyncio.Task[None] | None = None
+        self._said: list[Notice] | None = None
+        """While a command runs."""
+        self.has_refused_input = False
+        self._signal = 0
         self._last: TurnEnded | None = None
+        session.listeners.append(self._observe)
+
+    def add(self, prompt: Prompt, priority: str = "later") -> None:
+        if self._signal:
+            return None
+        if priority == "next" and self._session.busy and not prompt.fault:
+            self._output.take(prompt.submission)
+            return self._session.submit(prompt.submission)
+        if priority == "now":
+            self.waiting.appendleft(prompt)
+            self._session.interrupt()
+        else:
+            self.waiting.append(prompt)
+        return self._look_again()
+
+    def end_input(self) -> None:
+        self.expects_more = False
+        self._look_again()
 
     def interrupt(self) -> None:
-        self._is_interrupted = True
         self._session.interrupt()
-        self._session.notify(TasksChanged())  # between turns nothing else would end the wait
+        if self._sending:
+            self._sending.cancel()
 
-    async def last_turn(self) -> TurnEnded:
+    def stop(self, signal_number: int) -> None:
+        """Only after SIGINT does the turn still get its result."""
+        self._signal = self._signal or signal_number
+        self._output.is_muted |= signal_number != signal.SIGINT
+        self.waiting.clear()
+        self.interrupt()
+        self.end_input()
+
+    async def prepare(self) -> None:
+        """Once, however often it is called."""
+        await asyncio.shield(self._begin_preparing())
+
+    async def follow(self) -> int:
+        """Until all is done. Returns the exit status."""
+        try:
+            await self._wait()
+        finally:
+            chores = [chore for chore in (self._sending, self._preparing) if chore]
+            for chore in chores:
+                chore.cancel()
+            await asyncio.gather(*chores, return_exceptions=True)
+        await self._output.finish()
+        has_failed = self.has_refused_input or bool(self._last and is_failure(self._last))
+        return 128 + self._signal if self._signal else int(has_failed)
+
+    async def _wait(self) -> None:
         session, loop = self._session, asyncio.get_running_loop()
         seconds = number(session.config.env, CEILING, DEFAULT_CEILING_MS) / 1000
         with suppress(TimeoutError):
             async with asyncio.timeout(None) as ceiling:
-                async for event in session.events():
-                    self._take(event)
-                    if self._last and self._last.reason != "completed":
-                        return self._last
-                    if session.busy or session.has_events or not self._last:
-                        ceiling.reschedule(None if session.busy else ceiling.when())
-                    elif self._is_interrupted or not any(task.is_awaited for task in session.agent.tasks.running):
-                        return self._last
+                async for _ in session.events():
+                    if session.has_events:
+                        continue
+                    if self._is_at_work() or self.expects_more:
+                        ceiling.reschedule(None)
+                    elif not self._awaits_tasks():
+                        return
                     elif seconds and ceiling.when() is None and not self._has_a_loop():
                         ceiling.reschedule(loop.time() + seconds)
         say(f"piton: background work still ran after {seconds:g}s, so it was stopped. See {CEILING}.", sys.stderr)
-        assert self._last
-        return self._last
+
+    def _is_at_work(self) -> bool:
+        """It first takes the next prompt, if it can."""
+        session = self._session
+        if self._sending and self._sending.done():
+            sending, self._sending = self._sending, None
+            if sending.cancelled():
+                self._answer(TurnEnded("aborted_streaming"))
+            else:
+                sending.result()
+        if self.waiting and not (session.busy or self._sending):
+            self._output.take((prompt := self.waiting.popleft()).submission)
+            self._sending = asyncio.create_task(self._send(prompt))
+            self._sending.add_done_callback(lambda _: self._look_again())
+        if not (is_at_work := session.busy or bool(self._sending)):
+            self._output.rest()
+        return is_at_work
+
+    def _awaits_tasks(self) -> bool:
+        is_cut_short = self._signal or (self._last and self._last.reason != "completed")
+        return not is_cut_short and any(it.is_awaited for it in self._session.agent.tasks.running)
 
     def _has_a_loop(self) -> bool:
         """The user asked for its waits, however long."""
         return any(task.is_awaited and not task.is_work for task in self._session.agent.tasks.running)
 
-    def _take(self, event: Event) -> None:
-        if isinstance(event, TurnEnded) and event.agent == "main":
-            event.denials[:0] = self._last.denials if self._last else []
+    async def _send(self, prompt: Prompt) -> None:
+        session, submission = self._session, prompt.submission
+        if self._output.describes_session or self.preparations[1:] or is_unknown(session, submission.text):
+            await self.prepare()
+            await session.warm_up()  # again, for the conversation that /clear began
+        try:
+            if prompt.fault:
+                raise PitonError(prompt.fault)
+            await self._run(prompt)
+        except PitonError as error:
+            if not self.is_conversation:
+                raise
+            self._answer(TurnEnded("model_error", str(error)))
+
+    async def _run(self, prompt: Prompt) -> None:
+        session, text = self._session, None
+        said = self._said = []
+        try:
+            if prompt.is_literal:
+                session.submit(prompt.submission)
+            elif view := deliver(session, prompt.submission):
+                self.expects_more &= view.name != "exit"
+                if view.name != "exit" and (text := await view_text(session, view)) is None:
+                    raise PitonError(f"/{view.name} needs the full screen. Run `piton --continue`.")
+        finally:
+            self._said = None
+        if text is None and session.busy:
+            self._begin_preparing()
+            for notice in said:
+                self._output.observe(notice)
+        else:
+            self._answer(TurnEnded("completed", "\n".join(filter(None, [text, *(notice.text for notice in said)]))))
+
+    def _answer(self, ended: TurnEnded) -> None:
+        """A turn that needed no model."""
+        self._observe(TurnStarted())
+        self._observe(ended)
+
+    def _observe(self, event: Event) -> None:
+        if isinstance(event, Notice) and self._said is not None:
+            return self._said.append(event)
+        if isinstance(event, TurnEnded):
             self._last = event
-        elif isinstance(event, Retrying):
-            wait = f"Retrying in {event.delay:.1f}s ({event.attempt}/{event.max_retries})."
-            say(f"piton: {event.cause.rstrip('.')}. {wait}", sys.stderr)
-        elif isinstance(event, Notice) and event.level != "error":  # an error becomes the result
-            say(f"piton: {event.text}", sys.stderr)
+        return self._output.observe(event)
+
+    def _look_again(self) -> None:
+        self._session.notify(TasksChanged())  # between turns nothing else would end the wait for an event
+
+    def _begin_preparing(self) -> asyncio.Task[None]:
+        async def prepare() -> None:
+            for preparation in self.preparations:
+                await preparation()
+
+        self._preparing = self._preparing or asyncio.create_task(prepare())
+        return self._preparing
+
+    async def _load(self) -> None:
+        with importing():
+            await self._session.warm_up()

@@ -60,6 +60,23 @@ class Flags(NamedTuple):
     channels: tuple[str, ...] = ()
     """Each `server:NAME` or `plugin:NAME@MARKETPLACE`."""
     subagent_prompt_end: str = ""
+    system_prompt: str | None = None
+    """In place of Piton's. It may be empty."""
+    prompt_end: str = ""
+    is_prompt_static: bool = False
+    """Whether what is particular to this machine and folder goes in the first message."""
+    keeps_stored_prompt: bool = False
+    output_schema: Json | None = None
+    skills: tuple[str, ...] | None = None
+    """The only ones that the model may use."""
+    max_turns: int | None = None
+    max_budget: float | None = None
+    thinks: bool | None = None
+    thinking_tokens: int | None = None
+    thinking_display: str | None = None
+    task_budget: int | None = None
+    relays_stream: bool = False
+    """Whether the API's own events are among the session's."""
 
 
 @dataclass
@@ -158,6 +175,7 @@ def _layers(paths: Paths, project: Project, trusted: bool, flags: Flags, claude_
         ("--disallowedTools", {"permissions": {"deny": list(flags.disallowed_tools)}}),
         ("--add-dir", {"permissions": {"additionalDirectories": list(flags.added_folders)}}),
         ("--verbose", {"viewMode": "verbose" if flags.verbose else None}),
+        ("--thinking", {"alwaysThinkingEnabled": flags.thinks}),
         ("--safe-mode", SAFE_SETTINGS if flags.safe_mode else {}),
     ):
         settings.add(layer, Source(flag, project.cwd, scope="flag"))

@@ -19,7 +19,7 @@ from .memory import load_memory
 from .memory_files import Memory, MemoryFile, sections
 from .news import news
 from .styles import chosen_style
-from .system_prompt import facts_now, note, system_blocks
+from .system_prompt import facts_now, note, scripted_digest, system_blocks
 from .told import entries, told_in
 
 IMPORTS = "imports"
@@ -51,6 +51,13 @@ class Briefing:
         files = told.files if told else entries((self._latest or self._read()).files)
         return [(self._config.paths.abbreviate(Path(name)), file["length"]) for name, file in files.items()]
 
+    def is_outdated(self) -> bool:
+        """Whether the flags give a resumed session another system prompt or output schema than it has."""
+        if self._config.flags.keeps_stored_prompt or not (wanted := scripted_digest(self._config)):
+            return False
+        told = told_in(self._log.rows)
+        return told is not None and told.facts.get("scripted") != wanted
+
     async def survey(self) -> Memory:
         """The files that apply now. It asks nothing and logs nothing."""
         told = told_in(self._log.rows)
@@ -76,7 +83,7 @@ class Briefing:
             self._emit(Notice(f"Loaded {', '.join(self._config.short_name(file.path) for file in new)}."))
 
     async def update(self, shell: str, tools: Callable[[], list[Json]], *, anew: bool = False) -> None:
-        """With `anew`, after a compaction, the session gets a new system prompt."""
+        """With `anew`, as after a compaction, the session gets a new system prompt."""
         config, log = self._config, self._log
         told = None if anew else told_in(log.rows)
         memory = await self._load(told.touched if told else ())
@@ -86,7 +93,10 @@ class Briefing:
         if not told:
             system = await asyncio.to_thread(system_blocks, config, shell, memory, style)
             files = entries(memory.files)
+            moved = system.pop(1) if config.flags.is_prompt_static and config.flags.system_prompt is None else None
             log.append("system", subtype="prefix", system=system, tools=tools(), facts=facts, memoryFiles=files)
+            if moved:
+                log.add_text(note(moved["text"]), meta=True, facts=facts)
             self._has_compared_tools = True
             self._note_loaded(memory.files, "compact" if anew else "session_start")
             return

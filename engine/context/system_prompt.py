@@ -6,6 +6,7 @@ conversation, which keeps the prompt cache and the thinking signatures valid.
 
 from __future__ import annotations
 
+import json
 import platform
 from datetime import date
 from functools import cache
@@ -33,8 +34,15 @@ def facts_now(config: Config, style: Style) -> Json:
         "folders": folders,
         "style": style.text and digest(style.text),
         "coding": style.keeps_coding,
+        "scripted": scripted_digest(config),
         "memoryFolder": without_surrogates(str(memory_folder(config) or "")),
     }
+
+
+def scripted_digest(config: Config) -> str:
+    """Of what the flags put in the system prompt and the tools. Empty if that is nothing."""
+    given = (config.flags.system_prompt, config.flags.prompt_end or None, config.flags.output_schema)
+    return "" if given == (None, None, None) else digest(json.dumps(given))
 
 
 def note(text: str) -> str:
@@ -42,16 +50,17 @@ def note(text: str) -> str:
 
 
 def system_blocks(config: Config, shell: str, memory: Memory, style: Style) -> list[Json]:
+    if (own := config.flags.system_prompt) is not None:
+        return _blocks(own, _instructions(memory), config.flags.prompt_end)
     with_git = config.settings.get("includeGitInstructions") and not config.is_bare
     coding = f"{prompt_part('coding.md')}\n\n" if style.keeps_coding else ""
     role = prompt_part("bare.md") if config.is_bare else prompt_part("instructions.md").format(coding=coding)
     role += f"\n\n{prompt_part('git.md')}" if with_git else ""
-    return blocks_for(role, config, shell, memory, style, with_git=with_git)
+    return blocks_for(role, config, shell, memory, style, with_git=with_git) + _blocks(config.flags.prompt_end)
 
 
 def blocks_for(role: str, config: Config, shell: str, memory: Memory, style: Style, *, with_git: bool) -> list[Json]:
     """Two blocks: the first is the same in every folder, so its cache entry is shared between sessions."""
-    instructions = sections(memory.instructions)
     particular = [
         _environment(config, shell, facts_now(config, style)),
         _git_state(config) if with_git else "",
@@ -59,9 +68,9 @@ def blocks_for(role: str, config: Config, shell: str, memory: Memory, style: Sty
         style_section(style),
         auto_memory_guide(without_surrogates(str(memory.folder or ""))),
         sections(file for file in memory.files if file.scope == "auto"),
-        instructions and f"{MEMORY_HEADING}\n\n{instructions}",
+        _instructions(memory),
     ]
-    return [{"type": "text", "text": text} for text in (role, "\n\n".join(filter(None, particular))) if text]
+    return _blocks(role, "\n\n".join(filter(None, particular)))
 
 
 def style_section(style: Style) -> str:
@@ -78,6 +87,15 @@ def auto_memory_guide(folder: str) -> str:
 @cache
 def prompt_part(name: str) -> str:
     return Path(__file__).with_name(name).read_text(encoding="utf-8").strip()
+
+
+def _blocks(*texts: str) -> list[Json]:
+    return [{"type": "text", "text": without_surrogates(text)} for text in texts if text.strip()]
+
+
+def _instructions(memory: Memory) -> str:
+    instructions = sections(memory.instructions)
+    return instructions and f"{MEMORY_HEADING}\n\n{instructions}"
 
 
 def _environment(config: Config, shell: str, facts: Json) -> str:

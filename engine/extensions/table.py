@@ -12,6 +12,7 @@ from .mcp.extension import Mcp
 from .plugin_host import PluginHost
 from .schedule.extension import Schedule
 from .skills.extension import Skills
+from .structured_output import StructuredOutput
 from .subagents.extension import Subagents
 from .task_list.extension import TaskList
 from .web.extension import Web
@@ -19,5 +20,5 @@ from .worktrees.extension import Worktrees
 
 EXTENSIONS: tuple[type[Extension], ...] = (
     *(HookHandlers, Subagents, Skills, Background, TaskList, Web, Worktrees, LanguageServers, Mcp, PluginHost),
-    *(Goal, Schedule, Advisor),
+    *(Goal, Schedule, Advisor, StructuredOutput),
 )

@@ -10,7 +10,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import aclosing
 
 from ..data import Json
-from ..events import Emit, Notice, ReplyDiscarded, RequestStarted, Retrying
+from ..events import Emit, Notice, ReplyDiscarded, RequestStarted, Retrying, StreamRelayed
 from .catalogue import Model
 from .learning import Learning
 from .provider import ModelError, Provider
@@ -45,6 +45,7 @@ class ModelCall:
         self.reply = Reply()
         """As far as it has come, for a caller that is interrupted."""
         self.seconds = 0.0
+        self.relays_stream = False
         self._turn_to(model)
 
     async def run(self) -> Reply:
@@ -68,6 +69,8 @@ class ModelCall:
         try:
             async with aclosing(self._provider.stream(self.request)) as events:
                 async for event in events:
+                    if self.relays_stream:
+                        self._emit(StreamRelayed(event))
                     if shown := self.reply.take(event):
                         self._emit(shown)
         except ModelError:
@@ -99,7 +102,7 @@ class ModelCall:
             self._learning.doubt(self.model)
             raise error
         logger.debug("retry %d of %d in %.1f s", self._failures, self._max_retries, delay)
-        self._emit(Retrying(self._failures, self._max_retries, delay, error.cause))
+        self._emit(Retrying(self._failures, self._max_retries, delay, error.cause, error.status))
         return await asyncio.sleep(delay)
 
     async def _hand_over(self, outcome: ModelError | Reply) -> bool:

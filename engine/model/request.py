@@ -49,6 +49,10 @@ def build_request(conversation: Conversation, model: Model, config: Config, choi
         request["speed"] = "fast"
     if effort := effort_for(model, config, choices.effort):
         request["output_config"] = {"effort": effort}
+    if total := config.flags.task_budget:
+        request["output_config"] = request.get("output_config", {}) | {
+            "task_budget": {"type": "tokens", "total": total}
+        }
     if marker := _cache_marker(model, env):
         conversation = _with_cache_markers(conversation, marker)
     if conversation.tools:
@@ -87,9 +91,14 @@ def chosen_advisor(config: Config, choices: Choices) -> str:
 def is_thinking_off(model: Model, config: Config, choices: Choices) -> bool:
     """Some models always think, and none can stop at the highest efforts."""
     wanted = config.settings.get("alwaysThinkingEnabled") if choices.thinking is None else choices.thinking
-    wanted = wanted and number(config.env, "MAX_THINKING_TOKENS", THINKING_BUDGET) > 0
+    wanted = wanted and _thinking_tokens(config) > 0
     effort = effort_for(model, config, choices.effort)
     return not wanted and model.can_disable_thinking and effort not in ("xhigh", "max")
+
+
+def _thinking_tokens(config: Config) -> int:
+    given = config.flags.thinking_tokens
+    return number(config.env, "MAX_THINKING_TOKENS", THINKING_BUDGET) if given is None else given
 
 
 def _thinking(model: Model, config: Config, max_tokens: int, choices: Choices) -> Json | None:
@@ -100,10 +109,11 @@ def _thinking(model: Model, config: Config, max_tokens: int, choices: Choices) -
     wants_budget = model.takes_budget and is_on(config.env, "CLAUDE_CODE_DISABLE_ADAPTIVE_THINKING")
     if model.thinking == "adaptive" and not wants_budget:
         # The default display is empty, and newer models put their notes between tool calls in thinking.
-        return {"type": "adaptive", "display": "summarized"}
-    budget = number(config.env, "MAX_THINKING_TOKENS", THINKING_BUDGET)
+        return {"type": "adaptive", "display": config.flags.thinking_display or "summarized"}
+    budget = _thinking_tokens(config)
     budget = min(max(budget, SMALLEST_THINKING_BUDGET), max_tokens - 1)
-    return {"type": "enabled", "budget_tokens": budget} if budget >= SMALLEST_THINKING_BUDGET else None
+    shown = {"display": config.flags.thinking_display} if config.flags.thinking_display else {}
+    return {"type": "enabled", "budget_tokens": budget, **shown} if budget >= SMALLEST_THINKING_BUDGET else None
 
 
 def _cache_marker(model: Model, env: Mapping[str, str]) -> Json | None:

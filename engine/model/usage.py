@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from ..data import Json
@@ -64,11 +65,13 @@ class Ledger:
     def __init__(self) -> None:
         self.by_model: dict[str, Spend] = {}
         self.context_tokens = 0
+        self.on_cost: Callable[[float], None] = lambda dollars: None
 
     def add(self, model_id: str, usage: Usage, cost: float | None, *, fills_context: bool = True) -> None:
         before = self.by_model.get(model_id, Spend())
         total = None if cost is None or before.cost is None else before.cost + cost
         self.by_model[model_id] = Spend(before.usage.plus(usage), total)
+        self.on_cost(cost or 0)
         if usage.prompt_tokens and fills_context:
             self.context_tokens = usage.prompt_tokens + usage.output_tokens
 

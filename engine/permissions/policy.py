@@ -155,7 +155,7 @@ class Policy:
         return Places(self._config, book, self._protected, self.scratch, self.plan_file, memory)
 
     def _is_listed(self, tool: str) -> bool:
-        if tool.startswith("mcp__"):
+        if tool.startswith("mcp__") or tool == "StructuredOutput":
             return True
         listed = self._config.flags.tools
         listed = BARE_TOOLS if listed is None and self._config.is_bare else listed

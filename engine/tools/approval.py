@@ -17,6 +17,7 @@ async def ask_approval(gate: Gate, call: Call, access: Access, ruling: Ruling) -
     proposal = call.proposal
     diff, decision, arguments = proposal.diff if proposal else None, ruling.decision, call.block["input"]
     question = PermissionAsked(uuid4().hex, call.name, access, arguments, diff, decision.reason, caution=ruling.caution)
+    question.call_id = call.id
     if access.kind in ("read", "write") and (real := os.path.realpath(access.target)) != access.target:
         question.leads_to = real
     if proposal and proposal.revisable:

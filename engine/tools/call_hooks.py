@@ -81,6 +81,7 @@ class CallHooks:
             return Answer(True, mode=call.mode_after if call.mode_after in question.modes else "")
         if call.is_approved and isinstance(question, UserAsked) and (answers := call.block["input"].get("answers")):
             return Answer(True, picks={text: str(pick) for text, pick in answers.items()})
+        question.call_id = call.id
         return await self.context.ask(question)
 
     async def denied(self, call: Call, reason: str) -> None:

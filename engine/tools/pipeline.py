@@ -185,6 +185,9 @@ class Pipeline:
         if decision.verdict == "ask" and not call.is_approved:
             if not (answer := await ask_approval(self._gate, call, access, ruling)):
                 return None
+            if answer.arguments not in (None, sent["input"]):
+                call.block = sent | {"input": answer.arguments}
+                return await self._judge(call, context, Decision("allow", "the host allows it"))
             if call.proposal and answer.content is not None:
                 call.if_unapplied = unapplied_version(call.proposal, answer.content)
                 call.proposal = await asyncio.to_thread(revised, call.proposal, answer.content)
@@ -229,7 +232,7 @@ class Pipeline:
             faults = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
             if call.is_valid:
                 call.is_valid = False
-                raise ToolError(f"A hook of the user's replaced the input with an invalid one ({faults}).") from None
+                raise ToolError(f"A hook or the host replaced the input with an invalid one ({faults}).") from None
             fields = ", ".join(definition(tool)["input_schema"]["properties"])
             raise ToolError(f"Invalid input ({faults}). The fields of {call.name} are: {fields}.") from None
 

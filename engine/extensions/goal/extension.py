@@ -10,6 +10,7 @@ from ...data import PitonError, counted
 from ...events import CheckingGoal
 from ...extension import Extension, PromptCommand
 from ...history.fold import blocks_of
+from ...limits import LimitReached
 from ...tasks import Task, TaskStatus, quoted
 from ...tools.base import ToolError
 from .evaluator import Verdict, evaluate
@@ -102,6 +103,8 @@ class Goal(Extension):
         facts = {"goal": task.description, "turns": self._checks, "minutes": _minutes_of(task)}
         try:
             return await evaluate(self.main, facts)
+        except LimitReached:
+            raise
         except PitonError as error:
             raise PitonError(f"The goal could not be checked ({str(error).rstrip('.')}). {STAYS}") from error
 

@@ -14,7 +14,7 @@ from ...agent import Agent
 from ...context.system_prompt import note
 from ...data import Json, counted, defused
 from ...events import Answer, Notice, PermissionAsked, Question
-from ...questions import GO_ON
+from ...questions import GO_ON, Pending
 from .admission import EVENTS, RELAY, channel_name, forbidden_channel, is_channel
 from .server import Server
 from .servers import Servers
@@ -36,7 +36,7 @@ class Channels:
         self._waiting: list[tuple[str, str]] = []
         """Each event for the model, and for the screen."""
         self._dropped = 0
-        self._relayed: dict[str, asyncio.Future[Answer]] = {}
+        self._relayed: dict[str, Pending] = {}
         if main.config.flags.channels:
             main.questions.relays.append(self._relay)
 
@@ -90,7 +90,7 @@ class Channels:
         self._waiting.append((f"<channel {attributes}>\n{body}\n</channel>", shown))
         self.wake()
 
-    def _relay(self, question: Question, answer: asyncio.Future[Answer]) -> None:
+    def _relay(self, question: Question, answer: Pending) -> None:
         if not isinstance(question, PermissionAsked):
             return
         code = "".join(secrets.choice(CODE_LETTERS) for _ in range(5))

@@ -63,7 +63,9 @@ class Catalogue:
         return [skill for skill in self._but("off") if skill.is_for_user]
 
     def for_model(self) -> list[Skill]:
-        return [skill for skill in self._but("off", "user-invocable-only") if skill.is_for_model]
+        skills = [skill for skill in self._but("off", "user-invocable-only") if skill.is_for_model]
+        only = self._main.config.flags.skills
+        return skills if only is None else [skill for skill in skills if not set(only).isdisjoint(skill.names)]
 
     def to_list(self, used: Sequence[Path] = ()) -> list[Skill]:
         """One with `paths` waits until a file that matches has been used."""

@@ -34,7 +34,7 @@ class Subagents(Extension):
     def __init__(self, main: Agent) -> None:
         super().__init__(main)
         self.crew = Crew(main)
-        self._kinds = BUILT_IN_KINDS
+        self.kinds = BUILT_IN_KINDS
         self._role: Kind | None = None
         """The main agent's."""
         self._warned: set[str] = set()
@@ -85,7 +85,7 @@ class Subagents(Extension):
     async def catalogue(self) -> Catalogue:
         """As the files are now."""
         catalogue = await asyncio.to_thread(Catalogue, self.config, self.main.policy)
-        self._kinds = catalogue.kinds
+        self.kinds = catalogue.kinds
         self._warn(catalogue.problems)
         return catalogue
 
@@ -100,7 +100,7 @@ class Subagents(Extension):
 
     async def launch(self, parent: Agent, errand: Errand, *, as_written: bool = False) -> Run:
         """`as_written` is for the model's calls, where the rules have judged that very name."""
-        kind = self._kinds.get(errand.agent_type) or (await self.catalogue()).find(errand.agent_type)
+        kind = self.kinds.get(errand.agent_type) or (await self.catalogue()).find(errand.agent_type)
         if as_written and kind.name not in (errand.agent_type, AGENT_ALIASES.get(errand.agent_type)):
             raise PitonError(f"There is no agent named {errand.agent_type}. The nearest is {kind.name}.")
         self._check(parent, kind)
@@ -154,7 +154,7 @@ class Subagents(Extension):
         return next((f"{rule} covers it" for rule in named), "")
 
     def _offered(self, agent: Agent) -> list[Kind]:
-        return [kind for kind in self._kinds.values() if not self._why_barred(agent, kind)]
+        return [kind for kind in self.kinds.values() if not self._why_barred(agent, kind)]
 
     def _list_kinds(self, agent: Agent) -> None:
         """The tool's description has the built-in ones, so only what differs from that is told."""

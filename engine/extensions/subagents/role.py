@@ -80,6 +80,7 @@ class RoleBriefing(Briefing):
 
     def _system(self, shell: str, memory: Memory) -> list[Json]:
         role = f"{self._kind.prompt}\n\n{prompt_file('delegated') * self._is_delegated}".strip()
+        role += f"\n\n{self._config.flags.prompt_end}".rstrip() * (not self._is_delegated)
         with_git = self._config.settings.get("includeGitInstructions") and not self._kind.is_one_shot
         blocks = blocks_for(role, self._config, shell, memory, DEFAULT, with_git=with_git)
         ending = without_surrogates(self._config.flags.subagent_prompt_end.strip()) * self._is_delegated

@@ -1,0 +1,53 @@
+"""An argument parser that says what was probably meant, and why it has nothing like some of Claude Code's words."""
+
+from __future__ import annotations
+
+import argparse
+import difflib
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any, NoReturn
+
+HOSTED = "it needs Anthropic's hosted services"
+INSTALLER = "upgrade Piton with the tool that installed it, such as pipx or uv"
+LACKING = {
+    **dict.fromkeys(("--cloud", "--remote", "--teleport", "--remote-control", "--rc", "--chrome"), HOSTED),
+    **dict.fromkeys(("--remote-control-session-name-prefix", "remote-control", "ultrareview", "gateway"), HOSTED),
+    **dict.fromkeys(("update", "upgrade", "install"), INSTALLER),
+    "setup-token": "it signs in with API keys only. See `piton auth login`",
+    "daemon": "background sessions run in tmux. See `piton agents`",
+    "--ide": "editors host it through `piton acp`",
+    "--teammate-mode": "it has subagents, but no agent teams",
+    "--enable-auto-mode": "use --permission-mode auto",
+}
+BAD_CHOICE = re.compile(r"invalid choice: '(.*)' \(choose from (.*)\)")
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **{"allow_abbrev": False} | options)
+
+    def error(self, message: str) -> NoReturn:
+        if choice := BAD_CHOICE.search(message):
+            message += suggestion(choice[1], choice[2].replace("'", "").split(", "))
+        elif flag := re.match(r"unrecognized arguments:.*? (--?[\w-]+)", message):
+            message = why_lacking(flag[1]) or message + suggestion(flag[1], _flags_of(self))
+        self.exit(
+            2, f"{self.prog}: {message.rstrip('.')}{'' if message.endswith('?') else '.'} See {self.prog} --help.\n"
+        )
+
+
+def why_lacking(word: str) -> str | None:
+    return f"Piton has no {word}: {LACKING[word]}." if word in LACKING else None
+
+
+def suggestion(word: str, known: Iterable[str], cutoff: float = 0.7) -> str:
+    near = difflib.get_close_matches(word, list(known), 1, cutoff)
+    return f". Did you mean {near[0]}?" if near else ""
+
+
+def _flags_of(parser: argparse.ArgumentParser) -> Iterator[str]:
+    for action in parser._actions:
+        yield from action.option_strings
+        for inner in action.choices.values() if isinstance(action.choices, dict) else ():
+            yield from _flags_of(inner)
