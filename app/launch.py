@@ -7,7 +7,7 @@ import gc
 import logging
 import signal
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple, TextIO
@@ -21,12 +21,13 @@ from ..engine.history.log import SessionLog
 from ..engine.history.prompts import Draft
 from ..engine.model.provider import Provider
 from ..engine.model.request import Choices
+from ..engine.permissions.rules import Verdict
 from ..widgets.safe_text import printable
 
 logger = logging.getLogger("piton")
 
 RESTART = "restart"
-"""The App's result, when the process is to start again."""
+"""The App's result, when the process is to start again. Any other is the id of the background session to start."""
 
 
 class Carried(NamedTuple):
@@ -40,6 +41,10 @@ class Carried(NamedTuple):
     plan_file: Path | None = None
     draft: Draft = Draft()
     notice: Notice | None = None
+    rules: Sequence[tuple[Verdict, str]] = ()
+    """Those that hold for this session only."""
+    news: str = ""
+    """A note that starts a turn."""
 
 
 class Launch(NamedTuple):
@@ -59,6 +64,8 @@ class Launch(NamedTuple):
     forks: bool = False
     """Whether the one that is picked goes on as a copy."""
     carried: Carried | None = None
+    is_from_link: bool = False
+    """Then the draft is a stranger's text: never a command, and shown with a warning."""
 
 
 class _ErrorLog(logging.FileHandler):
@@ -77,6 +84,11 @@ def current_folder() -> Path:
         return Path.cwd()
     except FileNotFoundError:
         raise PitonError("The current folder no longer exists. Change to one that does.") from None
+
+
+def own_command(*arguments: str, module: str = "") -> list[str]:
+    """This same Piton. Without -P, Python would import files of the current folder."""
+    return [sys.executable, "-P", "-m", f"piton.app.{module or '__main__'}", *arguments]
 
 
 def error_log_path(config: Config) -> Path:

@@ -5,10 +5,11 @@ from __future__ import annotations
 import json
 import os
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from ..engine.config.credentials import stored_endpoint
 from ..engine.config.load import Config, load_config
@@ -18,10 +19,35 @@ from ..engine.keeping.resuming import resume
 from ..engine.model.link import endpoint_now, env_with_secrets
 from ..engine.model.request import Choices
 from ..engine.permissions.modes import starting_mode
+from ..engine.permissions.rulebook import SESSION
 from ..engine.session import Session
-from .launch import Carried, Launch
+from .launch import Carried, Launch, own_command
 
 RESTART_VARIABLE = "PITON_RESTART"
+
+
+class Handover(NamedTuple):
+    """Tells a new process where things stood. That may be a later Piton, so fields are only added, at the end."""
+
+    folder: str
+    added: Sequence[str] = ()
+    log: str = ""
+    worktree: str | None = None
+    choices: Sequence[Any] = ()
+    """Empty where no session came before, as for a link."""
+    model: str = ""
+    mode: str = ""
+    uses_login: bool = False
+    rules: Sequence[Any] = ()
+    is_trusted: bool = False
+    """Also if that was said for one run only."""
+    prompt: str = ""
+    news: str = ""
+    link: str = ""
+    notice: str = ""
+
+    def encoded(self) -> str:
+        return json.dumps(self)
 
 
 def carried_from(session: Session) -> Carried:
@@ -44,8 +70,12 @@ def carry_into(session: Session, carried: Carried) -> None:
         with suppress(OSError, ValueError):
             session.planning.write(carried.plan_file.read_text(encoding="utf-8"))
         session.tell(f"The plan's file is now {session.planning.file}.")
+    for verdict, rule in carried.rules:
+        session.policy.remember(verdict, [rule])
     if carried.notice:
         session.notify(carried.notice)
+    if carried.news:
+        session.agent.wake(carried.news)
 
 
 def without_session_flags(config: Config) -> Config:
@@ -67,24 +97,35 @@ def config_in(config: Config, folder: Path, *, trust: bool = False) -> Config:
     return moved
 
 
+def handover_of(session: Session) -> Handover:
+    config, carried = session.config, carried_from(session)
+    place = str(config.origin.cwd), _added(config), str(session.log.path), config.worktree and config.worktree.path.name
+    rules = [(rule.verdict, rule.text) for rule in session.policy.rules if rule.source.name == SESSION]
+    return Handover(*place, carried.choices, carried.model, carried.mode, carried.uses_login, rules)
+
+
 def restart(session: Session) -> NoReturn:
-    """The same command line runs again, and a variable tells it where things stood."""
-    carried, worktree = carried_from(session), session.config.worktree and session.config.worktree.path.name
-    place = [str(session.config.origin.cwd), _added(session.config), str(session.log.path), worktree]
-    state = json.dumps([*place, carried.choices, carried.model, carried.mode, carried.uses_login])
-    os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], os.environ | {RESTART_VARIABLE: state})
+    become(sys.argv[1:], handover_of(session))
+
+
+def become(arguments: Sequence[str], handover: Handover) -> NoReturn:
+    os.execve(sys.executable, own_command(*arguments), os.environ | {RESTART_VARIABLE: handover.encoded()})
 
 
 def restarted(config: Config, state: str) -> Launch:
-    folder, added, path, worktree, choices, model, mode, uses_login = json.loads(state)
+    handed = Handover(*json.loads(state)[: len(Handover._fields)])
+    is_logged = os.path.exists(handed.log)
     # Before a first prompt no log names the worktree, and a bare --worktree would make another.
-    unlogged = config.flags._replace(worktree=worktree and (config.flags.worktree or worktree))
-    flags = (without_session_flags(config).flags if os.path.exists(path) else unlogged)._replace(
-        added_folders=tuple(added)
-    )
-    config = config_in(load_config(config.origin.cwd, config.launch_env, flags), Path(folder))
-    log = resume(config, Path(path)) if os.path.exists(path) else None
-    return Launch(config, log, carried=Carried(Choices(*choices), model, mode, uses_login))
+    unlogged = config.flags._replace(worktree=handed.worktree and (config.flags.worktree or handed.worktree))
+    flags = without_session_flags(config).flags if is_logged else unlogged
+    flags = flags._replace(added_folders=tuple(handed.added), trust=flags.trust or handed.is_trusted)
+    first = load_config(config.origin.cwd, config.launch_env, flags)
+    config = config_in(first, Path(handed.folder), trust=handed.is_trusted)
+    if not handed.choices:
+        return Launch(config, draft=handed.link, is_from_link=True, notice=handed.notice)
+    carried = Carried(Choices(*handed.choices), handed.model, handed.mode, handed.uses_login)
+    carried = carried._replace(rules=handed.rules, news=handed.news)
+    return Launch(config, resume(config, Path(handed.log)) if is_logged else None, handed.prompt, carried=carried)
 
 
 def _added(config: Config) -> tuple[str, ...]:

@@ -12,6 +12,7 @@ from ...engine.environment import is_on
 from ...engine.history.targets import last_prompt
 from ...engine.session import Session
 from ...widgets.safe_text import visible
+from ..detached.job import own_job
 from .hook_signs import HookSigns
 from .stage import Stage
 
@@ -24,6 +25,7 @@ class Attention:
     def __init__(self, stage: Stage, session: Session) -> None:
         self._stage, self._session, self._env = stage, session, session.config.env
         self._topic = last_prompt(session.log.rows)
+        self._tmux_depth = ("TMUX" in self._env) + bool(own_job(self._env))
         self._working = False
         self._questions: set[str] = set()
         self._timer: asyncio.TimerHandle | None = None
@@ -106,11 +108,13 @@ class Attention:
         if sequence := sequences.get(terminal):
             self._stage.write(self._past_tmux(sequence))
         # tmux drops notifications unless it is told otherwise, but shows a bell.
-        if channel.endswith("bell") or (channel == "auto" and (not sequence or "TMUX" in self._env)):
+        if channel.endswith("bell") or (channel == "auto" and (not sequence or self._tmux_depth)):
             self._stage.write("\a")
 
     def _past_tmux(self, sequence: str) -> str:
-        return "\x1bPtmux;" + sequence.replace("\x1b", "\x1b\x1b") + "\x1b\\" if "TMUX" in self._env else sequence
+        for _ in range(self._tmux_depth):
+            sequence = "\x1bPtmux;" + sequence.replace("\x1b", "\x1b\x1b") + "\x1b\\"
+        return sequence
 
 
 def _terminal(env: Mapping[str, str]) -> str:

@@ -51,7 +51,7 @@ class Opening:
             **{name: lambda _, act=act: act() for name, act in others.items()},
             "help": lambda _: helping.open(),
             "status": lambda _: helping.show_table("Status", status_rows(session)),
-            "exit": lambda _: stage.app.exit(),
+            "exit": lambda _: (stage.detach or stage.app.exit)(),
             "vim": lambda _: self._toggle_vim(),
             "terminal": lambda command: stage.run(self._run_in_terminal(command)),
             "model": lambda _: model_picker(session),

@@ -68,6 +68,10 @@ class Paths(NamedTuple):
         return self.piton_home / "plugin-secrets.json"
 
     @property
+    def background(self) -> Path:
+        return self.piton_home / "background"
+
+    @property
     def backups(self) -> Path:
         return self.piton_home / "backups"
 

@@ -1,0 +1,56 @@
+"""`piton agents`: the background sessions as a screen, as lines or as JSON."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import sys
+from pathlib import Path
+
+from ...engine.config.load import load_config
+from ...engine.data import PitonError
+from ..arguments import build_parser, flags_of
+from ..launch import current_folder, say, start_error_log
+from .listing import standings
+from .running import check_available
+
+PASSED_ON = "Other flags, such as --model or --permission-mode, go to the sessions that you start from the list."
+
+
+def run_agents(argv: list[str]) -> int:
+    parser = _parser()
+    own, passed_on = parser.parse_known_args(argv[1:])
+    theirs = build_parser().parse_args(passed_on)
+    is_printed = own.json or theirs.ax_screen_reader or os.environ.get("TERM") == "dumb"
+    is_printed = is_printed or not (os.isatty(0) and os.isatty(1))
+    if theirs.prompt or theirs.print:
+        parser.error("it takes no prompt and no -p. To start a session, use piton --bg PROMPT")
+    if is_printed and (unused := [word for word in passed_on if word != "--ax-screen-reader"]):
+        parser.error(f"{unused[0]} is for sessions that are started from the screen")
+    folder = (current_folder() / Path(own.cwd or ".").expanduser()).resolve()
+    if not folder.is_dir():
+        raise PitonError(f"--cwd names {folder}, which is not a folder.")
+    config, within = load_config(folder, os.environ, flags_of(theirs), offline=True), folder if own.cwd else None
+    check_available(config)
+    if not is_printed:
+        from .board import run_board
+
+        start_error_log(config)
+        return run_board(config, within, passed_on)
+    listed = [each for each in standings(config.paths, within) if each.is_running or own.all or not own.json]
+    if own.json:
+        print(json.dumps([each.to_json() for each in listed], indent=2))
+    else:
+        lines = (f"{each.job.id}  {each.state:8}  {each.cwd}  {each.name}" for each in listed)
+        say("\n".join(lines) or "There are no background sessions.", sys.stdout)
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    about = "A live list of the background sessions."
+    parser = argparse.ArgumentParser("piton agents", description=about, epilog=PASSED_ON, allow_abbrev=False)
+    parser.add_argument("--json", action="store_true", help="print the running ones as JSON")
+    parser.add_argument("--all", action="store_true", help="also those that have ended, as the list always does")
+    parser.add_argument("--cwd", metavar="FOLDER", help="only those in or below it; new ones start there")
+    return parser
