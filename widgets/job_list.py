@@ -26,10 +26,10 @@ FRAME = re.compile("[─┄│╭╮╰╯]+")
 GAP = re.compile(" {8,}")
 
 
-def job_entry(state: str, name: str, facts: Sequence[str], age: float) -> tuple[Line, Line]:
+def job_entry(state: str, name: str, folder: str, age: float) -> tuple[Line, Line]:
     mark, style = STATES.get(state, STATES["idle"])
     left = [(f"{mark} {state:8}  ", style), (name, "") if name else ("no prompt yet", "inactive")]
-    return left, session_entry(name, age, " · ".join(facts), is_foreign=False)[1]
+    return left, session_entry(name, age, folder, is_foreign=False)[1]
 
 
 def tally(states: Sequence[str]) -> str:

@@ -14,7 +14,6 @@ from ...engine.config.load import Config
 from ...engine.data import PitonError
 from ...keybindings.router import Layer
 from ...widgets.job_list import NO_JOBS, job_entry, peek_block, tally
-from ...widgets.lines import Line
 from ...widgets.viewport import Viewport
 from ..controllers.layers import observed
 from ..controllers.picking import STAY, Option, Picker, Picking
@@ -89,6 +88,7 @@ class Board:
         self._picking.update()
         if (page := self._picking.page) and not self._is_asking:
             page.selected = next((at for at, job in enumerate(self._listed) if job == self._selected), 0)
+            page.summary = [(self._selected.id, "inactive")] if self._selected else []
             page.preview = Viewport([self._peek] * bool(self._selected), follows=True)
         self._stage.views.pane.page = page
         self._stage.redraw()
@@ -107,7 +107,11 @@ class Board:
         return tally([each.state for each in self._listed.values()])
 
     def _options(self) -> list[Option]:
-        return [Option(*_entry(each), job) for job, each in self._listed.items()] or [Option(NO_JOBS, [], None)]
+        options = [
+            Option(*job_entry(each.state, each.name, Path(each.cwd).name, time.time() - each.order.created), job)
+            for job, each in self._listed.items()
+        ]
+        return options or [Option(NO_JOBS, [], None)]
 
     def _select(self, job: Job | None) -> None:
         if job != self._selected:
@@ -190,8 +194,3 @@ def run_board(config: Config, within: Path | None, flags: Sequence[str]) -> int:
     if app.crash:
         report_crash(config, app.crash)
     return app.return_code or 0
-
-
-def _entry(standing: Standing) -> tuple[Line, Line]:
-    facts = [Path(standing.cwd).name, standing.job.id]
-    return job_entry(standing.state, standing.name, facts, time.time() - standing.order.created)

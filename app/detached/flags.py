@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from argparse import ArgumentParser, Namespace
 
-from ...engine.config.load import Config
+from ...engine.config.load import Config, Flags
 from ...engine.data import PitonError
 from .job import Job, Order, own_job
 
@@ -43,8 +43,12 @@ def _check(config: Config, arguments: Namespace) -> None:
     flag = "--bg" if arguments.background else "--tmux"
     if arguments.exec is not None and not (arguments.background and arguments.exec.strip()):
         raise PitonError("--exec needs --bg and a command: piton --bg --exec 'make test'.")
-    if arguments.exec and (arguments.prompt or arguments.worktree is not None):
-        raise PitonError("--exec starts no session, so it takes no prompt and no --worktree. Quote the whole command.")
+    if arguments.exec and (
+        arguments.prompt or config.flags._replace(name=None, bare=False, safe_mode=False) != Flags()
+    ):
+        raise PitonError(
+            "--exec starts no session, so it takes no prompt and no flag but --name. Quote the whole command."
+        )
     if arguments.print:
         raise PitonError(f"{flag} and --print conflict. Leave out -p: {flag} takes the prompt as it is.")
     if arguments.demo:

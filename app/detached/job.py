@@ -7,8 +7,8 @@ import os
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from secrets import token_hex
 from typing import NamedTuple, TypeVar
+from uuid import uuid4
 
 from ...engine.config.paths import Paths
 from ...engine.data import Json, PitonError
@@ -56,7 +56,7 @@ class Job(NamedTuple):
 
     @classmethod
     def create(cls, paths: Paths, order: Order) -> Job:
-        job = cls(paths.background / token_hex(4))
+        job = cls(paths.background / uuid4().hex[:8])
         job.write(order._replace(created=time.time()))
         return job
 

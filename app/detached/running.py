@@ -60,7 +60,7 @@ def stop(job: Job) -> None:
     for number in (signal.SIGTERM, signal.SIGKILL):
         if not (process := server.processes().get(job.id)):
             return
-        with suppress(ProcessLookupError):
+        with suppress(OSError):
             os.killpg(process, number)
         deadline = time.monotonic() + GRACE_SECONDS
         while is_running(job) and time.monotonic() < deadline:

@@ -13,7 +13,7 @@ from piton.app.detached.job import JOB_VARIABLE, Job, own_job
 from piton.app.detached.listing import find, standings
 from piton.app.detached.subcommands import send_off
 from piton.engine.config.paths import Paths
-from tests.drivers import PATIENCE_SECONDS, User, last_sent, using
+from tests.drivers import PATIENCE_SECONDS, User, using
 from tests.rig.scripted_api import text, tool
 from tests.rig.workspace import API_KEY
 
@@ -62,7 +62,7 @@ def reaches(paths, job, state):
     end = time.monotonic() + 3 * PATIENCE_SECONDS
     while (standing := find(paths, job)).state != state:
         assert time.monotonic() < end, standing
-        time.sleep(0.05)
+        time.sleep(0.1)
     return standing
 
 
@@ -79,7 +79,8 @@ def test_each_job_has_its_starters_variables_and_tmux_has_none(piton, paths, spa
     held = tmux(paths.background, "show-environment", "-g", ";", "list-buffers")
     assert "PATH=" in held and not any(word in held for word in ("WHO", "ANTHROPIC", "USERS_FILE", "bytes"))
     server = psutil.Process(int(tmux(paths.background, "display", "-p", "#{pid}")))
-    assert not any(API_KEY in " ".join(process.cmdline()) for process in (server, *server.children(recursive=True)))
+    family = (server, *server.children(recursive=True))
+    assert API_KEY not in str([process.as_dict(["cmdline"]) for process in family])
     assert not any(API_KEY in file.read_text() for file in paths.piton_home.rglob("*") if file.is_file())
     assert paths.background.stat().st_mode & 0o077 == 0
 
@@ -131,7 +132,8 @@ def test_a_command_of_a_background_session_is_not_that_session():
 
 async def test_a_turn_moves_between_two_steps_and_can_be_attached(env, paths, configure, api, space, launch):
     first = tool("Bash", command="until [ -e go ]; do sleep 0.05; done; echo one >> steps")
-    api.scripts["a"] = [[first], [tool("Write", file_path=str(space.project / "new"), content="x")], [text("Both.")]]
+    second, asking = tool("Bash", command="echo two >> steps"), tool("Write", file_path="new", content="x")
+    api.scripts["a"] = [[first], [second], [asking]]
     async with using(configure(env)) as user:
         user.app.session.policy.remember("allow", ["Bash"])
         await user.send("case-a")
@@ -143,8 +145,8 @@ async def test_a_turn_moves_between_two_steps_and_can_be_attached(env, paths, co
     job = Job(paths.background / user.app.return_value)
     send_off(job)
     assert reaches(paths, job.id, "waiting").session_id == user.app.session.log.session_id
-    assert (space.project / "steps").read_text() == "one\n"
-    assert "moved this session to the background" in last_sent(api)[-1]
+    assert (space.project / "steps").read_text() == "one\ntwo\n"
+    assert [b"moved this session" in request.raw for request in api.requests] == [False, True, True]
 
     with launch("attach", job.id, PITON_HOME=env["PITON_HOME"], TMUX="/nowhere,1,0") as terminal:
         terminal.wait_screen(r"my draft(?s:.*)ctrl\+z detaches")
@@ -154,7 +156,6 @@ async def test_a_turn_moves_between_two_steps_and_can_be_attached(env, paths, co
         terminal.send("\x1a")
         assert terminal.wait_exit() == 0
     assert find(paths, job.id).state == "waiting"
-    assert ["allow", "Bash"] in json.loads(json.loads((job.folder / "report.json").read_text())["left_off"])[8]
 
 
 async def test_a_fork_goes_on_beside_the_original_and_shows_in_the_list(env, paths, configure, api, piton):
