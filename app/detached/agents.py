@@ -12,6 +12,7 @@ from ...engine.config.load import load_config
 from ...engine.data import PitonError
 from ..arguments import build_parser, flags_of
 from ..launch import current_folder, say, start_error_log
+from ..plain.wanted import wants_plain
 from .listing import standings
 from .running import check_available
 
@@ -22,22 +23,20 @@ def run_agents(argv: list[str]) -> int:
     parser = _parser()
     own, passed_on = parser.parse_known_args(argv[1:])
     theirs = build_parser().parse_args(passed_on)
-    is_printed = own.json or theirs.ax_screen_reader or os.environ.get("TERM") == "dumb"
-    is_printed = is_printed or not (os.isatty(0) and os.isatty(1))
     if theirs.prompt or theirs.print:
         parser.error("it takes no prompt and no -p. To start a session, use piton --bg PROMPT")
-    if is_printed and (unused := [word for word in passed_on if word != "--ax-screen-reader"]):
-        parser.error(f"{unused[0]} is for sessions that are started from the screen")
     folder = (current_folder() / Path(own.cwd or ".").expanduser()).resolve()
     if not folder.is_dir():
         raise PitonError(f"--cwd names {folder}, which is not a folder.")
     config, within = load_config(folder, os.environ, flags_of(theirs), offline=True), folder if own.cwd else None
     check_available(config)
-    if not is_printed:
+    if not (own.json or wants_plain(config, theirs.ax_screen_reader)) and os.isatty(0) and os.isatty(1):
         from .board import run_board
 
         start_error_log(config)
         return run_board(config, within, passed_on)
+    if unused := [word for word in passed_on if word != "--ax-screen-reader"]:
+        parser.error(f"{unused[0]} is for sessions that are started from the screen")
     listed = [each for each in standings(config.paths, within) if each.is_running or own.all or not own.json]
     if own.json:
         print(json.dumps([each.to_json() for each in listed], indent=2))

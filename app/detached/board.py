@@ -23,7 +23,7 @@ from ..launch import Launch, own_command, report_crash
 from ..tui import PitonApp
 from . import running
 from .job import Job, Order
-from .listing import Standing, standings
+from .listing import standings
 
 POLL_SECONDS = 0.5
 HINTS = [

@@ -29,7 +29,7 @@ class Detaching:
     ) -> None:
         self._stage, self._session, self._leave_after_turn = stage, session, leave_after_turn
         self._job = job = own_job(session.config.launch_env)
-        self._reporter = job and Reporter(job, session)
+        self._reporter = Reporter(session)
         self._has_paused, session.agent.pauses = False, self._pauses
         self.openers: dict[str, Callable[[str], None]] = {
             "background": self._background,
@@ -40,8 +40,7 @@ class Detaching:
             stage.detach = lambda: stage.run(asyncio.to_thread(running.server_of(job).detach, job.id))
 
     def handle(self, event: events.Event) -> None:
-        if self._reporter:
-            self._reporter.handle(event)
+        self._reporter.handle(event)
         if isinstance(event, events.TurnStarted):
             self._has_paused = False
 

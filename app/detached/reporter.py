@@ -1,4 +1,4 @@
-"""A background session keeps its own report up to date, for the list and for a respawn."""
+"""A background session keeps its own report up to date, for the list and for a respawn. Others write nothing."""
 
 from __future__ import annotations
 
@@ -11,12 +11,12 @@ from ...engine.history.listing import one_line
 from ...engine.history.targets import last_prompt
 from ...engine.session import Session
 from ..relaunch import handover_of
-from .job import Job, Report, own_job
+from .job import Report, own_job
 
 
 class Reporter:
-    def __init__(self, job: Job, session: Session) -> None:
-        self._job, self._session = job, session
+    def __init__(self, session: Session) -> None:
+        self._job, self._session = own_job(session.config.launch_env), session
         self._questions: set[str] = set()
         self._topic = last_prompt(session.log.rows)
         self._at_rest = "idle"
@@ -42,6 +42,8 @@ class Reporter:
         self._write()
 
     def _write(self) -> None:
+        if not self._job:
+            return
         session = self._session
         is_working = session.busy or any(task.is_awaited for task in session.agent.tasks.running)
         state = "waiting" if self._questions else "working" if is_working else self._at_rest
