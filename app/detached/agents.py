@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import argparse
 import json
 import os
 import sys
@@ -12,6 +11,7 @@ from ...engine.config.load import load_config
 from ...engine.data import PitonError
 from ..arguments import build_parser, flags_of
 from ..launch import current_folder, say, start_error_log
+from ..parser import Parser
 from ..plain.wanted import wants_plain
 from .listing import standings
 from .running import check_available
@@ -20,7 +20,7 @@ PASSED_ON = "Other flags, such as --model or --permission-mode, go to the sessio
 
 
 def run_agents(argv: list[str]) -> int:
-    parser = _parser()
+    parser = parser_for(argv[0])
     own, passed_on = parser.parse_known_args(argv[1:])
     theirs = build_parser().parse_args(passed_on)
     if theirs.prompt or theirs.print:
@@ -46,9 +46,9 @@ def run_agents(argv: list[str]) -> int:
     return 0
 
 
-def _parser() -> argparse.ArgumentParser:
+def parser_for(name: str) -> Parser:
     about = "A live list of the background sessions."
-    parser = argparse.ArgumentParser("piton agents", description=about, epilog=PASSED_ON, allow_abbrev=False)
+    parser = Parser(f"piton {name}", description=about, epilog=PASSED_ON)
     parser.add_argument("--json", action="store_true", help="print the running ones as JSON")
     parser.add_argument("--all", action="store_true", help="also those that have ended, as the list always does")
     parser.add_argument("--cwd", metavar="FOLDER", help="only those in or below it; new ones start there")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import argparse
 import os
 import re
 import sys
@@ -16,6 +15,7 @@ from ...engine.config.paths import Paths
 from ...engine.data import PitonError
 from ...engine.keeping.finding import Finder
 from ..launch import current_folder, say
+from ..parser import Parser
 from ..relaunch import Handover, become
 from ..status_input import find_repository
 from .desktop import SCHEME, register, unregister
@@ -35,14 +35,18 @@ class Link(NamedTuple):
     repository: str
 
 
-def run_open(argv: list[str]) -> int:
+def parser_for(name: str) -> Parser:
     about = "Open a link: its text goes in the prompt, unsent."
-    parser = argparse.ArgumentParser("piton open", description=about, allow_abbrev=False)
+    parser = Parser(f"piton {name}", description=about)
     add = parser.add_mutually_exclusive_group(required=True).add_argument
     add("link", nargs="?", help=f"{SCHEME}://open?q=TEXT&cwd=FOLDER, or with repo=OWNER/NAME; claude-cli:// works too")
     add("--register", action="store_true", help=f"have the desktop open {SCHEME}:// links in Piton")
     add("--unregister", action="store_true", help="undo that")
-    arguments = parser.parse_args(argv[1:])
+    return parser
+
+
+def run_open(argv: list[str]) -> int:
+    arguments = parser_for(argv[0]).parse_args(argv[1:])
     # Not the folder's settings: the desktop starts this wherever it likes.
     config = load_config(Paths.from_env(os.environ).home, os.environ, Flags(), offline=True)
     if arguments.link is None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import argparse
 import os
 import sys
 
@@ -10,16 +9,35 @@ from ...engine.config.load import Flags, load_config
 from ...engine.config.paths import Paths
 from ...engine.data import PitonError
 from ..launch import current_folder, say
+from ..parser import Parser
 from . import running
 from .job import Job, Order
 from .listing import find, standings
 
 ID_HELP = "its id, the start of that, or its name"
 LAST_LINES = 20
+ABOUT = {
+    "attach": "Show a background session in this terminal. One that has ended is started again.",
+    "logs": "Print a background session's screen, or what it left there when it ended.",
+    "stop": "End background sessions. They stay in the list.",
+    "rm": "End background sessions and take them off the list. Their conversations stay.",
+    "respawn": "Start a background session again, in its conversation and with this shell's variables.",
+}
+
+
+def parser_for(name: str) -> Parser:
+    parser = Parser(f"piton {name}", description=ABOUT[name])
+    if name == "respawn":
+        which = parser.add_mutually_exclusive_group(required=True).add_argument
+        which("id", nargs="?", help=ID_HELP)
+        which("--all", action="store_true", help="every running session, but no --exec command")
+    else:
+        parser.add_argument("id", nargs="+" if name in ("stop", "rm") else 1, help=ID_HELP)
+    return parser
 
 
 def run_attach(argv: list[str]) -> int:
-    (job,) = _jobs(argv, "Show a background session in this terminal. One that has ended is started again.")
+    (job,) = _jobs(argv)
     check_terminal("piton attach")
     if not running.is_running(job):
         if job.read(Order).command:
@@ -30,31 +48,27 @@ def run_attach(argv: list[str]) -> int:
 
 
 def run_logs(argv: list[str]) -> int:
-    (job,) = _jobs(argv, "Print a background session's screen, or what it left there when it ended.")
+    (job,) = _jobs(argv)
     say(running.output_of(job), sys.stdout)
     return 0
 
 
 def run_stop(argv: list[str]) -> int:
-    for job in _jobs(argv, "End background sessions. They stay in the list.", count="+"):
+    for job in _jobs(argv):
         running.stop(job)
         say(f"Stopped {job.id}.", sys.stdout)
     return 0
 
 
 def run_rm(argv: list[str]) -> int:
-    for job in _jobs(argv, "End background sessions and take them off the list. Their conversations stay.", count="+"):
+    for job in _jobs(argv):
         running.remove(job)
         say(f"Removed {job.id}.", sys.stdout)
     return 0
 
 
 def run_respawn(argv: list[str]) -> int:
-    parser = _parser(argv, "Start a background session again, in its conversation and with this shell's variables.")
-    which = parser.add_mutually_exclusive_group(required=True).add_argument
-    which("id", nargs="?", help=ID_HELP)
-    which("--all", action="store_true", help="every running session, but no --exec command")
-    arguments, paths = parser.parse_args(argv[1:]), Paths.from_env(os.environ)
+    arguments, paths = parser_for(argv[0]).parse_args(argv[1:]), Paths.from_env(os.environ)
     _check_available()
     sessions = (each for each in standings(paths) if each.is_running and not each.order.command)
     for each in sessions if arguments.all else [find(paths, arguments.id)]:
@@ -101,11 +115,6 @@ def _check_available() -> None:
     running.check_available(load_config(current_folder(), os.environ, Flags(), offline=True))
 
 
-def _parser(argv: list[str], description: str) -> argparse.ArgumentParser:
-    return argparse.ArgumentParser(f"piton {argv[0]}", description=description, allow_abbrev=False)
-
-
-def _jobs(argv: list[str], description: str, count: int | str = 1) -> list[Job]:
-    parser, paths = _parser(argv, description), Paths.from_env(os.environ)
-    parser.add_argument("id", nargs=count, help=ID_HELP)
-    return list(dict.fromkeys(find(paths, wanted).job for wanted in parser.parse_args(argv[1:]).id))
+def _jobs(argv: list[str]) -> list[Job]:
+    arguments, paths = parser_for(argv[0]).parse_args(argv[1:]), Paths.from_env(os.environ)
+    return list(dict.fromkeys(find(paths, wanted).job for wanted in arguments.id))
