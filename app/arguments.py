@@ -14,6 +14,7 @@ from ..engine.config.settings_table import EFFORT_LEVELS
 from ..engine.data import PitonError
 from ..engine.permissions.modes import BYPASS, MODES, find_mode
 from ..engine.permissions.rules import split_rules
+from .detached.flags import add_background_flags
 from .parser import Parser
 from .script_flags import TASK_BUDGET_BETA, add_script_flags, script_fields
 
@@ -48,6 +49,7 @@ def build_parser(epilog: str | None = None) -> Parser:
     add("--advisor", metavar="MODEL", help="a model that the agent may consult")
     add("--ax-screen-reader", action="store_true", help="plain lines of text in place of the screen")
     add("-w", "--worktree", metavar="NAME", nargs="?", const="", help="work in a git worktree")
+    add_background_flags(parser)
     add("--disable-slash-commands", action="store_true", help="load no skills or command files")
     add("--init", dest="setup", action="store_const", const="init", help="run the Setup hooks first")
     add("--maintenance", dest="setup", action="store_const", const="maintenance", help="the same, for that trigger")

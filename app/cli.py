@@ -49,7 +49,7 @@ def run(argv: list[str]) -> int:
         if words and (fault := why_no_prompt(words)):
             parser.error(fault)
         arguments = parser.parse_args(argv)
-        headless = arguments.print or not (os.isatty(0) and os.isatty(1))
+        headless = arguments.print or not (arguments.background or (os.isatty(0) and os.isatty(1)))
         if fault := why_unusable(arguments, headless):
             parser.error(fault)
         return _start(arguments, headless)
@@ -64,6 +64,7 @@ def _start(arguments: Namespace, headless: bool) -> int:
     from ..engine.permissions.modes import starting_mode
     from .arguments import flags_of
     from .debug_log import start_debug_log
+    from .detached.flags import start_elsewhere
     from .first_launch import first_launch
     from .launch import Launch, current_folder, start_error_log
     from .plain.wanted import wants_plain
@@ -73,6 +74,8 @@ def _start(arguments: Namespace, headless: bool) -> int:
     config = load_config(current_folder(), os.environ, flags_of(arguments))
     starting_mode(config)  # a mode that cannot be had is refused before the screen opens
     flag_contents(config)  # and so is an --mcp-config
+    if (status := start_elsewhere(config, arguments)) is not None:
+        return status
     start_error_log(config)
     start_debug_log(config, arguments.debug, arguments.debug_file)
 

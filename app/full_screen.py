@@ -12,6 +12,7 @@ from ..engine.data import PitonError
 from ..engine.environment import is_on
 from ..engine.history.fold import last_answer
 from ..engine.session import Session
+from .detached.job import Job
 from .launch import RESTART, Launch, on_signals, report_crash, say
 from .relaunch import restart
 from .tui import PitonApp
@@ -20,9 +21,13 @@ from .tui import PitonApp
 def run_full_screen(launch: Launch) -> int | None:
     """The exit status, or None if the user chose the demo instead."""
     app = PitonApp(launch)
-    asyncio.run(_run(app))
+    asyncio.run(run_app(app))
     if app.return_value == RESTART and app.session:
         restart(app.session)
+    if app.return_value:
+        from .detached.subcommands import send_off
+
+        return send_off(Job(launch.config.paths.background / app.return_value))
     with suppress(OSError):  # the terminal may be gone
         if app.session and not launch.demo_model:
             _print_farewell(app.session)
@@ -35,7 +40,7 @@ def run_full_screen(launch: Launch) -> int | None:
     return None if app.wants_demo else app.return_code or 0
 
 
-async def _run(app: PitonApp) -> None:
+async def run_app(app: PitonApp) -> None:
     on_signals(app.leave_on_signal)
     try:
         await app.run_async(mouse=not is_on(app.config.env, "CLAUDE_CODE_DISABLE_MOUSE"))

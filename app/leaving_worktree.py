@@ -8,6 +8,7 @@ import sys
 from ..engine.config.project import Worktree
 from ..engine.data import PitonError
 from ..engine.extensions.worktrees.extension import Worktrees
+from .detached.listing import standings
 from .launch import say
 
 
@@ -21,6 +22,8 @@ def leave_worktrees(worktrees: Worktrees, *, may_ask: bool) -> None:
 def _leave(worktrees: Worktrees, worktree: Worktree, may_ask: bool) -> None:
     place = worktrees.config.paths.abbreviate(worktree.path)
     try:
+        # A session and its fork share the worktree, so neither may remove it.
+        may_ask &= not any(each.is_running for each in standings(worktrees.config.paths, worktree.path))
         removed = may_ask and worktrees.maker.may_remove(worktree) and _remove_if_wanted(worktrees, worktree, place)
     except PitonError as error:
         say(f"piton: {error}", sys.stderr)

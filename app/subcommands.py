@@ -24,6 +24,13 @@ class Subcommand(NamedTuple):
 
 
 LISTED = {
+    "agents": Subcommand("list the background sessions", "detached.agents", "run_agents"),
+    "attach": Subcommand("show a background session", "detached.subcommands", "run_attach"),
+    "logs": Subcommand("print a background session's screen", "detached.subcommands", "run_logs"),
+    "stop": Subcommand("end a background session", "detached.subcommands", "run_stop", ("kill",)),
+    "respawn": Subcommand("start a background session again", "detached.subcommands", "run_respawn"),
+    "rm": Subcommand("take a background session off the list", "detached.subcommands", "run_rm"),
+    "open": Subcommand("open a piton-cli:// link", "detached.links", "run_open"),
     "auth": Subcommand("store or remove an API key", "headless.auth", "run_auth"),
     "auto-mode": Subcommand("see the rules of auto mode", "headless.subcommands", "run_subcommand"),
     "completion": Subcommand("print completions for a shell", "completion", "run_completion"),

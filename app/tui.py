@@ -79,7 +79,7 @@ class PitonApp(App[str], inherit_bindings=False):
             self._stage.driver = driver
         self.app_resume_signal.subscribe(self, lambda _: self.screen.refresh(layout=True))  # it comes back blank
         self._preferences.apply()
-        self._onboarding.advance()
+        self._open()
 
     def on_background_known(self, message: BackgroundKnown) -> None:
         self._preferences.theme.set_terminal_background(message.is_light)
@@ -129,6 +129,9 @@ class PitonApp(App[str], inherit_bindings=False):
     def on_transcript_followed(self) -> None:
         self.views.working.unseen = self.views.transcript.unseen
         self.views.working.redraw()
+
+    def _open(self) -> None:
+        self._onboarding.advance()
 
     def _begin(self, launch: Launch) -> None:
         self.session = Session(launch.config, launch.log, launch.demo_model)

@@ -114,6 +114,8 @@ class Turn(Job):
             if self._result.requests == self._agent.max_requests:
                 self._result.reason = "max_turns"
                 return
+            if self._agent.pauses():
+                return
 
     def _is_prompt_replaced(self) -> bool:
         return not self._agent.parent and self._agent.briefing.is_outdated()

@@ -17,7 +17,7 @@ RENAMED_ACTIONS = {
 
 # Claude Code has these, and Piton has nothing for them to act on.
 CONTEXTS = (
-    *("AbovePrompt", "AbovePromptInput", "AbovePromptSelect", "Agents", "Attachments", "DiffPanel", "Doctor"),
+    *("AbovePrompt", "AbovePromptInput", "AbovePromptSelect", "Attachments", "DiffPanel", "Doctor"),
     *("Footer", "Pane", "PaneField", "Plugin", "Tabs"),
 )
 _ACTIONS = {

@@ -9,8 +9,8 @@ teleport tp schedule routines ultrareview upgrade usage-credits rate-limit-optio
 stickers bug share feedback
 """
 OTHERS = """
-auto-mode-setup background bg color deep-research fork heapdump ide import insights list-agents peers
-powerup release-notes run-skill-generator scroll-speed setup-bedrock setup-vertex skill-doctor stop
+auto-mode-setup color deep-research heapdump ide import insights list-agents peers
+powerup release-notes run-skill-generator scroll-speed setup-bedrock setup-vertex skill-doctor
 team-onboarding tui workflows workflow-authoring claude-api dataviz plugin-authoring
 """
 INSTEAD = {

@@ -82,6 +82,9 @@ COMMANDS = (
     Command("resume", "Go on with another session", resume, argument="[session]", aliases=("continue",)),
     Command("rename", "Name this session", rename, argument="[name]"),
     Command("branch", "Go on in a copy of this session", branch, argument="[name]"),
+    Command("background", "Go on in the background", lambda session, _: "background", "[prompt]", ("bg",)),
+    Command("fork", "Start a copy of this session in the background", lambda session, _: "fork", "[prompt]"),
+    Command("stop", "End this background session", lambda session, _: "stop"),
     Command("restart", "Start Piton again, in this session", lambda session, _: "restart", aliases=("update",)),
     Command("cd", "Move to another folder", change_folder, argument="<folder>"),
     Command("add-dir", "Open another folder to the agent", add_folder, argument="<folder>"),
@@ -122,7 +125,7 @@ COMMANDS = (
     Command("theme", "Choose the colours", lambda session, _: "theme", argument="[name]"),
     Command("vim", "Turn vim keys on or off", lambda session, _: "vim"),
     Command("keybindings", "List, search and change the keys", lambda session, _: "keybindings"),
-    Command("exit", "Quit", lambda session, _: "exit", aliases=("quit",)),
+    Command("exit", "Quit, or detach from a background session", lambda session, _: "exit", aliases=("quit",)),
 )
 BY_NAME = {name: command for command in COMMANDS for name in (command.name, *command.aliases)}
 

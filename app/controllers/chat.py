@@ -68,6 +68,7 @@ class Chat:
         opening = Opening(stage, session, preferences, self._drafting, self._picking, self._helping, pages)
         switching = Switching(stage, session, launch, self._drafting, self._picking)
         self._open: Callable[[View], None] = lambda view: (switching if switching.has(view) else opening).open(view)
+        self._detaching = switching.detaching
         self.pointer = self._make_pointer()
         self._take_stage()
         self._begin(launch)
@@ -112,7 +113,7 @@ class Chat:
         everywhere = {
             "app:interrupt": self._interrupt,
             "app:exit": lambda: not self._drafting.buffer.text and self._twice.quits("app:exit"),
-            "app:suspend": stage.app.action_suspend_process,
+            "app:suspend": stage.detach or stage.app.action_suspend_process,
             "app:toggleTranscript": partial(self._toggle, self._reading, self._reading.open),
             "app:toggleDiff": self._toggle_diff,
             "app:palette": lambda: not self._picking.page and self._open(View("palette")),
@@ -211,7 +212,7 @@ class Chat:
         self._views.transcript.shorten_paths_in(cwd)
         self._views.transcript.show(event)
         self._views.working.show(event)
-        for controller in (self._approvals, self._drafting, self._footer, self._attention, self._work):
+        for controller in (self._approvals, self._drafting, self._footer, self._attention, self._work, self._detaching):
             controller.handle(event)
         if isinstance(event, events.FilesChanged | events.ConversationChanged):
             self._reviewing.refresh()

@@ -116,7 +116,8 @@ class Drafting:
 
     def take_over(self, launch: Launch) -> None:
         """What was typed before this session began, or left in it when it ended."""
-        self.put(launch.draft)
+        self._prompt.is_from_link = launch.is_from_link
+        (self.put_text if launch.is_from_link else self.put)(launch.draft)
         for draft in (launch.carried.draft if launch.carried else Draft(), self._session.keeper.net.left_draft):
             self.put(self._chips.restored(*draft))
 
@@ -204,6 +205,7 @@ class Drafting:
         self._changed()
 
     def _changed(self) -> None:
+        self._prompt.is_from_link &= bool(self.buffer.text)
         self._session.keeper.net.draft_changed(self._as_draft)
         self._prompt.redraw()
 

@@ -20,6 +20,7 @@ from ...keybindings.router import Layer
 from ...widgets.dialogs import first_run
 from ...widgets.dialogs.dialog import Form
 from ...widgets.transcript.blocks import banner_block
+from ..detached.reporter import report_waiting
 from ..launch import Launch
 from .layers import form_layers, observed
 from .stage import Stage
@@ -60,6 +61,7 @@ class Onboarding:
         return [*(observed(layer, self._views.dialog.redraw) for layer in layers), leaving]
 
     def _show(self, form: Form, accept: Callable[[], None], back: Callable[[], None]) -> None:
+        report_waiting(self._launch.config.launch_env)
         self._accept, self._back = accept, back
         form.hints = self._views.dialog.keymap.hints(
             ("confirm:yes", "confirms"), ("confirm:no", "quits" if back == self._leave else "goes back")

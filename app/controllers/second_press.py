@@ -23,5 +23,5 @@ class SecondPress:
         return is_second
 
     def quits(self, action: str) -> None:
-        if self.confirms(action, "quit"):
-            self._stage.app.exit()
+        if self.confirms(action, "detach" if self._stage.detach else "quit"):
+            (self._stage.detach or self._stage.app.exit)()

@@ -59,6 +59,8 @@ class Stage:
         self.unsaid: list[str] = []
         self.warn: Callable[[str], None] = self.unsaid.append
         self.begin_again: Callable[[Callable[[], Launch]], None] = lambda prepare: None
+        self.detach: Callable[[], None] | None = None
+        """In a background session, what takes the place of quitting and suspending."""
         self.keymap = views.prompt.keymap
         self.arrange: Callable[[], None] = self.redraw
         """Decides what is on screen. Controllers call it when they open, close or change."""

@@ -20,6 +20,7 @@ from ...engine.session import Session
 from ...widgets.dialogs.first_run import trust_form
 from ..commands.sessions import folder_named
 from ..commands.table import View
+from ..detached.detaching import Detaching
 from ..launch import RESTART, Carried, Launch
 from ..relaunch import carried_from, carry_into, config_in, without_session_flags
 from .drafting import Drafting
@@ -35,7 +36,9 @@ class Switching:
         self._stage, self._session, self._launch = stage, session, launch
         self._drafting, self._picking = drafting, picking
         self._config = without_session_flags(session.config)
+        self.detaching = Detaching(stage, session, self._after_turn)
         self._openers: dict[str, Callable[[str], Picker | None]] = {
+            **self.detaching.openers,
             "resume": self._resume,
             "pick": partial(self._pick, first=True),
             "from-pr": lambda number: self._pick("", first=True, pull_request=number),
@@ -63,7 +66,7 @@ class Switching:
 
     def open(self, view: View) -> None:
         try:
-            if self._launch.demo_model and view.name in ("cd", "restart"):
+            if self._launch.demo_model and view.name in ("cd", "restart", "background", "fork"):
                 raise PitonError(f"The demo has no /{view.name}.")
             if picker := self._openers[view.name](view.argument):
                 self._picking.open(picker)

@@ -13,6 +13,7 @@ from ...engine.hooks.display import displayed
 from ...engine.keeping.purging import sweep
 from ...engine.session import Session
 from ..commands.table import View
+from ..detached.reporter import Reporter
 from ..launch import RESTART, Launch, importing
 from ..relaunch import carry_into
 from ..settings_watch import follow_settings
@@ -112,6 +113,7 @@ class Chat:
         if launch.opens:
             await self._commands.open(View(*launch.opens))
         if launch.draft and not self._outcome:
+            self._dialogue.say("Warning", "This draft came from a link." * launch.is_from_link)
             self._commands.offer(launch.draft)
         if prompt := launch.prompt.strip():  # never as a shell command, since it may quote anyone
             await self._commands.send(" " * is_shell_line(prompt) + prompt)
@@ -133,8 +135,9 @@ class Chat:
             self._session.agent.hooks.announce("Notification", notification_type="permission_prompt", **told)
 
     async def _listen(self) -> None:
-        session = self._session
+        session, reporter = self._session, Reporter(self._session)
         async for event in displayed(session.events(), session.agent.hooks, lambda: session.has_events):
+            reporter.handle(event)
             self._narrator.tell(event)
             match event:
                 case events.Question(question_id=name):

@@ -11,6 +11,7 @@ from ...engine import VERSION
 from ...engine.data import PitonError
 from ...engine.events import Notice
 from ...engine.session import Session
+from ..detached.reporter import report_waiting
 from ..launch import RESTART, Launch, on_signals, report_crash, say
 from ..relaunch import carried_from, restart, without_session_flags
 from .chat import Chat
@@ -65,6 +66,7 @@ class Plain:
     async def _sessions(self, launch: Launch) -> None:
         folder = launch.config.paths.abbreviate(launch.config.project.cwd)
         self._dialogue.tell(f"Version {VERSION}, in {folder}. /help lists the commands.")
+        report_waiting(launch.config.launch_env)  # until the session reports for itself
         while config := await settled(self._dialogue, launch.config, needs_key=not launch.demo_model):
             self.session = session = Session(config, launch.log, launch.demo_model)
             leave = self._terminal.interrupted

@@ -6,6 +6,7 @@ from typing import Any
 
 from .advisor_settings import ADVISOR_SETTINGS
 from .agent_settings import AGENT_SETTINGS
+from .detached_settings import DETACHED_SETTINGS
 from .hook_settings import HOOK_SETTINGS
 from .mcp_settings import MCP_SETTINGS
 from .memory_settings import MEMORY_SETTINGS
@@ -140,6 +141,7 @@ SETTINGS = {
     **MEMORY_SETTINGS,
     **SESSION_SETTINGS,
     **SCREEN_READER_SETTINGS,
+    **DETACHED_SETTINGS,
     **HOOK_SETTINGS,
     **SKILL_SETTINGS,
     **AGENT_SETTINGS,

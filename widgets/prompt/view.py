@@ -7,7 +7,7 @@ from textual.geometry import Offset
 from ...engine.data import counted, is_shell_line
 from ...keybindings.keymap import Keymap
 from ...themes.theme import Theme
-from ..lines import Line, fit, indent, width_of
+from ..lines import Line, fit, indent, width_of, wrap
 from ..pane import fit_label, window
 from ..panel import MARGIN, Panel
 from .field import Field
@@ -24,7 +24,7 @@ class Prompt(Panel):
         self.completions: list[tuple[str, str]] = []
         """Each one's name and description."""
         self.selected: int | None = 0
-        self.has_keys = False
+        self.has_keys = self.is_from_link = False
         self.makes_room = True
         """Whether it disappears while it is empty and the keys are elsewhere."""
         self.shows_vim_mode = True
@@ -52,12 +52,17 @@ class Prompt(Panel):
         border, mark = ("bashBorder", "bold bashBorder") if is_shell else ("promptBorder", "bold claude")
         most_rows = max(1, self.app.size.height // 3) if self.has_keys else 1
         draft = self.field.draw(width - 2, most_rows, active=self.has_keys)
-        above = [*queue, *self._completions(width), [("─" * width, border)]]
+        above = [*queue, *self._completions(width), *self._link_warning(width), [("─" * width, border)]]
         self._list_top, self._draft_top = len(queue), len(above)
         label = "  ".join(filter(None, ["shell" * is_shell, self.field.mode_label(self.shows_vim_mode)]))
         named = fit([(f" {label} ", "bashBorder" if is_shell else "claude")], width - 2) if label else []
         rule = [("─", border), *named, ("─" * (width - 1 - width_of(named)), border)]
         return [*above, *indent(draft, [("› ", mark if self.has_keys else "subtle")]), rule]
+
+    def _link_warning(self, width: int) -> list[Line]:
+        size = counted(len(self.field.buffer.text), "character")
+        warning = f"This draft came from a link. Read all {size} before you send it."
+        return wrap([(warning, "warning")], width) if self.is_from_link else []
 
     def _queue(self, width: int) -> list[Line]:
         texts = list(self.queued)
