@@ -22,8 +22,13 @@ from .script_flags import TASK_BUDGET_BETA, add_script_flags, script_fields
 def build_parser(epilog: str | None = None) -> Parser:
     usage = "piton [FLAG ...] [PROMPT]\n       piton COMMAND ..."
     parser = Parser("piton", usage, "A full-screen terminal coding agent.", epilog)
+    parser.add_argument("prompt", nargs="?", help="the first message")
+    add_flags(parser)
+    return parser
+
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("prompt", nargs="?", help="the first message")
     resuming = parser.add_mutually_exclusive_group().add_argument
     resuming("-c", "--continue", dest="latest", action="store_true", help="continue this folder's latest session")
     resuming("-r", "--resume", metavar="SESSION", nargs="?", const="", help="continue one by id or name, or pick one")
@@ -53,6 +58,7 @@ def build_parser(epilog: str | None = None) -> Parser:
     add("--disable-slash-commands", action="store_true", help="load no skills or command files")
     add("--init", dest="setup", action="store_const", const="init", help="run the Setup hooks first")
     add("--maintenance", dest="setup", action="store_const", const="maintenance", help="the same, for that trigger")
+    add("--init-only", action="store_true", help="run the Setup and SessionStart hooks, and exit")
     add("--bare", action="store_true", help="read no instructions or memory, and offer only the basic tools")
     add("--safe-mode", action="store_true", help="start without your customisations")
     add("-d", "--debug", metavar="FILTER", nargs="?", const="", help="write a debug log")
@@ -61,7 +67,6 @@ def build_parser(epilog: str | None = None) -> Parser:
     add("--no-chrome", action="store_true", help="use no browser, as Piton never does")
     add("-v", "--version", action="version", version=f"{VERSION} (Piton)")
     add_script_flags(parser)
-    return parser
 
 
 def add_policy_flags(parser: argparse.ArgumentParser) -> None:
@@ -110,7 +115,7 @@ def flags_of(arguments: argparse.Namespace) -> Flags:
         plugin_folders=tuple(given.get("plugin_dir") or ()),
         worktree=given.get("worktree"),
         no_skills=given.get("disable_slash_commands", False),
-        setup=given.get("setup"),
+        setup=given.get("setup") or ("init" if given.get("init_only") else None),
         plugin_urls=tuple(given.get("plugin_url") or ()),
         advisor=given.get("advisor"),
         channels=listed(given.get("channels")),

@@ -49,7 +49,8 @@ def run(argv: list[str]) -> int:
         if words and (fault := why_no_prompt(words)):
             parser.error(fault)
         arguments = parser.parse_args(argv)
-        headless = arguments.print or not (arguments.background or (os.isatty(0) and os.isatty(1)))
+        has_terminal = arguments.background or (os.isatty(0) and os.isatty(1))
+        headless = arguments.print or arguments.init_only or not has_terminal
         if fault := why_unusable(arguments, headless):
             parser.error(fault)
         return _start(arguments, headless)

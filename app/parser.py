@@ -31,10 +31,12 @@ class Parser(argparse.ArgumentParser):
         if choice := BAD_CHOICE.search(message):
             message += suggestion(choice[1], choice[2].replace("'", "").split(", "))
         elif flag := re.match(r"unrecognized arguments:.*? (--?[\w-]+)", message):
-            message = why_lacking(flag[1]) or message + suggestion(flag[1], _flags_of(self))
-        self.exit(
-            2, f"{self.prog}: {message.rstrip('.')}{'' if message.endswith('?') else '.'} See {self.prog} --help.\n"
-        )
+            known = (name for action in actions_of(self) for name in action.option_strings)
+            message = why_lacking(flag[1]) or message + suggestion(flag[1], known)
+        self.refuse(f"{message}{'' if message.endswith(('?', '.')) else '.'} See {self.prog} --help.")
+
+    def refuse(self, fault: str) -> NoReturn:
+        self.exit(2, f"piton: {fault}\n")
 
 
 def why_lacking(word: str) -> str | None:
@@ -46,8 +48,9 @@ def suggestion(word: str, known: Iterable[str], cutoff: float = 0.7) -> str:
     return f". Did you mean {near[0]}?" if near else ""
 
 
-def _flags_of(parser: argparse.ArgumentParser) -> Iterator[str]:
+def actions_of(parser: argparse.ArgumentParser) -> Iterator[argparse.Action]:
+    """Those of its subcommands too."""
     for action in parser._actions:
-        yield from action.option_strings
-        for inner in action.choices.values() if isinstance(action.choices, dict) else ():
-            yield from _flags_of(inner)
+        yield action
+        for inner in action.choices.values() if isinstance(action, argparse._SubParsersAction) else ():
+            yield from actions_of(inner)

@@ -79,6 +79,7 @@ def why_unusable(arguments: argparse.Namespace, headless: bool) -> str | None:
         if getattr(arguments, flag.replace("-", "_")) not in (None, False) and not has[need]:
             return f"--{flag} needs {need}"
     faults = {
+        "--init-only starts no conversation, so it takes no prompt": arguments.init_only and arguments.prompt,
         f"{STREAM_IN} needs {STREAM_OUT}": has[STREAM_IN] and not has[STREAM_OUT],
         f"--permission-prompt-tool stdio needs {STREAM_IN}": arguments.permission_prompt_tool == "stdio"
         and not has[STREAM_IN],

@@ -12,8 +12,14 @@ MOST_AGENTS, MOST_TODOS = 4, 8
 KIND_MARKS = {"agent": "◇ ", "goal": "◎ ", "schedule": "↻ "}
 # The nearest tokens, so that every theme has them.
 AGENT_COLOURS = {
-    "red": "error", "blue": "suggestion", "green": "success", "yellow": "warning",
-    "purple": "autoAccept", "orange": "fastMode", "pink": "bashBorder", "cyan": "planMode",
+    "red": "error",
+    "blue": "suggestion",
+    "green": "success",
+    "yellow": "warning",
+    "purple": "autoAccept",
+    "orange": "fastMode",
+    "pink": "bashBorder",
+    "cyan": "planMode",
 }
 TODO_LOOKS = {
     "pending": (("○ ", "inactive"), ""),

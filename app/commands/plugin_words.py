@@ -17,24 +17,25 @@ from ...engine.plugins.inventory import Inventory, Present
 from ...engine.plugins.options import parsed_option, save_option
 from ...engine.plugins.plugin import Plugin
 from ...engine.plugins.stored import SCOPES
+from ..parser import Parser
 
 
 class HelpWanted(Exception):
     pass
 
 
-class Words(argparse.ArgumentParser):
+class Words(Parser):
     """It raises, where argparse would print and exit."""
 
-    def error(self, message: str) -> NoReturn:
-        raise PitonError(f"{message[:1].upper()}{message[1:]}. See {self.prog} --help.")
+    def refuse(self, fault: str) -> NoReturn:
+        raise PitonError(fault[:1].upper() + fault[1:])
 
     def print_help(self, file: object = None) -> NoReturn:
         raise HelpWanted(self.format_help().rstrip())
 
 
 def parser_for(name: str) -> Words:
-    parser = Words(name, allow_abbrev=False)
+    parser = Words(name)
     add = parser.add_subparsers(dest="action", required=True, metavar="ACTION").add_parser
     for action, about in {
         "install": "fetch a marketplace's plugin and switch it on",

@@ -15,12 +15,13 @@ from ...engine.data import PitonError
 from ...engine.model.link import endpoint_now, models_at
 from ..commands.account import remove_stored, where_stored
 from ..launch import current_folder, say
+from ..parser import Parser
 
 LONGEST_KEY = 100_000
 
 
-def run_auth(argv: list[str]) -> int:
-    parser = argparse.ArgumentParser("piton auth", allow_abbrev=False)
+def parser_for(name: str) -> Parser:
+    parser = Parser(f"piton {name}")
     add = parser.add_subparsers(dest="action", required=True).add_parser
     login = add("login", help="store an API key, typed or piped in, or a local server")
     login.add_argument("--server", metavar="ADDRESS", help="a server that speaks the Messages API")
@@ -31,9 +32,13 @@ def run_auth(argv: list[str]) -> int:
     status = add("status", help="say which key is in use, as JSON. The exit status is 1 if there is none")
     status.add_argument("--text", action="store_true", help="say it in words")
     status.add_argument("--json", action="store_false", dest="text", help=argparse.SUPPRESS)
-    arguments = parser.parse_args(argv[1:])
+    return parser
+
+
+def run_auth(argv: list[str]) -> int:
+    arguments = (parser := parser_for(argv[0])).parse_args(argv[1:])
     if arguments.action == "login" and arguments.model and not arguments.server:
-        login.error("--model needs --server")
+        parser.error("--model needs --server")
     config = load_config(current_folder(), os.environ, Flags())
     if arguments.action == "status":
         return _status(config, arguments.text)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import argparse
 import asyncio
 import os
 import sys
@@ -12,14 +11,20 @@ from ...engine.sandbox.sandbox import Sandbox
 from ..arguments import add_policy_flags, flags_of
 from ..checkup import MARKS, Report, check_connection, check_files, check_sandbox, summary
 from ..launch import current_folder, say
+from ..parser import Parser
+
+
+def parser_for(name: str) -> Parser:
+    about = "Check the key, the server, the programs and every configuration file. The status is 1 if any is at fault."
+    parser = Parser(f"piton {name}", description=about)
+    parser.add_argument("--model", metavar="NAME", help="the model to check")
+    add_policy_flags(parser)
+    return parser
 
 
 def run_doctor(argv: list[str]) -> int:
-    about = "Check the key, the server, the programs and every configuration file. The status is 1 if any is at fault."
-    parser = argparse.ArgumentParser("piton doctor", description=about, allow_abbrev=False)
-    parser.add_argument("--model", metavar="NAME", help="the model to check")
-    add_policy_flags(parser)
-    config = load_config(current_folder(), os.environ, flags_of(parser.parse_args(argv[1:])), offline=True)
+    flags = flags_of(parser_for(argv[0]).parse_args(argv[1:]))
+    config = load_config(current_folder(), os.environ, flags, offline=True)
     _print(report := check_files(config))
     _print(rest := asyncio.run(_try_out(config)))
     report |= rest

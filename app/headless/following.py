@@ -10,6 +10,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import NamedTuple
 
+from ...engine.agent_hooks import begin_unprompted
 from ...engine.data import PitonError, Submission
 from ...engine.environment import number
 from ...engine.events import Event, Notice, TasksChanged, TurnEnded, TurnStarted
@@ -22,6 +23,10 @@ from .text_views import view_text
 
 CEILING = "CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS"
 DEFAULT_CEILING_MS = 600_000
+NO_PROMPT = (
+    "There is no prompt. Give one as an argument or on standard input. "
+    "(--allowedTools takes every word after it, so put the prompt first.)"
+)
 
 
 class Prompt(NamedTuple):
@@ -145,7 +150,10 @@ class Follower:
         try:
             if prompt.fault:
                 raise PitonError(prompt.fault)
-            await self._run(prompt)
+            if submission.text:
+                await self._run(prompt)
+            elif not await begin_unprompted(session.agent):
+                raise PitonError(NO_PROMPT)
         except PitonError as error:
             if not self.is_conversation:
                 raise

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import argparse
 import asyncio
 import os
 import sys
@@ -20,13 +19,14 @@ from ...engine.extensions.mcp.describing import STATUSES, facts_of
 from ...engine.extensions.mcp.server import Host, Server
 from ...engine.extensions.mcp.servers import Servers, all_settled
 from ..launch import current_folder, on_signals, say
+from ..parser import Parser
 
 SCOPES = ("local", "project", "user")
 
 
 def run_mcp(argv: list[str]) -> int:
     split = argv.index("--") if "--" in argv else len(argv)
-    arguments = _parser().parse_args(argv[1:split])
+    arguments = parser_for(argv[0]).parse_args(argv[1:split])
     # A serving Piton starts no servers, since it may be among them.
     flags = Flags(mode="default", persists=False, strict_mcp=True) if arguments.action == "serve" else Flags()
     config = load_config(current_folder(), os.environ, flags, offline=True)
@@ -51,8 +51,8 @@ def run_mcp(argv: list[str]) -> int:
     return asyncio.run(run())
 
 
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("piton mcp", allow_abbrev=False)
+def parser_for(name: str) -> Parser:
+    parser = Parser(f"piton {name}")
     command = parser.add_subparsers(dest="action", required=True).add_parser
     add = command("add", help="add a server: NAME -- COMMAND ARGUMENTS, or -t http NAME URL")
     add.add_argument("words", nargs="*", metavar="NAME [COMMAND_OR_URL]")

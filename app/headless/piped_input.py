@@ -14,13 +14,7 @@ SILENT_SECONDS = 3
 
 
 def read_prompt(argument: str) -> str:
-    prompt = "\n\n".join(part for part in (argument, _piped(bool(argument))) if part.strip())
-    if not prompt:
-        raise PitonError(
-            "There is no prompt. Give one as an argument or on standard input. "
-            "(--allowedTools takes every word after it, so put the prompt first.)"
-        )
-    return prompt
+    return "\n\n".join(part for part in (argument, _piped(bool(argument))) if part.strip())
 
 
 def _piped(has_argument: bool) -> str:

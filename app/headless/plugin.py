@@ -7,8 +7,10 @@ import os
 import sys
 
 from ...engine.config.load import Flags, load_config
-from ..commands.plugin_words import carry_out
+from ..commands.plugin_words import carry_out, parser_for
 from ..launch import current_folder, say
+
+__all__ = ["parser_for", "run_plugin"]
 
 
 def run_plugin(argv: list[str]) -> int:

@@ -17,10 +17,13 @@ from ..launch import Launch, on_signals, report_crash, say
 from .following import Follower, Prompt
 from .outputs import JsonOutput, TextOutput
 from .piped_input import read_prompt
+from .set_up import set_up
 
 
 def run_print(launch: Launch, options: Namespace) -> int:
     refuse_unguarded(launch.config)
+    if options.init_only:
+        return asyncio.run(set_up(launch.config))
     typed = launch.prompt or launch.draft
     text = typed if options.input_format == "stream-json" else read_prompt(typed)
     session = Session(launch.config, launch.log, launch.demo_model, attended=False)
@@ -54,7 +57,7 @@ async def _play(session: Session, options: Namespace, first: Submission) -> int:
 
                 resume_at(session, options.resume_session_at, options.resume_drops_turn)
             follower = _connect(session, options, ending)
-            if first.text:
+            if first.text or not follower.is_conversation:
                 follower.add(Prompt(first))
             on_signals(follower.stop)
             await session.check_sandbox()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import argparse
 import os
 import sys
 from pathlib import Path
@@ -11,10 +10,11 @@ from ...engine.config.paths import Paths
 from ...engine.data import PitonError, counted
 from ...engine.keeping.purging import Item, purge_plan
 from ..launch import current_folder, say
+from ..parser import Parser
 
 
 def run_project(argv: list[str]) -> int:
-    arguments = _parser().parse_args(argv[1:])
+    arguments = parser_for(argv[0]).parse_args(argv[1:])
     folder = None if arguments.all else (current_folder() / Path(arguments.path or ".").expanduser()).resolve()
     try:
         plan = list(purge_plan(Paths.from_env(os.environ), folder))
@@ -40,10 +40,10 @@ def run_project(argv: list[str]) -> int:
     return int(deleted < len(items))
 
 
-def _parser() -> argparse.ArgumentParser:
-    project = argparse.ArgumentParser("piton project", allow_abbrev=False)
+def parser_for(name: str) -> Parser:
+    project = Parser(f"piton {name}")
     about = "delete a project's sessions, checkpoints, prompts, plans and trust; Claude Code's are never touched"
-    purge = project.add_subparsers(required=True).add_parser("purge", help=about, description=about, allow_abbrev=False)
+    purge = project.add_subparsers(required=True).add_parser("purge", help=about, description=about)
     where, how = purge.add_mutually_exclusive_group().add_argument, purge.add_mutually_exclusive_group().add_argument
     where("path", nargs="?", help="the project's folder; this one by default")
     where("--all", action="store_true", help="every project")

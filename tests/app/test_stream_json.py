@@ -1,14 +1,16 @@
 """The protocol as bytes, for what the SDK never sends."""
 
 import base64
+import io
 import json
 import subprocess
 import sys
 from contextlib import contextmanager
 
+from PIL import Image
+
 from piton.app.headless.sdk.wire import LONGEST_LINE_BYTES
 from tests.drivers import PITON
-from tests.rig.media import png
 from tests.rig.scripted_api import text, tool
 
 STREAMS = ("--input-format", "stream-json", "--output-format", "stream-json")
@@ -47,7 +49,8 @@ def kinds(messages, *wanted):
 
 def test_each_bad_line_costs_only_itself(space, api):
     api.scripts["a"] = [[tool("Bash", command="echo out; cat")], {"status": 529, "retry_after": 0}, [text("Done.")]]
-    source = {"type": "base64", "media_type": "image/png", "data": base64.b64encode(png(4, 4)).decode()}
+    Image.new("RGB", (4, 4)).save(picture := io.BytesIO(), "PNG")
+    source = {"type": "base64", "media_type": "image/png", "data": base64.b64encode(picture.getvalue()).decode()}
     lines = [
         b"\xef\xbb\xbf" + user("A fact. \ud800", shouldQuery=False, uuid="one"),
         b"",
@@ -78,7 +81,7 @@ def test_each_bad_line_costs_only_itself(space, api):
     results = kinds(messages, "success")
     assert [result["is_error"] for result in results] == [False, True, True, False]
     assert ("sent before" in results[2]["result"], results[3]["result"]) == (True, "Done.")
-    assert [block["type"] for block in api.requests[0].body["messages"][0]["content"]] == ["text", "text", "image"]
+    assert [sent["content"][0]["type"] for sent in api.requests[0].body["messages"][:3]] == ["text", "text", "image"]
     assert api.requests[-1].tool_results()[0]["content"] == "out"
     assert [it["error"] for it in kinds(messages, "api_retry")] == ["overloaded"]
     assert [it["stdout"] for it in kinds(messages, "hook_response")] == ["seen\n"]

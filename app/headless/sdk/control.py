@@ -7,11 +7,11 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any, TypeVar
 
-from ....engine.model_hooks import switch_model
 from ....engine.change_data import Tally
 from ....engine.data import Json, PitonError
 from ....engine.extensions.mcp import control as servers
 from ....engine.extensions.mcp.extension import Mcp
+from ....engine.model_hooks import switch_model
 from ....engine.permissions.modes import MODES, find_mode
 from ....engine.rewind import Choice
 from ....engine.session import Session

@@ -44,7 +44,11 @@ class StreamOutput(Output):
     def __init__(self, session: Session, write: Callable[[Json], None], extras: Extras) -> None:
         super().__init__(session)
         self._write, self.extras = write, extras
-        self._cursor, self._mode, self._state = Cursor(session.log, len(session.log.all_rows)), session.policy.mode, "idle"
+        self._cursor, self._mode, self._state = (
+            Cursor(session.log, len(session.log.all_rows)),
+            session.policy.mode,
+            "idle",
+        )
         self.tasks = TaskMessages(session.agent.tasks, self.send, extras.subagent_text)
         self._taken: list[Submission] = []
         self._tool_names: dict[str, str] = {}
@@ -155,7 +159,7 @@ class StreamOutput(Output):
         self._write(reset | {"session_id": old, "uuid": str(uuid4())})
 
     def _replay(self, submission: Submission) -> None:
-        if self.extras.replays:
+        if self.extras.replays and submission.text:
             blocks = [{"type": "text", "text": submission.text}, *submission.attachments]
             message = {"role": "user", "content": blocks if submission.attachments else submission.text}
             marks = {"uuid": submission.uuid, "parent_tool_use_id": None, "isReplay": True}

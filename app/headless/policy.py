@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import argparse
 import asyncio
 import json
 import os
@@ -21,6 +20,7 @@ from ...engine.session import Session
 from ..arguments import add_policy_flags, flags_of
 from ..commands.permissions import explained, parse_call
 from ..launch import current_folder, say
+from ..parser import Parser
 
 EXIT_STATUSES = {"allow": 0, "ask": 3, "classify": 3, "deny": 4}
 CRITIQUE = (
@@ -30,22 +30,31 @@ CRITIQUE = (
 )
 
 
-def run_subcommand(argv: list[str]) -> int:
-    parser = argparse.ArgumentParser(f"piton {argv[0]}", allow_abbrev=False)
+def parser_for(name: str) -> Parser:
+    parser = Parser(f"piton {name}")
     add = parser.add_subparsers(dest="action", required=True).add_parser
-    if argv[0] == "permissions":
+    if name == "permissions":
         check = add("check", help="explain a decision without running anything")
         check.add_argument("call", help="such as 'Bash(git push)' or 'Edit(src/a.py)'")
         add_policy_flags(check)
-        arguments = parser.parse_args(argv[1:])
-        return asyncio.run(_check(load_config(current_folder(), os.environ, flags_of(arguments)), arguments.call))
+        return parser
     add("defaults", help="print the built-in rules").add_argument(
         "--label", default="", help="only those that start so"
     )
     add("config", help="print the rules in force")
     add("critique", help="have the model review your rules")
     add("reset", help="remove autoMode from your settings").add_argument("-y", "--yes", action="store_true")
-    arguments, config = parser.parse_args(argv[1:]), load_config(current_folder(), os.environ, Flags())
+    return parser
+
+
+def run_permissions(argv: list[str]) -> int:
+    arguments = parser_for(argv[0]).parse_args(argv[1:])
+    return asyncio.run(_check(load_config(current_folder(), os.environ, flags_of(arguments)), arguments.call))
+
+
+def run_auto_mode(argv: list[str]) -> int:
+    arguments = parser_for(argv[0]).parse_args(argv[1:])
+    config = load_config(current_folder(), os.environ, Flags())
     if arguments.action == "critique":
         say(asyncio.run(_critique(config)), sys.stdout)
     elif arguments.action == "reset":

@@ -1,0 +1,96 @@
+import shutil
+import subprocess
+
+import pytest
+
+from piton.app import cli
+from piton.app.arguments import build_parser
+from piton.app.parser import LACKING
+from piton.app.subcommands import SUBCOMMANDS
+
+# Claude Code's, as its reference lists them.
+FLAGS = """
+add-dir advisor agent agents allow-dangerously-skip-permissions allowedTools allowed-tools append-subagent-system-prompt
+append-system-prompt append-system-prompt-file autocompact ax-screen-reader bare betas bg background channels chrome
+no-chrome cloud continue dangerously-load-development-channels dangerously-skip-permissions debug debug-file
+disable-slash-commands disallowedTools disallowed-tools effort exclude-dynamic-system-prompt-sections exec
+fallback-model fork-session forward-subagent-text from-pr ide init init-only include-hook-events
+include-partial-messages input-format json-schema maintenance max-budget-usd max-turns mcp-config model name
+no-session-persistence output-format
+permission-mode permission-prompt-tool plugin-dir plugin-url print prompt-suggestions remote remote-control rc
+remote-control-session-name-prefix replay-user-messages resume safe-mode session-id setting-sources settings
+strict-mcp-config system-prompt system-prompt-file teleport teammate-mode tmux tools verbose version worktree
+"""
+COMMANDS = """
+update gateway install auth agents attach auto-mode daemon doctor logs mcp plugin plugins project remote-control respawn
+rm setup-token stop kill ultrareview
+"""
+SHELLS = {
+    "bash": 'source "$1"; COMP_WORDS=(piton mcp add --tr); COMP_CWORD=3; _shtab_piton; echo "${COMPREPLY[@]}"',
+    "zsh": 'autoload -U compinit; compinit -u -D; source "$1"; echo $_comps[piton] $_shtab_piton_mcp_add_options',
+    "fish": 'source $argv[1]; complete -C "piton mcp add --tr"',
+}
+
+
+@pytest.fixture
+def piton(capsys):
+    def run(*arguments):
+        try:
+            status = cli.run(list(arguments))
+        except SystemExit as leaving:
+            status = leaving.code
+        return status, *capsys.readouterr()
+
+    return run
+
+
+def test_every_flag_and_command_of_claude_codes_is_built_or_refused_with_a_reason():
+    built = {*SUBCOMMANDS, *(flag for action in build_parser()._actions for flag in action.option_strings)}
+    assert {*COMMANDS.split(), *(f"--{flag}" for flag in FLAGS.split())} - built - LACKING.keys() == set()
+    assert built.isdisjoint(LACKING)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "said"),
+    [
+        (["--max-turn", "3"], 2, "Did you mean --max-turns?"),
+        (["doctr"], 2, "Did you mean doctor? To send it as a prompt"),
+        (["--dangerously-skip-permissions", "mcp", "lsit"], 2, "Did you mean list?"),
+        (["mcp", "add", "--transprt", "http"], 2, "Did you mean --transport?"),
+        (["plugins", "instal", "x"], 1, "Did you mean install?"),
+        (["--output-format", "jsno"], 2, "Did you mean json?"),
+        (["hi", "--teleport=x"], 2, "no --teleport: it needs Anthropic's hosted services"),
+        (["update"], 2, "pipx"),
+        (["-p", "--include-partial-messages"], 2, "needs --output-format stream-json"),
+        (["-p", "--input-format", "stream-json"], 2, "needs --output-format stream-json"),
+        (["-p", "--permission-prompt-tool", "stdio"], 2, "needs --input-format stream-json"),
+        (["-p", "--max-turns", "0"], 2, "at least 1"),
+        (["-p", "--max-budget-usd", "nan"], 2, "not an amount"),
+        (["-p", "--system-prompt-file", "missing"], 2, "missing cannot be read"),
+        (["-p", "--json-schema", "{oops"], 1, "--json-schema is not valid JSON"),
+        (["-p", "--json-schema", "schema.json"], 1, "takes the schema itself"),
+        (["-p", "--json-schema", '{"type": "thing"}'], 1, "not a valid schema: at $.type"),
+        (["-p", "--json-schema", '{"type": "array"}'], 1, "must describe one kind of object"),
+        (["-p", "--json-schema", '{"properties": {"a": {"$ref": "#/$defs/b"}}}'], 1, "refers to #/$defs/b"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_mistake_is_named_in_one_line(piton, arguments, status, said):
+    outcome = piton(*arguments)
+    assert (*outcome[:2], outcome[2].count("\n")) == (status, "", 1)
+    assert said in outcome[2]
+
+
+def test_a_prompt_file_may_be_saved_on_windows(tmp_path):
+    (tmp_path / "prompt").write_bytes(b"\xef\xbb\xbfOne\r\nTwo\r\n")
+    assert build_parser().parse_args([f"--system-prompt-file={tmp_path}/prompt"]).system_prompt == "One\nTwo\n"
+
+
+@pytest.mark.parametrize("shell", SHELLS)
+def test_a_shell_completes_the_flags_of_a_subcommand(piton, shell, tmp_path):
+    if not shutil.which(shell):
+        pytest.skip(f"needs {shell}")
+    (script := tmp_path / "script").write_text(piton("completion", shell)[1])
+    name = [] if shell == "fish" else [shell]
+    done = subprocess.run([shell, "-c", SHELLS[shell], *name, script], capture_output=True, text=True)
+    assert ("--transport" in done.stdout, done.stderr) == (True, "")
