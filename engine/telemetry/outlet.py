@@ -59,7 +59,9 @@ class Outlet:
         await opening
         if exporters := self._exporters:
             with suppress(TimeoutError):
-                async with asyncio.timeout(number(self._env, "CLAUDE_CODE_OTEL_SHUTDOWN_TIMEOUT_MS", SHUTDOWN_MS) / 1e3):
+                async with asyncio.timeout(
+                    number(self._env, "CLAUDE_CODE_OTEL_SHUTDOWN_TIMEOUT_MS", SHUTDOWN_MS) / 1e3
+                ):
                     await asyncio.gather(*map(load_in_background, exporters.shutdowns), return_exceptions=True)
             exporters.close_files()
         refreshing.cancel()
@@ -69,9 +71,10 @@ class Outlet:
         if self._is_over:
             return
         if self._exporters:
-            return send(self._exporters)
-        self._waiting.append(send)
-        self._tasks = self._tasks or [asyncio.create_task(self._open()), asyncio.create_task(self._headers.keep_fresh())]
+            send(self._exporters)
+        else:
+            self._waiting.append(send)
+            self._tasks = self._tasks or list(map(asyncio.create_task, (self._open(), self._headers.keep_fresh())))
 
     async def _open(self) -> None:
         try:

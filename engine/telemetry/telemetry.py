@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 from uuid import uuid4
 
 from .. import events
@@ -14,11 +15,13 @@ from ..environment import is_on
 from ..history.fold import last_model
 from ..model.caller import ModelCall
 from ..model.provider import ModelError
-from ..tools.call import Call
 from ..witness import Witness
 from .model_requests import REDACTED, ModelRequest
 from .outlet import Outlet
 from .tool_calls import report_call
+
+if TYPE_CHECKING:
+    from ..tools.call import Call
 
 
 class Telemetry(Witness):

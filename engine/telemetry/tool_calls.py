@@ -6,13 +6,16 @@ import json
 import re
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..agent import Agent
 from ..data import Json
 from ..environment import is_on
 from ..keeping.keeper import OPENS_PULL_REQUEST
-from ..tools.call import Call
 from .outlet import Outlet
+
+if TYPE_CHECKING:
+    from ..tools.call import Call
 
 COMMITS = re.compile(r"\bgit(?:\s+-[cC]\s+\S+|\s+--\S+)*\s+commit(?![\w-])")
 LONGEST_VALUE, LONGEST_INPUT = 512, 4096

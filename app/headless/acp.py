@@ -1,0 +1,61 @@
+"""`piton acp`: its flags, and the process around the server."""
+
+from __future__ import annotations
+
+import argparse
+import asyncio
+import os
+from typing import BinaryIO
+
+from ...engine.config.load import Flags, load_config
+from ...engine.config.settings_table import EFFORT_LEVELS
+from ...engine.data import PitonError
+from ..arguments import add_policy_flags, flags_of
+from ..debug_log import start_debug_log
+from ..launch import current_folder, importing, on_signals, start_error_log
+from .auth import run_auth
+
+
+def run_acp(argv: list[str]) -> int:
+    about = "Serve an editor over the Agent Client Protocol, on standard input and output."
+    parser = argparse.ArgumentParser("piton acp", description=about, allow_abbrev=False)
+    add = parser.add_argument
+    add("--model", metavar="NAME", help="the model that sessions start with")
+    add("--effort", type=str.lower, choices=EFFORT_LEVELS, help="how hard it works")
+    add_policy_flags(parser)
+    add("--debug-file", metavar="FILE", help="write a debug log there")
+    add("--login", action="store_true", help="store an API key and quit; editors run this in a terminal")
+    arguments = parser.parse_args(argv[1:])
+    if arguments.login:
+        return run_auth(["auth", "login"])
+    if os.isatty(0):
+        raise PitonError("`piton acp` is for an editor to start. In a terminal, run `piton`.")
+    config = load_config(current_folder(), os.environ, flags := flags_of(arguments), offline=True)
+    start_error_log(config)
+    start_debug_log(config, None, arguments.debug_file)
+    return asyncio.run(_serve(flags, *_take_standard_streams()))
+
+
+def _take_standard_streams() -> tuple[BinaryIO, BinaryIO]:
+    """Whatever else reads or prints, in this process or a child, cannot disturb the protocol."""
+    streams = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+    os.dup2(2, 1)
+    return streams
+
+
+async def _serve(flags: Flags, incoming: BinaryIO, outgoing: BinaryIO) -> int:
+    with importing():
+        from ..acp.lines import Lines
+        from ..acp.server import Server
+
+    lines, signals = Lines(incoming, outgoing), []
+
+    def stop(number: int) -> None:
+        signals.append(number)
+        lines.hang_up()
+
+    on_signals(stop)
+    await Server(flags, os.environ).serve(lines)
+    return 128 + signals[0] if signals else 0
