@@ -71,7 +71,7 @@ class Exporters:
         env = self._env
         named = env.get(f"OTEL_EXPORTER_OTLP_{signal}_PROTOCOL") or env.get("OTEL_EXPORTER_OTLP_PROTOCOL")
         protocol = (named or PROTOCOLS[0]).strip().lower()
-        for name in exporters_for(signal, env):
+        for name in sorted(exporters_for(signal, env)):  # the console first, as a dead collector holds up the rest
             if name == "console":
                 yield lambda: self._console(signal)
             elif name != "otlp":
