@@ -7,15 +7,11 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from .agent import Agent
-    from .events import Event
     from .model.caller import ModelCall
     from .tools.call import Call
 
 
 class Witness:
-    def event(self, event: Event) -> None:
-        """One that the front end gets."""
-
     def request(self, agent: Agent, call: ModelCall, *, is_aside: bool = False) -> AbstractContextManager[None]:
         """Around its run."""
         return nullcontext()

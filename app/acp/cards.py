@@ -17,7 +17,7 @@ KINDS = {
     **dict.fromkeys(("Glob", "Grep", "LSP", "ToolSearch"), "search"),
     **dict.fromkeys(("Bash", "Monitor", USER_SHELL), "execute"),
     **dict.fromkeys(("WebFetch", "WebSearch"), "fetch"),
-    **dict.fromkeys(("Agent", "TaskCreate", "TaskGet", "TaskList", "TaskUpdate", "TodoWrite"), "think"),
+    **dict.fromkeys(("Advisor", "Agent", "TaskCreate", "TaskGet", "TaskList", "TaskUpdate", "TodoWrite"), "think"),
     **dict.fromkeys(("EnterPlanMode", "ExitPlanMode"), "switch_mode"),
 }
 

@@ -6,11 +6,11 @@ from acp import schema
 
 from ...engine.data import PitonError, Submission
 from ...engine.session import Session
-from ..commands.table import BY_NAME, INVOCATION, all_commands, dispatch, is_unknown, learn_commands
+from ..commands.table import BY_NAME, INVOCATION, all_commands, deliver, is_unknown, learn_commands
 from ..headless.text_views import view_text
 
 # The editor knows a conversation by one id, so it alone may begin or open another.
-THE_EDITORS = ("clear", "resume", "branch", "cd", "restart", "exit")
+THE_EDITORS = ("clear", "resume", "branch", "cd", "restart", "background", "fork", "stop", "exit")
 NEED_THE_SCREEN = ("rewind", "redo", "copy", "focus", "login", "terminal-setup", "theme", "vim", "keybindings")
 
 
@@ -32,7 +32,7 @@ async def send(session: Session, prompt: Submission) -> str | None:
         raise PitonError(f"/{command.name} is not available in an editor. Start or open another thread there.")
     if is_unknown(session, prompt.text):
         await learn_commands(session)
-    if not (view := dispatch(session, prompt.text, prompt.mentions, prompt.images, prompt.pasted)):
+    if not (view := deliver(session, prompt)):
         return None
     if (text := await view_text(session, view)) is None:
         if command and command.argument and command.name not in NEED_THE_SCREEN:

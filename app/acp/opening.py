@@ -12,13 +12,14 @@ from uuid import uuid4
 from acp import RequestError, schema
 
 from ...engine.config.load import Config, Flags, load_config
-from ...engine.config.offers import folder_offers, guarding_hooks
+from ...engine.config.offers import folder_offers
 from ...engine.config.trust import save_trust
 from ...engine.data import Json, PitonError
 from ...engine.extensions.mcp.flag import exclusive_file
 from ...engine.model.link import endpoint_now
 from ...engine.permissions.modes import starting_mode
 from ...widgets.safe_text import printable
+from ..headless.print_mode import refuse_unguarded
 from .editor import Editor, fenced, prose
 
 AUTH_REQUIRED = -32000
@@ -48,7 +49,7 @@ def with_editors_own(flags: Flags, servers: list[Any], folders: list[str]) -> Fl
 def checked_config(cwd: Path, env: Mapping[str, str], flags: Flags) -> Config:
     config = load_config(cwd, env, flags)
     if config.settings.broken:
-        raise PitonError(" ".join(config.settings.broken) + " Its deny rules are unknown, so nothing was run.")
+        refuse_unguarded(config)
     if not endpoint_now(config):
         may_supply = bool({"env", "apiKeyHelper"} & set(config.settings.withheld))
         raise RequestError(AUTH_REQUIRED, NO_KEY + FOLDERS_KEY * may_supply)
@@ -58,8 +59,8 @@ def checked_config(cwd: Path, env: Mapping[str, str], flags: Flags) -> Config:
 
 async def settle_trust(editor: Editor, config: Config) -> Config | None:
     """The configuration to go on with. None if the question was dismissed."""
-    paths, project, sources = config.paths, config.project, config.flags.setting_sources
-    offers = "\n".join(f"{kind}: {what}" for kind, what in folder_offers(paths, project, sources))
+    paths, project = config.paths, config.project
+    offers = "\n".join(f"{kind}: {what}" for kind, what in folder_offers(paths, project, config.flags.setting_sources))
     about = f"{WHY_TRUST}\n\nIt would run or grant:\n\n{fenced(printable(offers))}" if offers else WHY_TRUST
     title = printable(f"Do you trust {paths.abbreviate(project.main_root)}?")
     card = {"tool_call_id": f"trust-{uuid4().hex}", "title": title, "kind": "other", "content": [prose(about)]}
@@ -69,11 +70,7 @@ async def settle_trust(editor: Editor, config: Config) -> Config | None:
         save_trust(paths, project)
     if kind != "reject_once":
         return checked_config(project.cwd, config.launch_env, config.flags._replace(trust=True))
-    if guards := guarding_hooks(paths, project, sources):
-        raise PitonError(
-            f"This folder is not trusted, and skipping its {', '.join(guards)} hooks could remove a guard, so nothing "
-            "was run. Trust it, or start `piton acp --setting-sources user` to leave its settings out."
-        )
+    refuse_unguarded(config)
     return config
 
 

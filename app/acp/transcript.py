@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from uuid import uuid4
+
 from acp import schema
 
 from ...engine import events
@@ -43,6 +45,10 @@ class Transcript:
                     outcome_of(view, is_done=outcome == "done"),
                 )
                 await update(schema.ToolCallProgress(tool_call_id=call_id, status=status, **shown))
+            case events.Advised(outcome, view):
+                call_id = f"advice-{uuid4().hex}"
+                await self.show(events.ToolCalled(call_id, "Advisor", {}), config)
+                await self.show(events.ToolFinished(call_id, outcome, view), config)
             case events.Notice(text):
                 await say(text)
             case events.Retrying(attempt, most, delay, cause):

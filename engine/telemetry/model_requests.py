@@ -8,6 +8,7 @@ from ..environment import is_on
 from ..extensions.subagents.kinds import BUILT_IN_KINDS, FORK
 from ..history.fold import text_of
 from ..model.caller import ModelCall
+from ..model.catalogue import find_model
 from ..model.provider import ModelError
 from ..model.usage import Usage, cost_of
 from .outlet import Outlet
@@ -38,14 +39,9 @@ class ModelRequest:
     def answered(self) -> None:
         """Wholly or, if it was interrupted, as far as it was paid for."""
         outlet, reply = self._outlet, self._call.reply
-        usage, cost = Usage.from_json(reply.usage), cost_of(self._call.model, reply.usage)
         fields = self._fields | {"request_id": reply.request_id}
-        spent: Json = {"cost_usd": cost, "cost_usd_micros": None if cost is None else round(cost * 1e6)}
-        for field, (kind, name) in TOKENS.items():
-            spent[name] = getattr(usage, field)
-            outlet.count("token.usage", spent[name], self._labels | {"type": kind})
-        outlet.count("cost.usage", cost, self._labels)
-        outlet.log("api_request", fields | spent)
+        for reported in (*reply.earlier_usage, reply.usage):
+            outlet.log("api_request", fields | self._count(reported))
         if reply.stop_reason == "refusal":
             outlet.log("api_refusal", fields | {"attempt": self._call.attempts})
         elif text := text_of(reply.content_before_calls()):
@@ -60,3 +56,14 @@ class ModelRequest:
         if attempts > 1:
             totals = {"total_attempts": attempts, "total_retry_duration_ms": round(seconds * 1000)}
             self._outlet.log("api_retries_exhausted", fields | totals)
+
+    def _count(self, reported: Json) -> Json:
+        """One pass of the reply, which may be an advisor's. Returns what its event says of it."""
+        model = find_model(reported["model"], self._env) if reported.get("model") else self._call.model
+        usage, cost, labels = Usage.from_json(reported), cost_of(model, reported), self._labels | {"model": model.id}
+        spent = {"model": model.id, "cost_usd": cost, "cost_usd_micros": None if cost is None else round(cost * 1e6)}
+        for field, (kind, name) in TOKENS.items():
+            spent[name] = tokens = getattr(usage, field)
+            self._outlet.count("token.usage", tokens, labels | {"type": kind})
+        self._outlet.count("cost.usage", cost, labels)
+        return spent

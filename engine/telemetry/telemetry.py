@@ -31,7 +31,7 @@ class Telemetry(Witness):
         self._counted: set[str] = set()
         self._compacting_since = 0.0
 
-    def event(self, event: events.Event) -> None:
+    def observe(self, event: events.Event) -> None:
         main, outlet = self._main, self._outlet
         match event:
             case events.TurnStarted() if main.log.session_id not in self._counted:

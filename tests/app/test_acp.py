@@ -207,7 +207,7 @@ async def test_questions_are_a_form_where_the_editor_has_them_and_its_servers_ar
     assert "the editor" in called
 
 
-async def test_cancel_and_reject_stop_one_session_and_background_work_starts_a_turn_in_another(connect, api, space):
+async def test_two_sessions_are_cancelled_woken_listed_and_resumed_apart(connect, api, space, monkeypatch):
     editor = await connect()
     api.scripts["a"] = [[tool("Bash", command="touch made")]]
     api.scripts["b"] = [
@@ -230,6 +230,14 @@ async def test_cancel_and_reject_stop_one_session_and_background_work_starts_a_t
     await until(lambda: "It has reported." in editor.said(second))
     assert (space.project / "made").exists()
     assert "Started." not in editor.said(first)
+
+    monkeypatch.setattr("piton.app.acp.server.PAGE", 1)
+    page = await editor.agent.list_sessions()
+    last = await editor.agent.list_sessions(cursor=page.next_cursor)
+    assert ([info.session_id for info in page.sessions + last.sessions], last.next_cursor) == ([second, first], None)
+    await editor.agent.close_session(session_id=second)
+    await editor.agent.resume_session(session_id=second, cwd=str(space.project))
+    assert editor.said(second).count("Started.") == 1
 
 
 async def test_trust_is_asked_for_and_a_guard_is_never_skipped(connect, api, space):

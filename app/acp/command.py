@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import argparse
 import asyncio
 import os
 from typing import BinaryIO
@@ -12,20 +11,25 @@ from ...engine.config.settings_table import EFFORT_LEVELS
 from ...engine.data import PitonError
 from ..arguments import add_policy_flags, flags_of
 from ..debug_log import start_debug_log
+from ..headless.auth import run_auth
 from ..launch import current_folder, importing, on_signals, start_error_log
-from .auth import run_auth
+from ..parser import Parser
 
 
-def run_acp(argv: list[str]) -> int:
+def parser_for(name: str) -> Parser:
     about = "Serve an editor over the Agent Client Protocol, on standard input and output."
-    parser = argparse.ArgumentParser("piton acp", description=about, allow_abbrev=False)
+    parser = Parser(f"piton {name}", description=about)
     add = parser.add_argument
     add("--model", metavar="NAME", help="the model that sessions start with")
     add("--effort", type=str.lower, choices=EFFORT_LEVELS, help="how hard it works")
     add_policy_flags(parser)
     add("--debug-file", metavar="FILE", help="write a debug log there")
     add("--login", action="store_true", help="store an API key and quit; editors run this in a terminal")
-    arguments = parser.parse_args(argv[1:])
+    return parser
+
+
+def run_acp(argv: list[str]) -> int:
+    arguments = parser_for(argv[0]).parse_args(argv[1:])
     if arguments.login:
         return run_auth(["auth", "login"])
     if os.isatty(0):
@@ -47,8 +51,8 @@ def _take_standard_streams() -> tuple[BinaryIO, BinaryIO]:
 
 async def _serve(flags: Flags, incoming: BinaryIO, outgoing: BinaryIO) -> int:
     with importing():
-        from ..acp.lines import Lines
-        from ..acp.server import Server
+        from .lines import Lines
+        from .server import Server
 
     lines, signals = Lines(incoming, outgoing), []
 
