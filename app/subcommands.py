@@ -31,6 +31,7 @@ LISTED = {
     "respawn": Subcommand("start a background session again", "detached.subcommands", "run_respawn"),
     "rm": Subcommand("take a background session off the list", "detached.subcommands", "run_rm"),
     "open": Subcommand("open a piton-cli:// link", "detached.links", "run_open"),
+    "acp": Subcommand("serve an editor over the Agent Client Protocol", "acp.command", "run_acp"),
     "auth": Subcommand("store or remove an API key", "headless.auth", "run_auth"),
     "auto-mode": Subcommand("see the rules of auto mode", "headless.policy", "run_auto_mode"),
     "completion": Subcommand("print completions for a shell", "completion", "run_completion"),

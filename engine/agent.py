@@ -40,6 +40,7 @@ from .permissions.policy import Policy
 from .planning import Planning
 from .questions import Questions
 from .tasks import Tasks
+from .witness import Witness
 
 if TYPE_CHECKING:
     from .tools.base import Tool
@@ -65,6 +66,7 @@ class Agent:
         self.tasks: Tasks = parent.tasks if parent else Tasks(emit)
         self.extensions: list[Extension] = parent.extensions if parent else []
         """Empty until the agent is ready."""
+        self.witness: Witness = parent.witness if parent else Witness()
         self.hidden_tools: list[Callable[[str], bool]] = []
         self.on_wake: Callable[[], None] = lambda: None
         self.is_woken = False
@@ -218,6 +220,7 @@ class Agent:
                 self.config, self.log, self.gate, self.planning, self.recorder, self.hooks, self.emit, self._tools
             )
             self._pipelines[self.log.session_id] = pipeline
+            pipeline.on_result = lambda call: self.witness.tool_call(self, call)
             if not self.parent:  # many subagents never run a command
                 pipeline.shell.warm_up()
         return self._pipelines[self.log.session_id]
@@ -260,7 +263,8 @@ class Agent:
         log, ledger = self.log, self.ledger
         call = await self.models.call(conversation, choices, emit, model=model, retries=retries)
         self.limits.check_budget(call.model)
-        reply = await call.run()
+        with self.witness.request(self, call, is_aside=True):
+            reply = await call.run()
         self.pay(call.model, reply, [*reply.earlier_usage, reply.usage], log, ledger)
         self.emit(StatusChanged())
         return reply

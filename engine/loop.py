@@ -220,7 +220,8 @@ class Turn(Job):
         call = await agent.models.call(conversation_of(self._repairs.rows), choices, agent.emit)
         call.relays_stream = agent.config.flags.relays_stream and not agent.parent
         try:
-            reply = await call.run()
+            with agent.witness.request(agent, call):
+                reply = await call.run()
         except asyncio.CancelledError:
             if call.reply.started:
                 self._record(call, call.reply.content_before_calls())

@@ -15,6 +15,7 @@ from .asides import Asides
 from .compaction import Stretch
 from .config.load import Config
 from .config.offers import folder_offers
+from .config.telemetry_settings import wants_telemetry
 from .context.briefing import Briefing
 from .data import PitonError, Submission
 from .events import Answer, Emit, Event, Notice, QueueChanged, Status, StatusChanged, TurnEnded
@@ -68,6 +69,11 @@ class Session:
         self.agent, self._agent.on_wake = self._agent, self._advance
         self.rewinder = Rewinder(self._agent, self._paused)
         self.reviewer = Reviewer(self._agent)
+        if wants_telemetry(config.env) and not provider:  # the demo's model costs nothing
+            from .telemetry.telemetry import Telemetry
+
+            self._agent.witness = telemetry = Telemetry(self._agent)
+            self.listeners.append(telemetry.observe)
 
     @property
     def log(self) -> SessionLog:
@@ -250,6 +256,7 @@ class Session:
         async with self._paused(False):
             await self.keeper.close()
             await self._agent.close()
+            await self._agent.witness.close()
 
     def _emit(self, event: Event) -> None:
         logger.debug(event)

@@ -17,6 +17,7 @@ from .screen_reader_settings import SCREEN_READER_SETTINGS
 from .session_settings import SESSION_SETTINGS
 from .setting import Setting
 from .skill_settings import SKILL_SETTINGS
+from .telemetry_settings import TELEMETRY_SETTINGS
 from .worktree_settings import WORKTREE_SETTINGS
 
 EFFORT_LEVELS = ("low", "medium", "high", "xhigh", "max")
@@ -149,6 +150,7 @@ SETTINGS = {
     **PLUGIN_SETTINGS,
     **WORKTREE_SETTINGS,
     **SANDBOX_SETTINGS,
+    **TELEMETRY_SETTINGS,
 }
 
 # Other keys that Piton lacks are passed over in silence. Someone who sets one of these may be relying on it.

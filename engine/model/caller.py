@@ -44,7 +44,7 @@ class ModelCall:
         self._learning, self._stand_in = learning, stand_in
         self.reply = Reply()
         """As far as it has come, for a caller that is interrupted."""
-        self.seconds = 0.0
+        self.seconds, self.attempts = 0.0, 0
         self.relays_stream = False
         self._turn_to(model)
 
@@ -65,6 +65,7 @@ class ModelCall:
     async def _receive(self) -> None:
         self._learning.check_fit(self.model, self.request)
         self._emit(RequestStarted())
+        self.attempts += 1
         started = time.monotonic()
         try:
             async with aclosing(self._provider.stream(self.request)) as events:

@@ -22,8 +22,11 @@ async def ask_approval(gate: Gate, call: Call, access: Access, ruling: Ruling) -
         question.leads_to = real
     if proposal and proposal.revisable:
         question.proposed = (proposal.base or b"", proposal.content)
+    call.decided_by = "user_abort"
     answer = await gate.ask(question, decision)
+    call.decided_by = "user_reject" if answer else "config"
     if answer and answer.allow:
+        call.decided_by = "user_permanent" if answer.lasting else "user_temporary"
         return answer
     if answer is None:
         why = f" because {decision.reason}" if decision.reason else ""
@@ -40,6 +43,7 @@ async def ask_approval(gate: Gate, call: Call, access: Access, ruling: Ruling) -
 
 
 def refuse(call: Call, reason: str) -> None:
+    call.decided_by = "config"
     message = f"Refused: {reason}. Do not try to reach the same result another way."
     call.fail(message, ToolView("refused", _sentence(reason)), "refused")
 

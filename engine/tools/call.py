@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from dataclasses import dataclass, field
 
 from ..data import Json, ToolView
@@ -22,7 +23,10 @@ class Call:
     """By a hook, in the user's place."""
     mode_after: str = ""
     """The mode that such a hook approves a plan into."""
+    decided_by: str = "config"
+    """Who allowed or refused it, in the words of telemetry."""
     started: float | None = None
+    seconds: float = 0.0
     may_be_deferred: bool = False
     is_deferred: bool = False
     ends_turn: bool = False
@@ -50,6 +54,7 @@ class Call:
 
     def finish(self, outcome: Outcome, result: ToolResult) -> None:
         self.outcome, self.result = outcome, result
+        self.seconds = time.monotonic() - self.started if self.started else 0.0
         self.ends_turn |= result.ends_turn
         self.emit(ToolFinished(self.id, outcome, result.view))
 

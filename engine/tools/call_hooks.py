@@ -52,6 +52,7 @@ class CallHooks:
         why = verdict.specific.get("permissionDecisionReason", "").strip().rstrip(".")
         match verdict.specific.get("permissionDecision"):
             case "allow":
+                call.decided_by = "hook"
                 call.is_approved = bool(call.tool and call.tool.kind == "converse" and updated is not None)
                 return Decision("allow", "a hook allows it")
             case "ask":
@@ -67,7 +68,7 @@ class CallHooks:
         decision = verdict.specific.get("decision", {})
         if self._refuses("PermissionRequest", call, verdict, access) or decision.get("behavior") != "allow":
             return
-        call.is_approved = True
+        call.is_approved, call.decided_by = True, "hook"
         if isinstance(updated := decision.get("updatedInput"), dict):
             call.block = call.block | {"input": updated}
         elif call.name == "AskUserQuestion":  # answers that the model made up are not the hook's
@@ -138,6 +139,7 @@ class CallHooks:
     def _refuses(self, event: str, call: Call, verdict: Verdict, access: Access) -> bool:
         if why := verdict.blocked or verdict.stop:
             self._gate.denials.appendleft(Denial(call.name, access, f"a {event} hook says: {why.rstrip('.')}"))
+            call.decided_by = "hook"
             call.fail(
                 f"The user's {event} hook refused this call:\n{why}", ToolView("refused by a hook", why), "refused"
             )

@@ -68,6 +68,7 @@ class Pipeline:
             max(1, number(config.env, "CLAUDE_CODE_MAX_TOOL_USE_CONCURRENCY", PARALLEL_CALLS))
         )
         self._touched: list[Path] = []
+        self.on_result: Callable[[Call], None] = lambda call: None
         self.follow_log()
 
     def take_touched(self) -> list[Path]:
@@ -250,5 +251,6 @@ class Pipeline:
         assert call.result and call.outcome
         result = call.result
         self._log.add_result(call.id, result.content, call.outcome, result.view, result.output, **call.checkpoint)
+        self.on_result(call)
         if call.outcome == "refused":
             denials.append({"tool_name": call.name, "tool_use_id": call.id, "tool_input": call.block["input"]})
