@@ -52,6 +52,7 @@ bench: .venv/installed-dev
 	"$(BIN)/python" -m benchmarks.sandbox
 	"$(BIN)/python" -m benchmarks.extensions
 	"$(BIN)/python" -m benchmarks.subagents
+	"$(BIN)/python" -m benchmarks.sdk_turns
 
 check-samples: .venv/installed
 	"$(BIN)/python" -m tests.check_samples "$(DIR)"

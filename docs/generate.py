@@ -13,6 +13,7 @@ from pathlib import Path
 from piton.app.arguments import build_parser
 from piton.app.commands.table import COMMANDS
 from piton.app.demo.project import demo_launch
+from piton.app.subcommands import LISTED
 from piton.app.tui import PitonApp
 from piton.engine.config.load import Flags, load_config
 from piton.engine.config.settings_table import SETTINGS
@@ -43,6 +44,7 @@ def tables() -> dict[str, str]:
         if (bound := keymap.keys(action, context))
     )
     commands = ((code([c.usage, *(f"/{alias}" for alias in c.aliases)]), c.description) for c in COMMANDS)
+    subcommands = ((code([name, *c.aliases]), c.about) for name, c in sorted(LISTED.items()))
     settings = (
         (
             code([key]),
@@ -63,6 +65,7 @@ def tables() -> dict[str, str]:
         "keys": table(("Context", "Keys", "Does", "Action"), keys),
         "commands": table(("Command", "Does"), commands),
         "settings": table(("Key", "Default", "Live", "Meaning"), settings),
+        "subcommands": table(("Command", "Does"), subcommands),
         "flags": table(("Flag", "Meaning"), flags),
     }
 

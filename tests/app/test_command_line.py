@@ -27,7 +27,7 @@ rm setup-token stop kill ultrareview
 """
 SHELLS = {
     "bash": 'source "$1"; COMP_WORDS=(piton mcp add --tr); COMP_CWORD=3; _shtab_piton; echo "${COMPREPLY[@]}"',
-    "zsh": 'autoload -U compinit; compinit -u -D; source "$1"; echo $_comps[piton] $_shtab_piton_mcp_add_options',
+    "zsh": 'autoload -U compinit; compinit -u -D; eval "$(<$1)"; echo $_shtab_piton_mcp_add_options',
     "fish": 'source $argv[1]; complete -C "piton mcp add --tr"',
 }
 
