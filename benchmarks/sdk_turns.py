@@ -51,8 +51,8 @@ class Unchecking(BaseHTTPRequestHandler):
 async def main(turns: int) -> None:
     with Workspace() as space, ScriptedApi({}) as api:
         api.RequestHandlerClass = Unchecking
-        os.environ.clear()  # the SDK passes it on
         options = ClaudeAgentOptions(cli_path=PITON, cwd=space.project, env=space.env(api.url))
+        os.environ.clear()  # the SDK would pass it on
         async with ClaudeSDKClient(options) as client:
             piton = psutil.Process().children()[0]
             print(f"{'turns':>6}{'history, KB':>13}{'ms a turn':>11}{'ms for each MB sent':>21}{'memory, MB':>12}")
