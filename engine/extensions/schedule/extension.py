@@ -22,6 +22,7 @@ PACED = (
     "This is a round of a loop that you pace. Do what follows. Then call ScheduleWakeup with a delay that suits how "
     "soon things may change or, if nothing is left to wait for, with stop."
 )
+ENDED = "Piton has ended every loop, so there is nothing for you to do about that."
 FIXED = "This is a run of the scheduled prompt {id} ({when}). Do what follows once, and schedule no repeat of it."
 
 
@@ -33,6 +34,11 @@ class Schedule(Extension):
         self.paced: str | None = None
         """The prompt of the user's self-paced loop, while that lasts."""
 
+    @property
+    def is_mid_round(self) -> bool:
+        """Of a self-paced loop, whose next wait is not set yet."""
+        return self.paced is not None and WAKEUP not in self.timetable.jobs
+
     async def start(self) -> None:
         self.follow_log()
 
@@ -40,6 +46,8 @@ class Schedule(Extension):
         self.paced = None
         if not self._is_off:
             self.timetable.load()
+        if self.main.attended and (wakeup := self.timetable.jobs.get(WAKEUP)):
+            self.paced = wakeup.prompt
 
     def tools(self, agent: Agent) -> Iterable[Tool]:
         if self._is_off or agent is not self.main:
@@ -53,12 +61,14 @@ class Schedule(Extension):
     def end_turn(self, agent: Agent) -> None:
         if agent is not self.main:
             return
-        has_wakeup, is_cut_short = WAKEUP in self.timetable.jobs, agent.last_ending != "completed"
-        if is_cut_short:
+        if self.timetable.is_at_limit and self._end_loops():
+            agent.tell(ENDED)
+            agent.announce("The loop has ended.", "info")
+        if is_cut_short := agent.last_ending != "completed":
             self.timetable.skip_missed()
-        if has_wakeup and is_cut_short:
+        if loses_wakeup := is_cut_short and WAKEUP in self.timetable.jobs:
             agent.tell("Your wakeup was cancelled, since the turn was cut short.")
-        if is_cut_short if has_wakeup else self.paced is not None:
+        if loses_wakeup or self.is_mid_round:
             self.stop_pacing()
             agent.announce("The loop has ended.", "info")
         self.timetable.wait()
@@ -75,7 +85,8 @@ class Schedule(Extension):
         if self._is_off:
             raise PitonError(f"/loop is turned off by {SWITCH}.")
         if typed.lower() in STOPPING:
-            self._stop_loops()
+            agent.tell(ENDED)
+            agent.announce("No loop runs any more." if self._end_loops() else "No loop is running.", "info")
             return False
         seconds, prompt = split_interval(typed)
         check_command(agent, prompt)
@@ -90,13 +101,13 @@ class Schedule(Extension):
         agent.tell(self._round_of(job))
         return True
 
-    def _stop_loops(self) -> None:
+    def _end_loops(self) -> bool:
+        """Returns whether there were any."""
         loops = [job for job in self.timetable.jobs.values() if not job.cron]
         had_any, self.paced = bool(loops) or self.paced is not None, None
         for job in loops:
             self.timetable.cancel(job)
-        self.main.tell("Piton has ended every loop, so there is nothing for you to do about that.")
-        self.main.announce("No loop runs any more." if had_any else "No loop is running.", "info")
+        return had_any
 
     def _fire(self, job: Job) -> None:
         self.main.announce(f"Scheduled prompt at {clock_time(time.time())}: {job.title}", "info")

@@ -12,17 +12,17 @@ from ...agent import Agent
 from ...config.json_files import read_object, update_object
 from ...context.memory_files import digest
 from ...data import Json
-from .jobs import WAKEUP, Job
+from .jobs import Job
 
 
 def logged_jobs(agent: Agent) -> list[Job]:
-    return _parsed(next((row.get("jobs") for row in reversed(agent.log.rows) if _is_schedule(row)), []))
+    return _parsed(next((row["jobs"] for row in reversed(agent.log.rows) if "jobs" in row), []))
 
 
 def log_jobs(agent: Agent, jobs: Iterable[Job]) -> None:
     """Only a change of the set is logged. The next time of one that recurs can be worked out again."""
-    own = [job for job in jobs if not job.durable and job.id != WAKEUP]
-    if {job.id for job in own} != {job.id for job in logged_jobs(agent)}:
+    own = [job for job in jobs if not job.durable]
+    if {(job.id, job.created) for job in own} != {(job.id, job.created) for job in logged_jobs(agent)}:
         agent.log.append("system", subtype="schedule", jobs=[job.model_dump() for job in own])
 
 
@@ -43,10 +43,6 @@ def change_durable(agent: Agent, change: Callable[[list[Job]], Iterable[Job]]) -
     return before
 
 
-def _is_schedule(row: Json) -> bool:
-    return row.get("subtype") == "schedule"
-
-
 def _file(agent: Agent) -> Path:
     """Two folders, such as a-b and a/b, can share the place of their sessions."""
     return agent.log.path.with_name(f"scheduled-{digest(str(agent.config.origin.cwd))}.json")
@@ -57,4 +53,4 @@ def _parsed(entries: object) -> list[Job]:
     for entry in entries if isinstance(entries, list) else ():
         with suppress(ValidationError):
             jobs.append(Job.model_validate(entry))
-    return [job for job in jobs if job.cron or job.seconds]
+    return [job for job in jobs if job.cron or job.seconds or not job.recurring]

@@ -19,6 +19,8 @@ MOST_JOBS = 50
 LONGEST_WAIT_SECONDS = 30
 # Lets a prompt that the user queued start first.
 SHORTEST_WAIT_SECONDS = 0.2
+# A time that passes while the session restarts or moves is not missed.
+GRACE_SECONDS = 60
 
 
 class Timetable:
@@ -28,13 +30,17 @@ class Timetable:
         self._said: set[str] = set()
         self._timer: asyncio.TimerHandle | None = None
 
+    @property
+    def is_at_limit(self) -> bool:
+        return self._agent.last_ending in ("max_turns", "budget_exhausted")
+
     def load(self) -> None:
         """Those of the conversation as it now stands, and the folder's."""
         for job in list(self.jobs.values()):
             self._forget(job, "stopped")
         for job in logged_jobs(self._agent):
             job = job.moved_on() if job.recurring else job
-            if job.due > time.time() and not job.has_expired:
+            if job.due > time.time() - GRACE_SECONDS and not job.has_expired:
                 self._keep(job)
             else:
                 self._warn(f"The time of this scheduled prompt has passed, so it is dropped: {job.title}")
@@ -71,7 +77,7 @@ class Timetable:
             self._timer.cancel()
 
     def _tick(self) -> None:
-        if self._agent.in_turn:  # its end sets the timer again
+        if self._agent.in_turn or self.is_at_limit:  # the end of a turn sets the timer again
             return
         self._read_durable()
         for job in self._due():

@@ -162,3 +162,21 @@ async def test_the_screen_shows_a_goal_and_a_loop_and_tasks_cancels_them(configu
         await user.press("escape")
         await user.sees(r"(?s)Cancelled: watch CI.*The goal is cleared")
         assert "↻" not in user.screen()
+
+
+async def test_a_paced_loop_survives_a_resume_and_a_limit_ends_loops_and_holds_the_rest(start, api, sleep):
+    cron = tool("CronCreate", cron="* * * * *", prompt="case-b")
+    api.scripts["a"] = [[tool("ScheduleWakeup", delaySeconds=60), cron], [text("Later.")]]
+    first = start()
+    await send(first, "/loop case-a")
+    await first.session.close()
+
+    driver = start(resume=True, max_turns=1)
+    await driver.session.warm_up()
+    assert [task.name for task in waiting(driver)] == ["loop", "scheduled"]
+    assert (await send(driver, "/loop 1m case-a")).reason == "max_turns"
+    assert ({task.name for task in waiting(driver)}, said(driver)[-1]) == ({"scheduled"}, "The loop has ended.")
+    rows = len(driver.session.log.rows)
+    sleep(DAY)
+    await asyncio.sleep(5 * timetable.LONGEST_WAIT_SECONDS)
+    assert len(driver.session.log.rows) == rows
