@@ -45,6 +45,7 @@ class Handover(NamedTuple):
     news: str = ""
     link: str = ""
     notice: str = ""
+    used: tuple[int, float] = (0, 0.0)
 
     def encoded(self) -> str:
         return json.dumps(self)
@@ -52,10 +53,13 @@ class Handover(NamedTuple):
 
 def carried_from(session: Session) -> Carried:
     uses_login = session.models.endpoint != endpoint_now(session.config)
-    return Carried(session.choices, session.models.name, session.policy.mode, uses_login)
+    return Carried(
+        session.choices, session.models.name, session.policy.mode, uses_login, used=session.agent.limits.used
+    )
 
 
 def carry_into(session: Session, carried: Carried) -> None:
+    session.agent.limits.take_over(*carried.used)
     session.choose(carried.choices)
     if carried.uses_login:
         with suppress(PitonError):  # the demo has no key
@@ -101,7 +105,7 @@ def handover_of(session: Session) -> Handover:
     config, carried = session.config, carried_from(session)
     place = str(config.origin.cwd), _added(config), str(session.log.path), config.worktree and config.worktree.path.name
     rules = [(rule.verdict, rule.text) for rule in session.policy.rules if rule.source.name == SESSION]
-    return Handover(*place, carried.choices, carried.model, carried.mode, carried.uses_login, rules)
+    return Handover(*place, carried.choices, carried.model, carried.mode, carried.uses_login, rules, used=carried.used)
 
 
 def restart(session: Session) -> NoReturn:
@@ -124,7 +128,8 @@ def restarted(config: Config, state: str) -> Launch:
     if not handed.choices:
         return Launch(config, draft=handed.link, is_from_link=True, notice=handed.notice)
     carried = Carried(Choices(*handed.choices), handed.model, handed.mode, handed.uses_login)
-    carried = carried._replace(rules=handed.rules, news=handed.news)
+    requests, dollars = handed.used
+    carried = carried._replace(rules=handed.rules, news=handed.news, used=(0 if handed.prompt else requests, dollars))
     return Launch(config, resume(config, Path(handed.log)) if is_logged else None, handed.prompt, carried=carried)
 
 

@@ -23,12 +23,12 @@ def start_elsewhere(config: Config, arguments: Namespace) -> int | None:
     if own_job(config.launch_env) or not (arguments.background or arguments.tmux or arguments.exec is not None):
         return None
     from .running import check_available, start
-    from .subcommands import announce, attach, check_terminal
+    from .subcommands import announce, attach, check_attachable
 
     _check(config, arguments)
     check_available(config)
     if not arguments.background:
-        check_terminal("--tmux")
+        check_attachable("--tmux")
     name = arguments.name or arguments.exec or arguments.prompt or arguments.worktree or ""
     job = Job.create(config.paths, Order(str(config.origin.cwd), sys.argv[1:], arguments.exec or "", name))
     start(job, config.launch_env)

@@ -1,4 +1,4 @@
-"""A background session keeps its own report up to date, for the list and for a respawn. Others write nothing."""
+"""A background session keeps its own report up to date, for the list and for a respawn."""
 
 from __future__ import annotations
 
@@ -11,12 +11,12 @@ from ...engine.history.listing import one_line
 from ...engine.history.targets import last_prompt
 from ...engine.session import Session
 from ..relaunch import handover_of
-from .job import Report, own_job
+from .job import Job, Report, own_job
 
 
 class Reporter:
-    def __init__(self, session: Session) -> None:
-        self._job, self._session = own_job(session.config.launch_env), session
+    def __init__(self, job: Job, session: Session) -> None:
+        self._job, self._session = job, session
         self._questions: set[str] = set()
         self._topic = last_prompt(session.log.rows)
         self._at_rest = "idle"
@@ -35,24 +35,29 @@ class Reporter:
                 self._topic = text
             case events.ConversationChanged():
                 self._topic, self._at_rest = last_prompt(self._session.log.rows), "idle"
-            case events.TurnStarted() | events.StatusChanged() | events.TasksChanged():
+            case events.TurnStarted() | events.ReplyFinished() | events.StatusChanged() | events.TasksChanged():
                 pass
             case _:
                 return
         self._write()
 
     def _write(self) -> None:
-        if not self._job:
-            return
         session = self._session
-        is_working = session.busy or any(task.is_awaited for task in session.agent.tasks.running)
-        state = "waiting" if self._questions else "working" if is_working else self._at_rest
         name, cwd = one_line(session.keeper.title or self._topic), str(session.config.project.cwd)
-        report = Report(state, name, cwd, session.log.session_id, handover_of(session).encoded())
+        report = Report(self._state(), name, cwd, session.log.session_id, handover_of(session).encoded())
         if report != self._written:
             with suppress(PitonError):  # the log reports a disk that cannot be written
                 self._job.write(report)
                 self._written = report
+
+    def _state(self) -> str:
+        tasks = self._session.agent.tasks.running
+        if self._questions:
+            return "waiting"
+        if self._session.busy or any(task.is_awaited and task.is_work for task in tasks):
+            return "working"
+        is_looping = self._at_rest != "failed" and any(task.kind == "schedule" for task in tasks)
+        return "looping" if is_looping else self._at_rest
 
 
 def report_waiting(env: Mapping[str, str]) -> None:

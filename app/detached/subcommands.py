@@ -38,7 +38,7 @@ def parser_for(name: str) -> Parser:
 
 def run_attach(argv: list[str]) -> int:
     (job,) = _jobs(argv)
-    check_terminal("piton attach")
+    check_attachable("piton attach")
     if not running.is_running(job):
         if job.read(Order).command:
             raise PitonError(f"It has ended. `piton logs {job.id}` has its output, and `piton respawn` runs it again.")
@@ -80,6 +80,12 @@ def run_respawn(argv: list[str]) -> int:
 def check_terminal(what: str) -> None:
     if not (os.isatty(0) and os.isatty(1)):
         raise PitonError(f"{what} needs a terminal. Over SSH, use ssh -t.")
+
+
+def check_attachable(what: str) -> None:
+    check_terminal(what)
+    if os.environ.get("TERM", "").lower() == "dumb":
+        raise PitonError(f"{what} cannot work with TERM=dumb. Use `piton logs`, or `piton stop` and then --resume.")
 
 
 def attach(job: Job) -> int:

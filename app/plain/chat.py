@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 
 from ...engine import events
-from ...engine.agent_hooks import follow_session
 from ...engine.background import load_in_background
 from ...engine.data import PitonError, is_shell_line
 from ...engine.hooks.display import displayed
 from ...engine.keeping.purging import sweep
 from ...engine.session import Session
 from ..commands.table import View
-from ..detached.reporter import Reporter
+from ..detached.job import Job
+from ..detached.moves import Moves
+from ..hook_cues import HookCues
 from ..launch import RESTART, Launch, importing
 from ..relaunch import carry_into
 from ..settings_watch import follow_settings
@@ -23,8 +24,10 @@ from .narrator import Narrator
 from .questions import put_question
 from .switching import Move, Switching
 
+Outcome = Move | Job | str
+"""The next session, the background session to start, EXIT or RESTART."""
+
 EXIT = "exit"
-NOTIFY_SECONDS = 6
 
 
 class Chat:
@@ -32,14 +35,21 @@ class Chat:
         self._dialogue, self._terminal, self._session, self._launch = dialogue, dialogue.terminal, session, launch
         self._narrator, self._switching = Narrator(dialogue, session), Switching(dialogue, session, launch, self._leave)
         self._commands = Commands(dialogue, session, self._narrator, self._switching)
-        self._commands.views |= {"exit": lambda _: self._leave(EXIT), "restart": lambda _: self._restart()}
+        moves = Moves(session, self._leave_after_turn, lambda job: self._leave(job or EXIT))
+        self._commands.views |= {
+            **moves.openers,
+            "exit": lambda _: moves.detach() if moves.job else self._leave(EXIT),
+            "restart": lambda _: self._restart(),
+        }
+        if launch.demo_model:
+            self._commands.views |= dict.fromkeys(("cd", "restart", "background", "fork"), _refuse_in_demo)
+        self._cues = HookCues(session, lambda: self._terminal.last_key)
         self._questions: dict[str, events.Question] = {}
         self._asking = ""
         self._activity: asyncio.Task[None] | None = None
-        self._outcome: Move | str = ""
+        self._outcome: Outcome = ""
 
-    async def run(self) -> Move | str:
-        """Returns where to go next, or EXIT or RESTART."""
+    async def run(self) -> Outcome:
         self._terminal.interrupted = self.interrupt
         await self._session.check_sandbox()
         tasks = [asyncio.create_task(work) for work in (self._converse(), self._listen(), self._load())]
@@ -50,6 +60,8 @@ class Chat:
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
+        if isinstance(self._outcome, Move):
+            self._cues.leave()
         return self._outcome
 
     def interrupt(self) -> None:
@@ -121,23 +133,14 @@ class Chat:
     async def _put(self, question: events.Question) -> None:
         self._asking, session = question.question_id, self._session
         self._dialogue.alert(rings=session.config.settings.get("preferredNotifChannel") != "notifications_disabled")
-        timer = asyncio.get_running_loop().call_later(NOTIFY_SECONDS, self._notify_hooks, question)
-        try:
-            answer = await put_question(self._dialogue, session, question)
-        finally:
-            timer.cancel()
+        answer = await put_question(self._dialogue, session, question)
         del self._questions[question.question_id]
         session.answer(question.question_id, answer)
 
-    def _notify_hooks(self, question: events.Question) -> None:
-        if not isinstance(question, events.ServerAsked):  # that tells them itself
-            told = {"title": "Piton", "message": f"Piton needs your permission to use {question.tool}"}
-            self._session.agent.hooks.announce("Notification", notification_type="permission_prompt", **told)
-
     async def _listen(self) -> None:
-        session, reporter = self._session, Reporter(self._session)
+        session = self._session
         async for event in displayed(session.events(), session.agent.hooks, lambda: session.has_events):
-            reporter.handle(event)
+            self._cues.handle(event)
             self._narrator.tell(event)
             match event:
                 case events.Question(question_id=name):
@@ -150,8 +153,6 @@ class Chat:
                         self._stop_activity()
                 case events.ConversationChanged(past=past):
                     self._dialogue.tell("The conversation is empty." * (not past))
-                    if self._session.agent.extensions:
-                        follow_session(self._session.agent)
                 case _:
                     pass
             self._terminal.has_news.set()
@@ -167,10 +168,25 @@ class Chat:
         )
 
     def _restart(self) -> None:
-        if self._launch.demo_model:
-            raise PitonError("The demo has no /restart.")
         self._switching.check()
         self._leave(RESTART)
 
-    def _leave(self, outcome: Move | str) -> None:
+    def _leave_after_turn(self, label: str, leave: Callable[[], None]) -> None:
+        def act() -> None:
+            try:
+                self._switching.check()
+            except PitonError as error:
+                return self._dialogue.say("Warning", str(error))
+            while queued := self._session.take_queue():
+                self._dialogue.say("Not sent", "\n".join(queued))
+            return leave()
+
+        self._session.after_turn(label, act)
+
+    def _leave(self, outcome: Outcome) -> None:
         self._outcome = outcome
+        self._terminal.has_news.set()
+
+
+def _refuse_in_demo(_: str) -> None:
+    raise PitonError("The demo has no such command.")

@@ -6,9 +6,11 @@ import asyncio
 
 from ...engine.context.styles import find_styles
 from ...engine.data import PitonError
+from ...engine.model.request import chosen_advisor
 from ...engine.permissions.modes import MODES, find_mode, why_unavailable
 from ...engine.session import Session
 from ..commands.account import use_stored
+from ..commands.advisor import able_advisors, switch_advisor
 from ..commands.listings.model import models_in_words
 from ..commands.listings.tasks import NO_TASKS, listed_tasks, task_line
 from ..commands.memory import switch_style
@@ -39,6 +41,12 @@ async def choose_effort(dialogue: Dialogue, session: Session, _: str) -> None:
     question = f"Which effort? It is {session.status().effort or 'auto'}."
     if level := await dialogue.pick(question, [(level, level) for level in ("auto", *session.model.efforts)]):
         switch_effort(session, level)
+
+
+async def choose_advisor(dialogue: Dialogue, session: Session, _: str) -> None:
+    question = f"Which advisor? It is {chosen_advisor(session.config, session.choices) or 'off'}."
+    if name := await dialogue.pick(question, [("Off", "off"), *((it.name, it.id) for it in able_advisors(session))]):
+        switch_advisor(session, name)
 
 
 async def choose_style(dialogue: Dialogue, session: Session, _: str) -> None:
@@ -73,6 +81,7 @@ MENUS = {
     "mode": choose_mode,
     "model": choose_model,
     "effort": choose_effort,
+    "advisor": choose_advisor,
     "style": choose_style,
     "sandbox": choose_sandbox,
     "tasks": stop_task,

@@ -60,6 +60,15 @@ class Narrator:
                 self._dialogue.read_out([("Prompt", text)], SHORT_OUTPUT_LINES)
             case events.Retrying():
                 say("Warning", f"{event.cause.rstrip('.')}. Trying again, {event.attempt} of {event.max_retries}.")
+            case events.Consulting():
+                self._answer.finish()
+                say("Tool", "Advisor")
+            case events.Advised(outcome, view):
+                self._answer.finish()
+                reads = view.body and f", {self._dialogue.store([('Advisor', view.body)])} reads it"
+                say("Tool", f"Advisor, {outcome}, {view.summary}{reads}")
+            case events.CheckingGoal():
+                say("Piton", "Checking the goal.")
             case events.Compacting():
                 say("Piton", "Summarising the conversation.")
             case events.Compacted(summary=summary):

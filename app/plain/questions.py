@@ -28,7 +28,7 @@ async def put_question(dialogue: Dialogue, session: Session, question: Question)
         case PlanProposed():
             return await _approve(dialogue, question, session.config.settings.get("showClearContextOnPlanAccept"))
         case UserAsked():
-            return Answer(True, picks={it["question"]: await _pick(dialogue, it) for it in question.questions})
+            return Answer(True, picks=await _pick_all(dialogue, question.questions))
         case _:
             return Answer(False)
 
@@ -75,6 +75,16 @@ async def _approve(dialogue: Dialogue, question: PlanProposed, offers_fresh: boo
 async def _decide(dialogue: Dialogue, title: str, ways: dict[str, Answer], prompt: str) -> Answer:
     answer = await dialogue.choose(title, {**ways, "No": Answer(False), "No, with a comment": None})
     return answer or Answer(False, comment=await dialogue.ask(prompt))
+
+
+async def _pick_all(dialogue: Dialogue, questions: list[Json]) -> dict[str, str]:
+    """The heading that a form repeats above each field is read once."""
+    picks, heading = {}, ""
+    for question in questions:
+        whole = question["question"]
+        picks[whole] = await _pick(dialogue, question | {"question": whole.removeprefix(heading)})
+        heading = whole.rpartition("\n")[0].partition("\n")[0] + "\n"
+    return picks
 
 
 async def _pick(dialogue: Dialogue, question: Json) -> str:

@@ -11,10 +11,12 @@ from ...engine import VERSION
 from ...engine.data import PitonError
 from ...engine.events import Notice
 from ...engine.session import Session
+from ..detached.job import Job
 from ..detached.reporter import report_waiting
+from ..detached.subcommands import send_off
 from ..launch import RESTART, Launch, on_signals, report_crash, say
 from ..relaunch import carried_from, restart, without_session_flags
-from .chat import Chat
+from .chat import EXIT, Chat, Outcome
 from .dialogue import Dialogue
 from .first_run import settled
 from .switching import Move
@@ -31,8 +33,10 @@ def run_plain(launch: Launch) -> int:
         report_crash(launch.config, error)
         return 1
     if (session := front_end.session) and not launch.demo_model:
-        if front_end.restarts:
+        if front_end.outcome == RESTART:
             restart(session)
+        if isinstance(front_end.outcome, Job):
+            return send_off(front_end.outcome)
         with suppress(OSError):  # the terminal may be gone
             _take_leave(session, may_ask=not front_end.status)
     return front_end.status
@@ -42,7 +46,8 @@ class Plain:
     def __init__(self, terminal: Terminal) -> None:
         self._terminal, self._dialogue = terminal, Dialogue(terminal)
         self.session: Session | None = None
-        self.status, self.restarts = 0, False
+        self.status = 0
+        self.outcome: Outcome = EXIT
 
     async def run(self, launch: Launch) -> None:
         sessions = asyncio.create_task(self._sessions(launch))
@@ -72,13 +77,11 @@ class Plain:
             leave = self._terminal.interrupted
             try:
                 outcome = await Chat(self._dialogue, session, launch).run()
-                if isinstance(outcome, Move):
-                    session.agent.hooks.end_reason = "resume"
             finally:
                 self._terminal.interrupted = leave
                 await _close(session)
             if not isinstance(outcome, Move):
-                self.restarts = outcome == RESTART
+                self.outcome = outcome
                 return
             launch = await asyncio.to_thread(_next_launch, session, outcome)
 
@@ -94,7 +97,8 @@ async def _close(session: Session) -> None:
 
 def _next_launch(left: Session, move: Move) -> Launch:
     try:
-        return move.launch._replace(log=move.open_log())
+        carried = move.launch.carried and move.launch.carried._replace(used=left.agent.limits.used)
+        return move.launch._replace(log=move.open_log(), carried=carried)
     except PitonError as error:
         staying = carried_from(left)._replace(notice=Notice(str(error), "warning"))
         return move.launch._replace(config=without_session_flags(left.config), log=left.log, carried=staying)

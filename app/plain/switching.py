@@ -71,8 +71,6 @@ class Switching:
         await self._go(self._config, copy, self._carried(told))
 
     async def change_folder(self, typed: str) -> None:
-        if self._launch.demo_model:
-            raise PitonError("The demo has no /cd.")
         config = await self._entered(self._config, folder_named(self._config, typed))
         told = f"Moved to {config.paths.abbreviate(config.project.cwd)}."
         await self._go(config, lambda: relocate(config, self._session.log), self._carried(told))

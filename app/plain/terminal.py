@@ -45,7 +45,7 @@ class Terminal:
         self.ended: Callable[[], None] = lambda: None
         self.prompt, self.is_secret = "", False
         self._burst = self.draft = self._held = ""
-        self._begun = self._last_key = 0.0
+        self._begun = self.last_key = 0.0
         self._echoes, self._is_mid_line = True, False
         self._gap: asyncio.TimerHandle | None = None
         self._pause: asyncio.TimerHandle | None = None
@@ -95,7 +95,7 @@ class Terminal:
         """Output waits while a line is being typed, so that it neither splits the line nor talks over it."""
         if self._pause:
             self._pause.cancel()
-        if self.draft and (left := self._last_key + TYPING_SECONDS - time.monotonic()) > 0:
+        if self.draft and (left := self.last_key + TYPING_SECONDS - time.monotonic()) > 0:
             self.caught_up.clear()
             self._pause = asyncio.get_running_loop().call_later(left, self._catch_up)
             return
@@ -114,9 +114,9 @@ class Terminal:
             asyncio.get_running_loop().remove_reader(self._keys)
             self.ended()
             return
-        self._last_key = time.monotonic()
+        self.last_key = time.monotonic()
         if not (self.draft or self._burst):
-            self._begun = self._last_key
+            self._begun = self.last_key
         self._burst += self._decoder.decode(data)
         if self._gap:
             self._gap.cancel()

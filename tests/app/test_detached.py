@@ -9,9 +9,10 @@ import pytest
 
 from piton.app import cli
 from piton.app.detached.board import BoardApp
-from piton.app.detached.job import JOB_VARIABLE, Job, own_job
+from piton.app.detached.job import JOB_VARIABLE, Job, Report, own_job
 from piton.app.detached.listing import find, standings
 from piton.app.detached.subcommands import send_off
+from piton.app.relaunch import Handover
 from piton.engine.config.paths import Paths
 from tests.drivers import PATIENCE_SECONDS, User, using
 from tests.rig.scripted_api import text, tool
@@ -96,7 +97,9 @@ def test_each_job_has_its_starters_variables_and_tmux_has_none(piton, paths, spa
     piton("respawn", failing)
     reaches(paths, failing, "failed")
     assert piton("logs", failing).startswith("third")
-    piton("rm", waiting, failing)
+    assert f"the background session {waiting}" in piton("project", "purge", "--yes")
+    assert standings(paths) == []
+    piton("rm", piton("--bg", "--exec", "sleep 60"))
     assert piton("agents") == "There are no background sessions."
 
 
@@ -136,7 +139,7 @@ async def test_a_turn_moves_between_two_steps_and_can_be_attached(env, paths, co
     api.scripts["a"] = [[first], [second], [asking]]
     async with using(configure(env)) as user:
         user.app.session.policy.remember("allow", ["Bash"])
-        await user.send("case-a")
+        await user.send("/goal case-a")
         await user.sees("Running Bash")
         await user.press(*"/bg", "enter", *"my draft")
         await user.sees("queued  /background")
@@ -145,6 +148,8 @@ async def test_a_turn_moves_between_two_steps_and_can_be_attached(env, paths, co
     job = Job(paths.background / user.app.return_value)
     send_off(job)
     assert reaches(paths, job.id, "waiting").session_id == user.app.session.log.session_id
+    requests, dollars = Handover(*json.loads(job.read(Report).left_off)).used
+    assert requests == 3 and dollars > user.app.session.ledger.cost
     assert (space.project / "steps").read_text() == "one\ntwo\n"
     assert [b"moved this session" in request.raw for request in api.requests] == [False, True, True]
 
@@ -163,7 +168,7 @@ async def test_a_fork_goes_on_beside_the_original_and_shows_in_the_list(env, pat
     async with using(configure(env)) as user:
         await user.send("/stop")
         await user.sees("no background session")
-        await user.press(*"hello", "enter", *"/fork case-b", "enter")
+        await user.press(*"/loop 5m hello", "enter", *"/fork case-b", "enter")
         await user.sees("A copy runs in the background")
     (copy,) = standings(paths)
     assert reaches(paths, copy.job.id, "done").session_id != user.app.session.log.session_id

@@ -2,20 +2,24 @@ import asyncio
 import json
 import os
 import re
+import shutil
 import threading
 from contextlib import asynccontextmanager, suppress
 
 import psutil
 import pytest
 
+from piton.app import hook_cues
+from piton.app.detached.job import Report, stored_jobs
 from piton.app.launch import Launch
 from piton.app.plain import dialogue, terminal
 from piton.app.plain.run import Plain
 from piton.app.plain.sentences import Sentences
 from piton.app.plain.wanted import wants_plain
 from tests.drivers import PATIENCE_SECONDS, last_sent
+from tests.hook_writing import hooked, on, records
 from tests.peers.servers import small
-from tests.rig.scripted_api import text, tool
+from tests.rig.scripted_api import server_tool, text, tool
 from tests.rig.workspace import API_KEY
 
 PROMPT = r"You(, in [\w ]+ mode)?: $"
@@ -209,6 +213,42 @@ async def test_questions_a_plan_and_interrupting(listening, api):
         assert "Interrupted." in await user.presses("\x03", "You: $")
         await user.sends("case-next", "Agent: Fine.")
         assert "case-next" in last_sent(api)
+
+
+async def test_the_advisor_the_idle_hook_and_a_budget_that_outlasts_the_session(listening, space, api, monkeypatch):
+    monkeypatch.setattr(hook_cues, "IDLE_SECONDS", 0)
+    api.scripts["a"] = [[text("I will ask."), server_tool("advisor"), text("As advised.")]]
+    command, heard = records(space)
+    async with listening(max_budget=0.0001, settings=hooked(Notification=on(command))) as user:
+        assert "Which advisor? It is off." in await user.sends("/advisor", NUMBER)
+        await user.sends("2")
+        assert "Agent: I will ask.\nTool: Advisor\nTool: Advisor, done" in await user.sends("case-a")
+        assert "Advisor: Write the test first." in await user.sends("/more")
+        await user.sends("/branch", "This is a copy")
+        await user.sends("again", "is spent")
+        await user.sends("/stop", "no background session")
+    assert heard()[0]["notification_type"] == "idle_prompt"
+
+
+async def test_a_forms_heading_is_read_once(listening, api):
+    fields = [{"question": f"Who?\n{name}", "options": [{"label": "A"}, {"label": "B"}]} for name in ("name", "age")]
+    api.scripts["a"] = [[tool("AskUserQuestion", questions=fields)]]
+    async with listening() as user:
+        assert "Question: Who?\nQuestion: name" in await user.sends("case-a", NUMBER)
+        assert "1\nQuestion: age" in await user.sends("1", NUMBER)
+
+
+@pytest.mark.skipif(not shutil.which("tmux"), reason="needs tmux")
+async def test_a_turn_moves_to_the_background_with_its_goal(listening, configure, space, api):
+    api.scripts["a"] = [[tool("Bash", command="until [ -e go ]; do sleep 0.02; done")]]
+    async with listening(settings='{"permissions": {"allow": ["Bash"]}}') as user:
+        await user.sends("/goal case-a", "Tool: Bash")
+        await user.sends("/bg", "It moves")
+        await user.sends("and this", "Queued")
+        space.write(space.project / "go", "")
+        await user.hears("Not sent: and this")
+    (job,) = stored_jobs(configure().paths)
+    assert "moved this session" in job.read(Report).left_off and len(api.requests) == 1
 
 
 def test_the_command_writes_no_escape_sequence_and_leaves_nothing_running(launch, space, api):
