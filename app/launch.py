@@ -45,6 +45,8 @@ class Carried(NamedTuple):
     """Those that hold for this session only."""
     news: str = ""
     """A note that starts a turn."""
+    used: tuple[int, float] = (0, 0.0)
+    """Of --max-turns and --max-budget-usd."""
 
 
 class Launch(NamedTuple):

@@ -21,6 +21,14 @@ class Limits:
         self._most_dollars = config.flags.max_budget
         self._requests, self._dollars = 0, 0.0
 
+    @property
+    def used(self) -> tuple[int, float]:
+        return self._requests, self._dollars
+
+    def take_over(self, requests: int, dollars: float) -> None:
+        """From the session or the process that came before in this run."""
+        self._requests, self._dollars = requests, self._dollars + dollars
+
     def renew_turns(self) -> None:
         """Each message of the user's gets them all. The budget is for the whole run."""
         self._requests = 0

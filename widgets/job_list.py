@@ -15,6 +15,7 @@ STATES = {
     "waiting": ("!", "bold warning"),
     "working": ("●", "claude"),
     "starting": ("◌", "inactive"),
+    "looping": ("↻", "claude"),
     "failed": ("✗", "error"),
     "done": ("✓", "success"),
     "idle": ("○", "inactive"),

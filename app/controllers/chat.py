@@ -68,7 +68,6 @@ class Chat:
         opening = Opening(stage, session, preferences, self._drafting, self._picking, self._helping, pages)
         switching = Switching(stage, session, launch, self._drafting, self._picking)
         self._open: Callable[[View], None] = lambda view: (switching if switching.has(view) else opening).open(view)
-        self._detaching = switching.detaching
         self.pointer = self._make_pointer()
         self._take_stage()
         self._begin(launch)
@@ -212,7 +211,7 @@ class Chat:
         self._views.transcript.shorten_paths_in(cwd)
         self._views.transcript.show(event)
         self._views.working.show(event)
-        for controller in (self._approvals, self._drafting, self._footer, self._attention, self._work, self._detaching):
+        for controller in (self._approvals, self._drafting, self._footer, self._attention, self._work):
             controller.handle(event)
         if isinstance(event, events.FilesChanged | events.ConversationChanged):
             self._reviewing.refresh()

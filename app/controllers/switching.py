@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import os
 from collections.abc import Callable
 from functools import partial
@@ -20,7 +21,7 @@ from ...engine.session import Session
 from ...widgets.dialogs.first_run import trust_form
 from ..commands.sessions import folder_named
 from ..commands.table import View
-from ..detached.detaching import Detaching
+from ..detached.moves import Moves
 from ..launch import RESTART, Carried, Launch
 from ..relaunch import carried_from, carry_into, config_in, without_session_flags
 from .drafting import Drafting
@@ -36,9 +37,11 @@ class Switching:
         self._stage, self._session, self._launch = stage, session, launch
         self._drafting, self._picking = drafting, picking
         self._config = without_session_flags(session.config)
-        self.detaching = Detaching(stage, session, self._after_turn)
+        moves = Moves(session, self._after_turn, lambda job: stage.app.exit(job.id if job else None))
+        if moves.job:
+            stage.detach = lambda: stage.run(asyncio.to_thread(moves.detach))
         self._openers: dict[str, Callable[[str], Picker | None]] = {
-            **self.detaching.openers,
+            **moves.openers,
             "resume": self._resume,
             "pick": partial(self._pick, first=True),
             "from-pr": lambda number: self._pick("", first=True, pull_request=number),
@@ -151,7 +154,7 @@ class Switching:
 
             def prepare() -> Launch:
                 try:
-                    return launch._replace(log=open_log(), carried=going)
+                    return launch._replace(log=open_log(), carried=going._replace(used=session.agent.limits.used))
                 except PitonError as error:
                     staying = kept._replace(notice=Notice(str(error), "warning"))
                     return launch._replace(config=self._config, log=session.log, carried=staying)

@@ -9,6 +9,7 @@ from pathlib import Path
 from ...engine.config.paths import Paths
 from ...engine.data import PitonError, counted
 from ...engine.keeping.purging import Item, purge_plan
+from ..detached.purging import background_items
 from ..launch import current_folder, say
 from ..parser import Parser
 
@@ -17,7 +18,8 @@ def run_project(argv: list[str]) -> int:
     arguments = parser_for(argv[0]).parse_args(argv[1:])
     folder = None if arguments.all else (current_folder() / Path(arguments.path or ".").expanduser()).resolve()
     try:
-        plan = list(purge_plan(Paths.from_env(os.environ), folder))
+        paths = Paths.from_env(os.environ)
+        plan = [*purge_plan(paths, folder), *background_items(paths, folder)]
     except OSError as error:
         raise PitonError(f"{error.filename} cannot be read: {error.strerror}.") from error
     for item in plan:

@@ -16,7 +16,7 @@ from ..history.sidechain import sidechain_path
 from ..history.store import new_log, sessions_folder
 
 
-def fork(config: Config, source: SessionLog, session_id: str | None = None) -> SessionLog:
+def fork(config: Config, source: SessionLog, session_id: str | None = None, **changes: object) -> SessionLog:
     """The replies keep their ids, by which anything that adds up usage counts each of them once."""
     copy, rows = new_log(config, session_id), source.all_rows
     copy.problems += source.problems
@@ -29,7 +29,7 @@ def fork(config: Config, source: SessionLog, session_id: str | None = None) -> S
     if rows:
         earlier = next((row["earlier"] for row in reversed(rows) if "earlier" in row), {})
         now = max(time.time_ns() // 1000, *(row.get("checkpoint", 0) for row in rows))
-        copy.append("system", subtype="fork", earlier=earlier | {source.session_id: now})
+        copy.append("system", subtype="fork", earlier=earlier | {source.session_id: now}, **changes)
     if copy.persists:
         _copy_journal(config, source, copy, copy.session_id)
         with suppress(OSError):  # most sessions have none

@@ -33,13 +33,13 @@ class Item(NamedTuple):
     """None for what has to stay."""
 
 
+def lies_in(folder: Path | None, place: str) -> bool:
+    return folder is None or (bool(place) and folder in (Path(place), Project.find(Path(place)).root))
+
+
 def purge_plan(paths: Paths, folder: Path | None) -> Iterator[Item]:
     """Of a folder, which for a repository includes the folders in it, or else of every project."""
-
-    @cache
-    def is_purged(place: str) -> bool:
-        return folder is None or (bool(place) and folder in (Path(place), Project.find(Path(place)).root))
-
+    is_purged = cache(partial(lies_in, folder))
     sessions = list(map(summarise, stored_in(project_folders(paths.projects))))
     chosen = [session for session in sessions if is_purged(_folder_of(session))]
     live = {session.path.stem for session in chosen if is_live(session.path)}

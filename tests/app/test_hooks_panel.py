@@ -1,10 +1,10 @@
-from piton.app.controllers import hook_signs
+from piton.app import hook_cues
 from tests.drivers import using
 from tests.hook_writing import hooked, on, records
 
 
 async def test_the_panel_shows_runs_and_edits_to_settings_are_vetted(configure, space, monkeypatch):
-    monkeypatch.setattr(hook_signs, "IDLE_SECONDS", 0)
+    monkeypatch.setattr(hook_cues, "IDLE_SECONDS", 0)
     record, heard = records(space)
     file = space.home / ".claude/settings.json"
     events = {"Stop": on("echo '[b]oops' >&2; exit 1"), "Notification": on(record, matcher="idle_prompt")}
