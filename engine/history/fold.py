@@ -122,7 +122,7 @@ def _events(rows: list[Json]) -> Iterator[Event]:
 
 
 def _message_events(row: Json) -> Iterator[Event]:
-    for block in blocks_of(row):
+    for block in (blocks := blocks_of(row)):
         match block["type"]:
             case "text":
                 yield (PromptAdded if row["type"] == "user" else TextStreamed)(block["text"])
@@ -134,6 +134,5 @@ def _message_events(row: Json) -> Iterator[Event]:
                 outcome = row.get("outcome", "failed" if block.get("is_error") else "done")
                 yield ToolFinished(block["tool_use_id"], outcome, ToolView.from_json(row.get("view", {})))
     if row.get("type") == "assistant":
-        yield ReplyFinished(usage_of(row).output_tokens, row["message"].get("model", ""), row.get("timestamp", ""))
-        calls = (block for block in blocks_of(row) if block["type"] == "tool_use")
-        yield from (ToolCalled(call["id"], call["name"], call["input"]) for call in calls)
+        yield ReplyFinished(usage_of(row).output_tokens, model_of(row), row.get("timestamp", ""))
+        yield from [ToolCalled(b["id"], b["name"], b["input"]) for b in blocks if b["type"] == "tool_use"]

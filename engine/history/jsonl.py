@@ -8,6 +8,8 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
+import jiter
+
 from ..data import Json, without_surrogates
 from ..files import private_opener
 
@@ -40,18 +42,20 @@ def decode_lines(content: bytes, *, keep_surrogates: bool = False) -> tuple[list
     damaged = 0
     for line in filter(bytes.strip, content.splitlines()):
         # A crash can leave NULs in place of a line's end, with a whole row after them.
-        pieces = NULS.split(line) if b"\0" in line else [line]
-        decoded = [row for piece in pieces if (row := _decode(piece, keep_surrogates)) is not None]
+        decoded = [_decode(piece, keep_surrogates) for piece in (NULS.split(line) if 0 in line else (line,))]
+        if None in decoded:
+            damaged, decoded = damaged + 1, [row for row in decoded if row is not None]
         rows += decoded
-        damaged += len(decoded) < len(pieces)
     return rows, damaged
 
 
 def _decode(line: bytes, keep_surrogates: bool) -> Json | None:
     try:
-        row = json.loads(line)
-    except (ValueError, RecursionError):
-        return None
-    if not isinstance(row, dict):
-        return None
-    return json.loads(encode(row)) if b"\\ud" in line and not keep_surrogates else row
+        row = jiter.from_json(line)
+    except ValueError:  # it is three times as fast, but refuses lone surrogates, a BOM and deep nesting
+        try:
+            row = json.loads(line)
+            row = row if keep_surrogates else json.loads(encode(row))
+        except (ValueError, RecursionError):
+            return None
+    return row if isinstance(row, dict) else None

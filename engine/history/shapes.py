@@ -20,14 +20,20 @@ def shape(spec: Any) -> Check:
         return lambda value: isinstance(value, list) and all(map(fits, value))
     if not isinstance(spec, dict):
         return spec
-    checks = {name.removesuffix("?"): shape(field) for name, field in spec.items()}
+    fields = {name.removesuffix("?"): field for name, field in spec.items()}
+    # Apart, since a call for each plain field would double what a long resume spends here.
+    types = {name: field for name, field in fields.items() if isinstance(field, type | UnionType)}
+    checks = {name: shape(field) for name, field in fields.items() if name not in types}
     required = {name for name in spec if not name.endswith("?")}
 
     def has_fields(value: object) -> bool:
         if not isinstance(value, dict) or not required <= value.keys():
             return False
-        for name, field in value.items():  # noqa: SIM110 (a generator would double what a long resume spends here)
-            if name in checks and not checks[name](field):
+        for name in value:
+            if name in types:
+                if not isinstance(value[name], types[name]):
+                    return False
+            elif name in checks and not checks[name](value[name]):
                 return False
         return True
 
@@ -99,4 +105,5 @@ KINDS: dict[str, Check] = {
 def is_whole(row: Json) -> bool:
     if not _is_row(row) or ("recorded" in row and "checkpoint" not in row):
         return False
-    return all(KINDS[kind](row) for kind in (row["type"], row.get("subtype")) if kind in KINDS)
+    of_type, of_subtype = KINDS.get(row["type"]), KINDS.get(row.get("subtype", ""))
+    return (not of_type or of_type(row)) and (not of_subtype or of_subtype(row))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from operator import add
 from typing import NamedTuple
 
 from ..data import Json
@@ -21,10 +22,10 @@ class Usage(NamedTuple):
 
     @classmethod
     def from_json(cls, usage: Json) -> Usage:
-        return cls(*(usage.get(name) or 0 for name in cls._fields))
+        return cls._make([usage.get(name) or 0 for name in cls._fields])
 
     def plus(self, other: Usage) -> Usage:
-        return Usage(*(a + b for a, b in zip(self, other, strict=True)))
+        return Usage._make(map(add, self, other))
 
     @property
     def prompt_tokens(self) -> int:

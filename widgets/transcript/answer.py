@@ -1,6 +1,6 @@
 """An answer as it streams, cut into pieces so that only the unfinished one is ever laid out again.
 
-The cuts are found line by line, without parsing, so a long resumed session costs nothing until it is seen.
+The cuts are found line by line, without parsing, so a long answer costs little until it is seen.
 """
 
 from __future__ import annotations
@@ -93,3 +93,17 @@ class Answer:
         self._piece.changed()
         self._piece = Piece(info, gap)
         self._add_block(self._piece)
+
+
+class PastAnswer(Block):
+    """A short one, which is not even cut until it is seen. A resumed session holds thousands."""
+
+    LONGEST = 10_000
+
+    def __init__(self, text: str) -> None:
+        self.source = text
+
+    def lay_out(self, width: int) -> list[Line]:
+        pieces: list[Block] = []
+        Answer(pieces.append).feed(self.source)
+        return [row for piece in pieces for row in piece.rows(width)]

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
+from itertools import zip_longest
 from typing import TypeVar
 
 from ...engine import events
@@ -12,7 +14,7 @@ from ..lines import indent, joined, wrap
 from ..numbers import short_duration
 from ..subjects import subject_of, tool_label
 from ..viewport import Block, Drawn
-from .answer import Answer, Piece
+from .answer import Answer, PastAnswer, Piece
 from .blocks import Detail, Notice, PromptBlock, Stamp, Summary, Thinking
 from .tool_call import ToolCall
 
@@ -32,6 +34,19 @@ class Conversation:
         self._calls: dict[str, ToolCall] = {}
         self._reply: list[Block] = []
         self._streaming: Answer | Thinking | None = None
+
+    def take_past(self, past: Sequence[events.Event]) -> None:
+        for event, following in zip_longest(past, past[1:]):
+            if (
+                isinstance(event, events.TextStreamed)
+                and isinstance(following, events.ReplyFinished)
+                and not isinstance(self._streaming, Answer)
+                and len(event.text) <= PastAnswer.LONGEST
+            ):
+                self._add_message(PastAnswer(event.text))
+                self.blocks.append(Stamp(self._detail, following.timestamp, following.model))
+            else:
+                self.take(event)
 
     def take(self, event: events.Event) -> bool:
         """Returns whether it shows."""
@@ -89,7 +104,7 @@ class Conversation:
         first, *rest = self.blocks[start:]
         calls = [(at, block) for at, block in enumerate(rest) if isinstance(block, ToolCall)]
         after = calls[-1][0] if calls else -1
-        said = [b for at, b in enumerate(rest) if isinstance(b, Notice) or (isinstance(b, Piece) and at > after)]
+        said = [b for at, b in enumerate(rest) if isinstance(b, (Notice, Piece, PastAnswer) if at > after else Notice)]
         return [first, *([_summary([call for _, call in calls])] if calls else []), *said]
 
     def _stream(self, stream: Stream) -> Stream:

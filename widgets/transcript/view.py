@@ -61,8 +61,7 @@ class Transcript(Panel):
             self.redraw(FRAME_SECONDS if isinstance(event, STREAMED) else 0)
 
     def show_past(self, past: list[events.Event]) -> None:
-        for event in past:
-            self._conversation.take(event)
+        self._conversation.take_past(past)
         self.redraw()
 
     def set_view(self, *, unfolded: bool, focused: bool) -> None:

@@ -8,6 +8,7 @@ import pytest
 from piton.engine import events
 from piton.engine.context import system_prompt
 from piton.engine.data import PitonError
+from piton.engine.history.jsonl import decode_lines
 from piton.engine.history.store import find_log, latest_log, slug
 from tests.drivers import YES, without_cache_markers
 from tests.rig.scripted_api import redacted_thinking, text, thinking, tool
@@ -130,3 +131,11 @@ async def test_a_log_from_a_newer_piton_is_refused_untouched(worked, configure):
 def test_a_long_slug_ends_in_the_hash_of_its_path():
     assert slug(Path("/w/my app")) == "-w-my-app"
     assert slug(Path("/" + "a" * 250)) == "-" + "a" * 199 + "-feo44x"
+
+
+@pytest.mark.parametrize(
+    "value", ["NaN", "-Infinity", "1e999", "0.1", str(10**40), '"\\ud83d\\ude00"', '"\\udc80"', "[" * 300 + "]" * 300]
+)
+def test_whatever_python_writes_is_read_back(value):
+    line = f'{{"value":{value}}}'
+    assert repr(decode_lines(line.encode(), keep_surrogates=True)) == repr(([json.loads(line)], 0))
