@@ -14,6 +14,8 @@ class Cloud(NamedTuple):
     key_variables: tuple[str, ...]
     own_credentials: str
     """What is used when none of those is set."""
+    refresh_setting: str = ""
+    """Names the command that renews those."""
 
     @property
     def switch(self) -> str:
@@ -28,8 +30,8 @@ class Cloud(NamedTuple):
         return is_on(env, f"CLAUDE_CODE_SKIP_{self.id.upper()}_AUTH")
 
 
-BEDROCK = Cloud("bedrock", "Amazon Bedrock", ("AWS_BEARER_TOKEN_BEDROCK",), "your AWS credentials")
-VERTEX = Cloud("vertex", "Google Vertex AI", (), "your Google Cloud credentials")
+BEDROCK = Cloud("bedrock", "Amazon Bedrock", ("AWS_BEARER_TOKEN_BEDROCK",), "your AWS credentials", "awsAuthRefresh")
+VERTEX = Cloud("vertex", "Google Vertex AI", (), "your Google Cloud credentials", "gcpAuthRefresh")
 FOUNDRY = Cloud(
     "foundry",
     "Microsoft Foundry",

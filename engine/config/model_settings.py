@@ -14,4 +14,7 @@ MODEL_SETTINGS = {
     "modelOverrides": Setting(dict, {}, "Your provider's id for each of Anthropic's."),
     "contextWindows": Setting(dict, {}, "The window, in tokens, of each model whose server does not tell.", live=True),
     "apiKeyHelper": Setting(str, "", "A shell command that prints the [API key](models.md#keys)."),
+    "awsAuthRefresh": Setting(str, "", "A shell command that renews your [AWS sign-in](models.md#clouds)."),
+    "awsCredentialExport": Setting(str, "", "A shell command that prints [AWS keys](models.md#clouds) as JSON."),
+    "gcpAuthRefresh": Setting(str, "", "A shell command that renews your [Google Cloud sign-in](models.md#clouds)."),
 }

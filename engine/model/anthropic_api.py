@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import logging
+import time
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import aclosing, asynccontextmanager, suppress
 from typing import cast
@@ -12,11 +13,14 @@ from urllib.parse import quote
 import anthropic
 
 from ..background import load_in_background
+from ..config.clouds import BEDROCK
 from ..config.credentials import Endpoint
 from ..config.load import Config
 from ..data import Json
+from ..events import Emit
 from . import advisor
 from .clients import Client, Clients
+from .cloud_sign_in import AwsKeys, CloudSignIn
 from .failures import cloud_failure, connection_failure, refusal
 from .key_helper import KeyHelper
 from .local import describe_local
@@ -29,27 +33,30 @@ FAST_MODE_BETA = "fast-mode-2026-02-01"
 
 
 class AnthropicApi:
-    def __init__(self, endpoint: Endpoint, config: Config, env: Mapping[str, str]) -> None:
+    def __init__(self, endpoint: Endpoint, config: Config, env: Mapping[str, str], emit: Emit) -> None:
         """`env` holds the secrets that `config.env` lacks."""
         self._endpoint, self._env = endpoint, env
         self._helper = KeyHelper(endpoint.helper, config) if endpoint.helper else None
         self._betas = [*config.flags.betas, env.get("ANTHROPIC_BETAS", "")]
-        self._made: dict[tuple[str, str], Client] = {}
+        self._sign_in = CloudSignIn(endpoint, config, emit)
+        self._made: dict[str, Client] = {}
+        self._made_with: tuple[str, AwsKeys | None] | None = None
         self._clients: Clients | None = None
         with suppress(ModelError):  # the first request says it
             self._clients = Clients(endpoint, env)
 
     async def stream(self, request: Json) -> AsyncGenerator[Json]:
+        asked_at = time.monotonic()
         for may_renew in (True, False):
             try:
                 async with aclosing(self._stream(request)) as events:
                     async for event in events:
+                        may_renew = False
                         yield event
                 return
             except ModelError as error:
-                if not (self._helper and may_renew and error.status == 401):
+                if not (error.signed_out and await self._renew_credentials(asked_at, may_renew)):
                     raise
-                self._helper.expire()
 
     async def describe(self, model_id: str) -> Json | None:
         description = await self.ask(f"/v1/models/{quote(model_id, safe='')}", None)
@@ -72,6 +79,18 @@ class AnthropicApi:
     async def close(self) -> None:
         if self._clients:
             await self._clients.http.aclose()
+
+    async def _renew_credentials(self, asked_at: float, may_renew: bool) -> bool:
+        """They are read again in any case, as the user may sign in by hand."""
+        try:
+            if may_renew and self._helper:
+                self._helper.expire()
+                return True
+            return may_renew and await self._sign_in.renew(asked_at)
+        finally:
+            self._made = {}
+            if self._clients:
+                self._clients.forget_credentials()
 
     async def _stream(self, request: Json) -> AsyncGenerator[Json]:
         async with self._client(request["model"]) as client:
@@ -110,12 +129,14 @@ class AnthropicApi:
         key = await self._helper.key() if self._helper else self._endpoint.key
         clients = self._clients = self._clients or Clients(self._endpoint, self._env)
         try:
-            if not (client := self._made.get((key, model_id))):
-                client = await load_in_background(lambda: clients.make(key, model_id))
-                self._made = {made: old for made, old in self._made.items() if made[0] == key} | {
-                    (key, model_id): client
-                }
-            yield client
+            aws_keys = None
+            if self._endpoint.cloud is BEDROCK and not key:
+                aws_keys = await self._sign_in.exported_keys() or await load_in_background(clients.aws_keys)
+            if self._made_with != (key, aws_keys):
+                self._made, self._made_with = {}, (key, aws_keys)
+            if model_id not in (made := self._made):
+                made[model_id] = await load_in_background(lambda: clients.make(key, model_id, aws_keys))
+            yield made[model_id]
         except anthropic.APIStatusError as error:
             raise refusal(error, self._endpoint, key, model_id) from error
         except anthropic.APIConnectionError as error:
@@ -125,7 +146,6 @@ class AnthropicApi:
         except Exception as error:
             if isinstance(error, ModelError) or not self._endpoint.cloud:
                 raise
-            self._made = {}  # the user may sign in again
             raise cloud_failure(error, self._endpoint) from error
 
     def _beta_header(self, client: Client, request: Json) -> dict[str, str]:

@@ -15,6 +15,7 @@ from ..config.clouds import BEDROCK, FOUNDRY, VERTEX, Cloud
 from ..config.credentials import API_ADDRESS, AWS_KEY_VARIABLES, NO_KEY, Endpoint
 from ..environment import number
 from .catalogue import find_model
+from .cloud_sign_in import AwsKeys
 from .network import Transport, custom_headers
 from .provider import ModelError
 
@@ -40,8 +41,22 @@ class Clients:
         self.http = anthropic.DefaultAsyncHttpxClient(
             transport=Transport(env, endpoint.base_url), trust_env=False, event_hooks={"request": [self._settle_key]}
         )
+        self._aws_credentials: Any = None
 
-    def make(self, key: str, model_id: str) -> Client:
+    def aws_keys(self) -> AwsKeys:
+        """Found here, since the SDK would keep those that it first read for as long as the process lives."""
+        if not self._aws_credentials:
+            keys, profile = (self._env.get(name) or None for name in AWS_KEY_VARIABLES), self._env.get("AWS_PROFILE")
+            session = _library("boto3", BEDROCK).Session(*keys, profile_name=profile or None)
+            self._aws_credentials = session.get_credentials()
+        if not self._aws_credentials:
+            raise LookupError("no credentials were found")
+        return AwsKeys(*self._aws_credentials.get_frozen_credentials()[:3])
+
+    def forget_credentials(self) -> None:
+        self._aws_credentials = None
+
+    def make(self, key: str, model_id: str, aws_keys: AwsKeys | None) -> Client:
         headers = httpx2.Headers({"User-Agent": f"piton/{VERSION}"})
         if tier := self._endpoint.cloud is BEDROCK and self._env.get("ANTHROPIC_BEDROCK_SERVICE_TIER"):
             headers["X-Amzn-Bedrock-Service-Tier"] = tier
@@ -58,7 +73,7 @@ class Clients:
             "open_telemetry": False,
         }
         if self._endpoint.cloud is BEDROCK:
-            return self._bedrock(key, options)
+            return self._bedrock(key, aws_keys, options)
         if self._endpoint.cloud is VERTEX:
             return self._vertex(key, model_id, options)
         if self._endpoint.cloud is FOUNDRY:
@@ -73,19 +88,17 @@ class Clients:
                 if name in self._headers:
                     request.headers[name] = self._headers[name]
 
-    def _bedrock(self, key: str, options: dict[str, Any]) -> Client:
+    def _bedrock(self, key: str, aws_keys: AwsKeys | None, options: dict[str, Any]) -> Client:
         from anthropic.lib.bedrock import AsyncAnthropicBedrock
 
         boto3, env = _library("boto3", BEDROCK), self._env
         profile = env.get("AWS_PROFILE") or None
         region = env.get("AWS_REGION") or env.get("AWS_DEFAULT_REGION")
         options["aws_region"] = region or boto3.Session(profile_name=profile).region_name or "us-east-1"
-        if key:
+        if not aws_keys:
             return AsyncAnthropicBedrock(api_key=key, **options)
-        access, secret, token = (env.get(variable) or None for variable in AWS_KEY_VARIABLES)
-        return AsyncAnthropicBedrock(
-            aws_access_key=access, aws_secret_key=secret, aws_session_token=token, aws_profile=profile, **options
-        )
+        access, secret, token = aws_keys
+        return AsyncAnthropicBedrock(aws_access_key=access, aws_secret_key=secret, aws_session_token=token, **options)
 
     def _vertex(self, key: str, model_id: str, options: dict[str, Any]) -> Client:
         from anthropic.lib.vertex import AsyncAnthropicVertex

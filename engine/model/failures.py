@@ -32,6 +32,7 @@ TOO_LONG = re.compile(
     r"|(larger|greater|longer) than the (max\w* )?(context|model length)"
 )
 UNKNOWN_MODEL = re.compile(r"(?i)model identifier is invalid|invalid model name|model \S+ (is )?not found")
+STALE_KEYS = re.compile(r"(?i)expired|security token")  # AWS answers these with 403
 NAMES = {429: "Rate limited", 529: "The API is overloaded"}
 
 
@@ -64,6 +65,7 @@ def refusal(error: anthropic.APIStatusError, endpoint: Endpoint, key: str, model
         retry_after=_retry_after(headers),
         too_long=too_long,
         unavailable=unknown or (status >= 500 and not too_long),
+        signed_out=status == 401 or (status == 403 and bool(endpoint.cloud and STALE_KEYS.search(said))),
     )
 
 
@@ -92,7 +94,8 @@ def connection_failure(error: anthropic.APIConnectionError, env: Mapping[str, st
 
 def cloud_failure(error: Exception, endpoint: Endpoint) -> ModelError:
     """The clouds' libraries raise errors of many kinds, mostly for credentials that are missing or out of date."""
-    return ModelError(f"{endpoint.label} cannot be used: {str(error)[:LONGEST_MESSAGE]}", _key_advice(endpoint))
+    cause = f"{endpoint.label} cannot be used: {str(error)[:LONGEST_MESSAGE]}"
+    return ModelError(cause, _key_advice(endpoint), signed_out=True)
 
 
 def _key_advice(endpoint: Endpoint) -> str:

@@ -11,6 +11,7 @@ from ..background import load_in_background
 from ..config.credentials import NO_KEY, Endpoint, find_endpoint
 from ..config.load import Config
 from ..data import Json, PitonError
+from ..events import Emit
 from ..lazy_packages import import_lazily
 from .local import served_models
 from .provider import ModelError, Provider
@@ -34,9 +35,15 @@ class _LoggedOut:
 
 
 class Link:
-    def __init__(self, config: Config, endpoint: Endpoint | None, provider: Provider | None = None) -> None:
+    def __init__(
+        self,
+        config: Config,
+        endpoint: Endpoint | None,
+        provider: Provider | None = None,
+        emit: Emit = lambda event: None,
+    ) -> None:
         """A `provider` stands in for any server."""
-        self._config, self.endpoint, self._provider = config, endpoint, provider
+        self._config, self.endpoint, self._provider, self._emit = config, endpoint, provider, emit
         self._loading: dict[Endpoint, asyncio.Future[AnthropicApi]] = {}
 
     def switch(self, endpoint: Endpoint | None) -> None:
@@ -71,7 +78,7 @@ class Link:
         importlib.import_module("anthropic._client")  # its modules import each other, and work only in some orders
         from .anthropic_api import AnthropicApi
 
-        return AnthropicApi(endpoint, self._config, env_with_secrets(self._config))
+        return AnthropicApi(endpoint, self._config, env_with_secrets(self._config), self._emit)
 
 
 def env_with_secrets(config: Config) -> dict[str, str]:

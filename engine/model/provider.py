@@ -20,6 +20,8 @@ class ModelError(PitonError):
     too_long: bool = False
     unavailable: bool = False
     """Whether another model might answer."""
+    signed_out: bool = False
+    """Whether new credentials might be accepted."""
 
     def __str__(self) -> str:
         return f"{self.cause.rstrip('.')}. {self.advice}".rstrip()

@@ -1,5 +1,7 @@
 import json
+import re
 import sys
+from pathlib import Path
 
 import pytest
 import trustme
@@ -11,6 +13,7 @@ from tests.engine.model.servers import as_json, aws_stream
 from tests.rig.workspace import API_KEY
 
 pytestmark = pytest.mark.filterwarnings("ignore:The load_credentials_from_file method")
+EXPIRED = as_json({"message": "The security token included in the request is expired"}, 403)
 AWS_KEYS = {"AWS_ACCESS_KEY_ID": "AKIDTEST", "AWS_SECRET_ACCESS_KEY": "dummy"}
 
 
@@ -49,13 +52,52 @@ async def test_bedrocks_own_error_for_an_unknown_model_is_understood(on, server)
         await on("BEDROCK", AWS_KEYS).ask()
 
 
+def signers(server):
+    return [re.search(r"Credential=(\w+)", headers["authorization"])[1] for _, headers, _ in server.asked]
+
+
+async def test_an_expired_aws_sign_in_is_renewed_once_and_its_code_is_shown(on, server):
+    (file := Path.home() / ".aws/credentials").parent.mkdir()
+    file.write_text("[default]\naws_access_key_id=OLD\naws_secret_access_key=dummy\n")
+    asker = on("BEDROCK", {}, settings={"awsAuthRefresh": f"echo Type ABCD >&2; sed -i.bak s/OLD/NEW/ {file}"})
+    server.replies = [EXPIRED, aws_stream(), as_json({"message": "No access to the model"}, 403), EXPIRED, EXPIRED]
+    await asker.ask()
+    for complaint in ("No access", "expired"):
+        with pytest.raises(ModelError, match=complaint):
+            await asker.ask()
+    assert signers(server) == ["OLD", *["NEW"] * 4]
+    assert asker.notices.count("Type ABCD") == 2
+
+
+async def test_exported_aws_keys_last_until_they_expire_or_are_refused(on, server, tmp_path):
+    def export(name, **more):
+        keys = {"AccessKeyId": name, "SecretAccessKey": "dummy", "SessionToken": "token", **more}
+        (tmp_path / "keys").write_text(json.dumps(keys if more else {"Credentials": keys}))
+
+    asker = on("BEDROCK", {}, settings={"awsCredentialExport": f"cat {tmp_path}/keys"})
+    server.replies = [aws_stream(), aws_stream(), EXPIRED, aws_stream(), EXPIRED]
+    for name, more in (("A", {"Expiration": "2020-01-01T00:00:00Z"}), ("B", {}), ("C", {})):
+        export(name, **more)
+        await asker.ask()
+    assert signers(server) == ["A", "B", "B", "C"]
+    assert (server.asked[0][1]["x-amz-security-token"], asker.notices) == ("token", "")
+    (tmp_path / "keys").write_text("[]")
+    with pytest.raises(ModelError, match="awsCredentialExport printed no keys"):
+        await asker.ask()
+
+
+async def test_a_sign_in_command_that_fails_is_named(on):
+    with pytest.raises(ModelError, match="gcpAuthRefresh ended with status 3"):
+        await on("VERTEX", {"GOOGLE_APPLICATION_CREDENTIALS": "gone.json"}, settings={"gcpAuthRefresh": "exit 3"}).ask()
+
+
 async def test_vertex_signs_in_with_a_service_account_and_picks_the_models_region(on, server, tmp_path):
     key = trustme.CA(key_type=trustme.KeyType.RSA).private_key_pem.bytes().decode()
     account = {"type": "service_account", "client_email": "a@example.com", "project_id": "own", "private_key": key}
     (file := tmp_path / "account.json").write_text(json.dumps(account | {"token_uri": f"{server.url}/token"}))
     server.pages["/token"] = {"access_token": "minted", "expires_in": 3600}
-    env = {"GOOGLE_APPLICATION_CREDENTIALS": str(file), "VERTEX_REGION_CLAUDE_HAIKU_4_5": "us-east5"}
-    await on("VERTEX", env, model="claude-haiku-4-5").ask()
+    env = {"GOOGLE_APPLICATION_CREDENTIALS": f"{file}.new", "VERTEX_REGION_CLAUDE_HAIKU_4_5": "us-east5"}
+    await on("VERTEX", env, model="claude-haiku-4-5", settings={"gcpAuthRefresh": f"cp {file} {file}.new"}).ask()
     path, headers, _ = server.asked[0]
     assert path.endswith(
         "/own/locations/us-east5/publishers/anthropic/models/claude-haiku-4-5@20251001:streamRawPredict"
