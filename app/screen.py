@@ -10,13 +10,11 @@ HURRY_SECONDS, BURST_SECONDS = 0.03, 0.02
 
 
 class KeysFirstScreen(Screen[None]):
-    _last_key = _hurries_until = 0.0
+    _hurries_until = 0.0
 
-    def key_came(self) -> None:
+    def key_came(self, now: float, last_key: float) -> None:
         """The keys of a burst share frames as usual."""
-        now = time.monotonic()
-        self._hurries_until = now + HURRY_SECONDS if now - self._last_key > BURST_SECONDS else 0
-        self._last_key = now
+        self._hurries_until = now + HURRY_SECONDS if now - last_key > BURST_SECONDS else 0
 
     def on_idle(self) -> None:
         if self._dirty_widgets and time.monotonic() < self._hurries_until:

@@ -95,8 +95,8 @@ class PitonApp(App[str], inherit_bindings=False):
     async def on_event(self, event: events.Event) -> None:
         stage, chat = self._stage, self._controller if isinstance(self._controller, Chat) else None
         if isinstance(event, events.Key | events.Paste):
-            stage.last_key, keystroke = time.monotonic(), None
-            self._only_screen.key_came()
+            self._only_screen.key_came(now := time.monotonic(), stage.last_key)
+            stage.last_key, keystroke = now, None
             if isinstance(event, events.Key):
                 keystroke, text = translate_key(event)
                 self.router.press(keystroke, text)

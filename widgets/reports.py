@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date, timedelta
 from functools import partial
 
@@ -34,9 +34,11 @@ SHARE_LOOKS = [
 ]
 FREE, RESERVED = ("·", "subtle"), ("╳", "subtle")
 GRID_ROWS, WIDEST = 4, 76
+EXACT_FROM = 90  # columns; in fewer, counts are rounded
 FEW_PARTS, FEW_MISSES, DAYS = 3, 20, 14
 LEVELS = "▁▂▃▄▅▆▇█"
 HEADINGS = ("input", "output", "cache write", "cache read", "hits", "cost")
+SHORT_HEADINGS = ("in", "out", "write", "read", "hits", "cost")
 
 
 def context_blocks(report: ContextReport, cwd: str, *, whole: bool) -> list[Block]:
@@ -105,22 +107,25 @@ def _sparkline(rates: Sequence[float], width: int) -> list[Line]:
 def _table(title: str, rows: Mapping[str, Spent], gap: bool = True) -> list[Block]:
     if not rows:
         return [paragraph((title, "bold"), ("  nothing yet", "inactive"), gap=gap)]
-    cells = [(title, *HEADINGS), *((name, *_figures(spent)) for name, spent in rows.items())]
-    return [Drawn(partial(_columns, cells), gap=gap)]
+    exact, short = (
+        [(title, *headings), *((name, *_figures(spent, count)) for name, spent in rows.items())]
+        for headings, count in ((HEADINGS, "{:,}".format), (SHORT_HEADINGS, short_count))
+    )
+    return [Drawn(lambda width: _columns(exact if width >= EXACT_FROM else short, width), gap=gap)]
 
 
-def _figures(spent: Spent) -> list[str]:
-    return [*(f"{tokens:,}" for tokens in spent[:4]), f"{spent.hit_rate:.0%}", spent.cost_text]
+def _figures(spent: Spent, count: Callable[[int], str]) -> list[str]:
+    return [*map(count, spent[:4]), f"{spent.hit_rate:.0%}", spent.cost_text]
 
 
 def _columns(cells: Sequence[Sequence[str]], width: int) -> list[Line]:
     """Where it is narrow the counts give way, from the left, and the names are cut."""
     sizes = [max(map(cell_len, column)) + 2 for column in zip(*cells, strict=True)]
-    first = next((at for at in range(1, len(sizes)) if min(sizes[0], 18) + sum(sizes[at:]) <= width), len(sizes) - 1)
-    room = max(min(max(sizes[0], 20), width - sum(sizes[first:])), 1)
+    first = next((at for at in range(1, len(sizes)) if min(sizes[0], 9) + sum(sizes[at:]) <= width), len(sizes) - 1)
+    room = max(min(max(sizes[0], 27), width - sum(sizes[first:])), 1)
     return [
         [
-            *fill(fit([(row[0], "" if at else "bold")], room), room),
+            *fill(fit([(row[0].removeprefix("claude-" * (room < sizes[0])), "" if at else "bold")], room), room),
             *(
                 (cell.rjust(size), "" if at else "inactive")
                 for cell, size in zip(row[first:], sizes[first:], strict=True)

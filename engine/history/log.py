@@ -64,6 +64,11 @@ class SessionLog:
         folder = self.path.with_suffix("") if self.persists else Path(tempfile.mkdtemp(prefix="piton-session-"))
         return folder / "tool-results"
 
+    def inherited_scratch(self) -> list[Path]:
+        """That of each session that this one is a copy of, since its rows name the files there."""
+        earlier = next((row["earlier"] for row in reversed(self.all_rows) if "earlier" in row), {})
+        return [folder for session in earlier for folder in self.path.parent.parent.glob(f"*/{session}/tool-results")]
+
     @property
     def saved(self) -> bool:
         return self.persists and bool(self.rows) and not self._unwritten

@@ -30,6 +30,9 @@ class SidechainLog(SessionLog):
     def scratch(self) -> Path:
         return self._session.scratch
 
+    def inherited_scratch(self) -> list[Path]:
+        return self._session.inherited_scratch()
+
     def load(self) -> None:
         stored = SessionLog.open(self.path, self._project)
         self.rows, self.all_rows = stored.rows, stored.all_rows

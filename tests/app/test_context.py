@@ -1,5 +1,9 @@
+import re
+
 import pytest
 
+from piton.engine.report_data import Spent, TotalUsage
+from piton.widgets.reports import total_blocks
 from tests.drivers import using
 from tests.rig.scripted_api import slow, text, tool
 
@@ -73,3 +77,16 @@ async def test_an_added_folder_is_open_to_the_agent_and_covered_by_rewind(config
         await user.press(*"/rewind", "enter", "enter", "enter")
         await user.sees("Restored 1 file")
     assert file.read_text() == "old\n"
+
+
+@pytest.mark.parametrize(
+    ("width", "row"),
+    [
+        (56, r"opus-5-6 +12.3k +234.6k +1.2M +45.7M +97% +\$123.40"),
+        (76, r"claude-opus-5-6 +12.3k +234.6k +1.2M +45.7M +97% +\$123.40"),
+        (96, r"claude-opus-5-6 +12,345 +234,567 +1,234,567 +45,678,901 +97% +\$123.40"),
+    ],
+)
+def test_usage_rounds_its_counts_rather_than_drop_a_column(width, row):
+    usage = TotalUsage(by_day={}, by_model={"claude-opus-5-6": Spent(12_345, 234_567, 1_234_567, 45_678_901, 123.4)})
+    assert re.fullmatch(row, "".join(part for part, _ in total_blocks(usage)[0].rows(width)[-1]))

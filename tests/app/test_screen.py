@@ -5,6 +5,7 @@ import os
 import pytest
 from textual import events
 
+from piton.app import screen
 from piton.app.controllers import approvals
 from piton.engine.history.store import latest_log
 from piton.keybindings.keymap import Keymap
@@ -26,6 +27,20 @@ async def test_keys_in_a_burst_keep_their_order_and_make_several_lines(configure
         await user.press(*"abc", "backspace", *"de", "ctrl+j", *"f\\", "enter", *"case-a", "enter")
         await user.sees("Got it.")
     assert api.requests[0].body["messages"][0]["content"][0]["text"] == "abde\nf\ncase-a"
+
+
+@pytest.mark.parametrize(("burst_seconds", "is_painted"), [(0, True), (float("inf"), False)])
+async def test_a_lone_key_is_painted_without_the_frame_timer(configure, monkeypatch, burst_seconds, is_painted):
+    monkeypatch.setattr(screen, "HURRY_SECONDS", 60)
+    monkeypatch.setattr(screen, "BURST_SECONDS", burst_seconds)
+    async with using(configure()) as user:
+        painted = []
+        monkeypatch.setattr(user.app.screen._update_timer, "resume", lambda: None)
+        user.app.screen._update_timer.pause()
+        monkeypatch.setattr(user.app, "_display", lambda *update: painted.append(user.draft))
+        user.app.post_message(events.Key("x", "x"))
+        await user.waits_for(lambda: user.draft == "x" and (painted or user.app.screen._dirty_widgets))
+        assert ("x" in painted) == is_painted
 
 
 async def test_history_comes_back_the_next_day_and_keeps_the_draft(configure):

@@ -6,7 +6,11 @@ from uuid import uuid4
 
 import pytest
 
+from piton.app.arguments import build_parser
+from piton.app.first_launch import first_launch
+from piton.engine.data import PitonError
 from piton.engine.history.store import latest_log
+from piton.engine.keeping.copies import fork
 from piton.engine.keeping.resuming import resume
 from tests.claude_transcript import ClaudeTranscript
 from tests.drivers import PITON, files_in, last_sent, using
@@ -73,6 +77,31 @@ async def test_the_picker_widens_to_worktrees_and_all_projects_and_goes_there(st
         await user.sees(r"its worktrees · 1 session\b")
         await switches(user)
         assert user.app.config.project.cwd == worktree
+
+
+async def test_from_pr_lists_the_sessions_of_that_pull_request_and_resumes_one(start, configure, launch):
+    for prompt, number in (("Wanted work", 12), ("Other work", 123)):
+        await (driver := start()).turn(prompt)
+        driver.session.keeper.link_pull_request(number)
+        await driver.session.close()
+    with launch("--from-pr", "https://example.com/team/app/pull/12/files") as terminal:
+        terminal.wait_screen(r"pull request 12 · .*1 session\b")
+        assert "Other work" not in terminal.screen()
+        terminal.send("\r")
+        terminal.wait_screen("for commands(?s:.*)› Wanted work")
+    with pytest.raises(PitonError, match="needs the number or the address"):
+        first_launch(configure(), build_parser().parse_args(["--from-pr", "main"]), headless=False)
+
+
+async def test_a_copy_of_a_copy_reads_the_saved_output_without_asking(work, start, configure, api):
+    await (worker := work()).does("seq 100000")
+    await worker.session.close()
+    [saved] = worker.session.log.scratch.glob("*.output")
+    fork(configure(), fork(configure(), worker.session.log)).close()
+    api.scripts["r"] = [[tool("Read", file_path=str(saved), offset=77777, limit=1)], [text("Done.")]]
+    await (copy := start(resume=True)).turn("case-r")
+    assert copy.session.log.path != worker.session.log.path
+    assert "77777" in str(api.requests[-1].tool_results()[-1]["content"])
 
 
 async def test_branch_waits_for_the_turn_and_carries_the_draft_mode_and_model(configure, api):
