@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from ..data import USER_SHELL, Json, Paste, ToolView
@@ -56,9 +57,13 @@ def model_of(row: Json) -> str:
 
 def ledger_of(all_rows: list[Json]) -> Ledger:
     """Every branch was paid for."""
-    ledger = Ledger()
+    ledger, by_model = Ledger(), defaultdict(list)
     for row in filter(is_paid, all_rows):
-        ledger.add(model_of(row), usage_of(row), row.get("costUSD"), fills_context=False)
+        by_model[model_of(row)].append(row)
+    for model, rows in by_model.items():
+        usage = Usage._make(map(sum, zip(*map(usage_of, rows), strict=True)))
+        costs = [row.get("costUSD") for row in rows]
+        ledger.add(model, usage, None if None in costs else sum(costs), fills_context=False)
     return ledger
 
 

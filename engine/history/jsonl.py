@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -36,11 +37,11 @@ def append_lines(path: Path, lines: list[str]) -> None:
             raise
 
 
-def decode_lines(content: bytes, *, keep_surrogates: bool = False) -> tuple[list[Json], int]:
+def decode_lines(content: bytes | Iterable[bytes], *, keep_surrogates: bool = False) -> tuple[list[Json], int]:
     """The rows, and the number of lines that were damaged."""
     rows: list[Json] = []
     damaged = 0
-    for line in filter(bytes.strip, content.splitlines()):
+    for line in filter(bytes.strip, content.splitlines() if isinstance(content, bytes) else content):
         # A crash can leave NULs in place of a line's end, with a whole row after them.
         decoded = [_decode(piece, keep_surrogates) for piece in (NULS.split(line) if 0 in line else (line,))]
         if None in decoded:

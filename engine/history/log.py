@@ -212,7 +212,8 @@ class SessionLog:
 
 def read_rows(path: Path) -> tuple[list[Json], int]:
     try:
-        return decode_lines(path.read_bytes())
+        with path.open("rb", buffering=2**18) as file:
+            return decode_lines(file)
     except OSError as error:
         raise PitonError(f"The session {path} cannot be read: {error.strerror}.") from error
 
