@@ -1,4 +1,5 @@
 import os
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -6,17 +7,21 @@ import pytest_textual_snapshot
 from hypothesis import settings
 
 from piton.app.controllers import approvals
+from piton.app.launch import importing
 from piton.engine.config import layers
 from piton.engine.config.load import Flags, load_config
 from piton.engine.history.store import latest_log
+from piton.engine.lazy_packages import import_lazily
 from piton.engine.model import caller
+from piton.engine.model.link import SDK_PACKAGES
 from piton.engine.session import Session
 from tests.drivers import PITON, SessionDriver, Worker
+from tests.effort import EFFORT
 from tests.rig.scripted_api import ScriptedApi
 from tests.rig.terminal import Terminal
 from tests.rig.workspace import API_KEY, Workspace
 
-settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60 * EFFORT)
 settings.load_profile("seeded")
 
 KEPT_VARIABLES = ("PATH", "TMPDIR", "PYTEST_", "PYTHONDONTWRITEBYTECODE", "TEXTUAL_SNAPSHOT_TEMPDIR")
@@ -28,8 +33,10 @@ def isolated(monkeypatch, tmp_path_factory):
     for name in list(os.environ):
         if not name.startswith(KEPT_VARIABLES):
             monkeypatch.delenv(name)
-    monkeypatch.setattr(layers, "MANAGED_FOLDER", tmp_path_factory.mktemp("managed"))
-    monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
+    # Not `mktemp`, which lists all the folders of earlier tests to number the next.
+    managed, home = (tempfile.mkdtemp(dir=tmp_path_factory.getbasetemp()) for _ in range(2))
+    monkeypatch.setattr(layers, "MANAGED_FOLDER", Path(managed))
+    monkeypatch.setenv("HOME", home)
     monkeypatch.setenv("ANTHROPIC_API_KEY", API_KEY)
     monkeypatch.setenv("ANTHROPIC_BASE_URL", "http://127.0.0.1:9")
     monkeypatch.setenv("SHELL", "/bin/bash")
@@ -98,6 +105,13 @@ def launch(space, api):
         return Terminal([*command, *arguments], env | variables, space.project, 100, 30)
 
     return run
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    import_lazily(SDK_PACKAGES)  # as in the product, whichever test is the first to name the SDK
+    with importing():
+        return (yield)
 
 
 def pytest_configure():

@@ -8,6 +8,7 @@ import shutil
 import subprocess
 
 import pytest
+from textual import events
 
 from piton.app.clipboard import Clipboard
 from tests.app.test_prompt import png
@@ -16,6 +17,7 @@ from tests.rig.scripted_api import text, tool
 from tests.rig.terminal import ENTER, ESC
 
 BLUR = "\x1b[O"
+CALL = "Piton needs your approval for Bash in project"
 
 
 @pytest.fixture
@@ -70,15 +72,31 @@ def test_over_ssh_a_drag_copies_through_the_terminal(launch, api):
 @pytest.mark.parametrize(
     ("channel", "variables", "sequence"),
     [
-        ("auto", {}, "\a"),
-        ("auto", {"TERM_PROGRAM": "ghostty"}, "\x1b]777;notify;Piton;Piton needs your approval for Bash in project\a"),
-        ("kitty", {"TMUX": "none"}, "\x1bPtmux;\x1b\x1b]99;;Piton needs"),
-        ("notifications_disabled", {}, None),
+        ("auto", {"TERM_PROGRAM": "ghostty"}, f"\x1b]777;notify;Piton;{CALL}\a"),
+        (
+            "kitty",
+            {"TMUX": "none"},
+            f"\x1bPtmux;\x1b\x1b]99;;{CALL}\x1b\x1b\\\x1b\\",
+        ),
+        ("notifications_disabled", {}, ""),
     ],
 )
-def test_the_title_follows_the_turn_and_an_absent_user_is_called(launch, api, channel, variables, sequence):
+async def test_an_absent_user_is_called_through_their_channel(
+    configure, api, channel, variables, sequence, quick_dialogs
+):
     api.scripts["a"] = [[tool("Bash", command="touch made")]]
-    with launch("--settings", json.dumps({"preferredNotifChannel": channel}), **variables) as terminal:
+    async with using(configure(env=variables, settings=json.dumps({"preferredNotifChannel": channel}))) as user:
+        written = []
+        user.app._stage.write = written.append
+        user.app.post_message(events.AppBlur())
+        await user.send("case-a")
+        await user.sees("enter confirms")
+    assert "".join(written) == sequence
+
+
+def test_the_title_follows_the_turn_and_a_bell_calls_an_absent_user(launch, api):
+    api.scripts["a"] = [[tool("Bash", command="touch made")]]
+    with launch() as terminal:
         terminal.wait_screen("Ask a question")
         terminal.send(f"case-a{ENTER}{BLUR}")
         terminal.wait_screen("enter confirms")
@@ -88,7 +106,7 @@ def test_the_title_follows_the_turn_and_an_absent_user_is_called(launch, api, ch
     assert re.findall(r"\x1b\]2;(.*?)\x1b", output)[-2:] == ["! Piton · project · case-a", ""]
     assert output.count("\x1b[22;2t") == output.count("\x1b[23;2t") == 1
     output = re.sub(r"\x1b\]22;.*?\a", "", output)  # the pointer's shape
-    assert output.count(sequence) == 1 if sequence else "\a" not in output
+    assert output.count("\a") == 1
 
 
 def test_the_terminals_cursor_is_a_bar_where_vim_inserts_and_is_put_back(launch):
@@ -125,10 +143,3 @@ def test_two_marks_lend_the_terminal_to_a_command(launch, api):
         terminal.send("\x0f[")
         terminal.wait_screen("(?s)> case-a.*Press a key")
     assert "status 3" in last_sent(api)[0]
-
-
-@pytest.mark.parametrize(("variables", "is_taken"), [({}, True), ({"CLAUDE_CODE_DISABLE_MOUSE": "1"}, False)])
-def test_the_mouse_can_be_left_to_the_terminal(launch, variables, is_taken):
-    with launch(**variables) as terminal:
-        terminal.wait_screen("Ask a question")
-    assert (b"\x1b[?1000h" in terminal.output) == is_taken

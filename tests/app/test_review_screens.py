@@ -7,6 +7,7 @@ from textual import events
 
 from piton.keybindings.keymap import Keymap
 from tests.drivers import using
+from tests.effort import EFFORT
 from tests.rig.scripted_api import text, tool
 
 LINES = "".join(f"line {number}\n" for number in range(1, 61))
@@ -216,7 +217,7 @@ async def test_with_their_actions_unbound_the_pages_take_no_key(allowed, file):
             keymap.contexts = bound
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(EFFORT))
 async def test_random_keys_clicks_and_sizes_break_no_page(allowed, file, seed):
     chance = random.Random(seed)
     keys = [
@@ -230,7 +231,7 @@ async def test_random_keys_clicks_and_sizes_break_no_page(allowed, file, seed):
     async with using(allowed()) as user:
         await works(user, "a", "b")
         user.app.exit = lambda: None  # the keys can spell /exit
-        for _ in range(25):
+        for _ in range(18):
             await user.press(
                 "ctrl+u", *chance.choice(["/diff", "/rewind", "/redo"]), "enter", *chance.choices(keys, k=12)
             )

@@ -176,7 +176,7 @@ async def test_a_large_stale_session_offers_a_summary_until_told_not_to(configur
         await user.sees("Indeed")
 
 
-def test_a_kill_loses_neither_the_streamed_text_nor_the_draft(launch, api):
+async def test_a_kill_loses_neither_the_streamed_text_nor_the_draft(launch, configure, api):
     api.scripts["a"] = [{"blocks": [text("Half an answer. " * 5)], "cut_after": 4, "by": "hang"}]
     with launch() as terminal:
         terminal.wait_ready()
@@ -197,10 +197,9 @@ def test_a_kill_loses_neither_the_streamed_text_nor_the_draft(launch, api):
         terminal.wait_screen("unsent still")
         terminal.process.send_signal(signal.SIGHUP)
         terminal.wait_exit()
-    with launch("--continue", "go on") as terminal:
-        terminal.wait_screen("go on(?s:.*)unsent still")
-        while len(api.requests) < 2:
-            terminal.pump(0.1)
+    async with using(config := configure(), SIZE, log=latest_log(config), prompt="go on") as user:
+        await user.sees("go on(?s:.*)unsent still")
+        await user.waits_for(lambda: len(api.requests) == 2)
     assert [api.requests[-1].raw.count(words) for words in (b"pasted\\n", b"it is incomplete")] == [30, 1]
 
 
@@ -219,7 +218,7 @@ async def test_restart_comes_back_in_the_same_session_and_a_second_process_gets_
     assert len(list(log.path.parent.glob("*.jsonl"))) == 2
 
 
-def test_the_session_flags_under_print(space, api):
+def test_the_session_flags_under_print(space, api, configure):
     def piton(*arguments):
         argv = [PITON, "-p", "case-a", "--output-format", "json", "--allowedTools=Bash", *arguments]
         options = {"env": space.env(api.url), "cwd": space.project, "stdin": subprocess.DEVNULL}
@@ -234,6 +233,7 @@ def test_the_session_flags_under_print(space, api):
     assert piton("--resume", "mine", "--fork-session", "--session-id", second) == second
     before = files_in(space.home / ".piton")
     assert piton("--continue", "--no-session-persistence") == second
-    assert "already a session" in piton("--session-id", first)
+    with pytest.raises(PitonError, match="already a session"):
+        first_launch(configure(session_id=first), build_parser().parse_args([]), headless=True)
     assert "Use --resume with an id or a name" in piton("--resume")
     assert files_in(space.home / ".piton") == before

@@ -11,6 +11,8 @@ from contextlib import suppress
 import psutil
 import pytest
 
+from piton.engine.history.store import latest_log
+from tests.drivers import using
 from tests.rig.scripted_api import text, tool
 from tests.rig.terminal import ANSWERS, BACKSPACE, ENTER, ESC
 
@@ -88,13 +90,22 @@ def test_no_text_reaches_the_terminal_as_an_escape(launch, api, space):
     assert not re.search(rb"\x1b\]0;title|\x1b\[5;7;35m|\xc2\x9b|(title|2J)\x07", terminal.output)
 
 
-def test_alt_enter_and_shift_enter_make_new_lines(launch, api):
+def test_a_draft_takes_modified_enters_and_an_editors_text_and_outlasts_a_suspend(launch, api, space):
+    space.write(space.home / ".claude/settings.json", """{"env": {"EDITOR": "f() { echo ' and more' >> $2; }; f"}}""")
     api.scripts["a"] = [[text("Got it.")]]
     with launch() as terminal:
         terminal.wait_screen("Ask a question")
         terminal.send(f"a\x1b\rB\x1b[13;2u漢\x1b[27;2;13~case-a oops\x1b\x7f{ENTER}")
         terminal.wait_screen("Got it.")
-    assert api.requests[0].body["messages"][0]["content"][0]["text"] == "a\nB\n漢\ncase-a"
+        assert api.requests[0].body["messages"][0]["content"][0]["text"] == "a\nB\n漢\ncase-a"
+        terminal.send("begun\x07")
+        terminal.wait_screen("› begun and more\n ─")
+        terminal.send("\x1a")
+        os.waitpid(terminal.process.pid, os.WUNTRACED)
+        terminal.pump(0.1)
+        terminal.process.send_signal(signal.SIGCONT)
+        assert terminal.wait_output("begun and more", 20)
+    assert b"\x1b[?1000h" in terminal.output  # it takes the mouse
 
 
 def test_a_paste_is_text_whatever_it_holds_and_however_it_arrives(launch, api, space):
@@ -137,21 +148,14 @@ def test_in_vim_esc_and_a_key_in_one_read_are_two_keys(launch):
         terminal.wait_screen(r"› zero\n +one thre\n.*NORMAL")
 
 
-def test_the_auto_theme_asks_the_terminal(launch, monkeypatch):
+def test_the_auto_theme_asks_the_terminal_and_the_mouse_can_be_left_to_it(launch, monkeypatch):
     monkeypatch.setitem(ANSWERS, b"\x1b]11;?", b"\x1b]11;rgb:ffff/ffff/f0f0\x1b\\")
-    with launch("--settings", '{"theme": "auto"}') as terminal:
+    with launch("--settings", '{"theme": "auto"}', CLAUDE_CODE_DISABLE_MOUSE="1") as terminal:
         terminal.wait_screen("Ask a question")
         terminal.type("typed")
         terminal.wait_screen("› typed\n")
         assert "fbfaf7" in terminal.colours()
-
-
-def test_the_draft_can_be_written_in_an_editor(launch, space):
-    space.write(space.home / ".claude/settings.json", """{"env": {"EDITOR": "f() { echo ' and more' >> $2; }; f"}}""")
-    with launch() as terminal:
-        terminal.wait_screen("Ask a question")
-        terminal.send("begun\x07")
-        terminal.wait_screen("› begun and more\n ─")
+    assert b"\x1b[?1000h" not in terminal.output
 
 
 def test_a_question_that_came_while_the_editor_was_open_does_not_take_the_drafts_enter(launch, api, space):
@@ -169,44 +173,37 @@ def test_a_question_that_came_while_the_editor_was_open_does_not_take_the_drafts
     assert not (space.project / "made").exists()
 
 
-def test_the_screen_is_drawn_again_after_a_suspend(launch):
-    with launch() as terminal:
+@pytest.mark.parametrize("endings", [["escape", "ctrl+c", "SIGTERM"], ["SIGKILL"], ["closed terminal"]], ids=", ".join)
+def test_a_running_command_never_outlives_its_turn(launch, api, endings):
+    with launch("--allowedTools", "Bash") as terminal:
         terminal.wait_screen("Ask a question")
-        terminal.send("\x1a")
-        os.waitpid(terminal.process.pid, os.WUNTRACED)
-        terminal.pump(0.1)
-        terminal.process.send_signal(signal.SIGCONT)
-        assert terminal.wait_output("for commands", 20)
-
-
-@pytest.mark.parametrize("ending", ["escape", "ctrl+c", "SIGTERM", "SIGKILL", "closed terminal"])
-def test_a_running_command_never_outlives_its_turn(launch, api, ending):
-    api.scripts["a"] = [[tool("Bash", command="sleep 60 & echo pid $!; wait")]]
-    with launch("case-a", "--allowedTools", "Bash") as terminal:
-        terminal.wait_screen(r"pid \d+")
-        child = psutil.Process(int(re.search(r"pid (\d+)", terminal.screen())[1]))
-        if ending == "closed terminal":
-            with open(os.devnull) as nothing:
-                os.dup2(nothing.fileno(), terminal._fd)
-            assert terminal.process.wait(20) == 128 + signal.SIGHUP
-        elif ending == "SIGKILL":
-            terminal.process.kill()
-            with suppress(psutil.TimeoutExpired):
-                child.wait(3)
-        elif ending == "SIGTERM":
-            terminal.process.terminate()
-            assert terminal.wait_exit() == 128 + signal.SIGTERM
-            assert "--resume" in farewell(terminal)
-        else:
-            terminal.send(ESC if ending == "escape" else "\x03")
-            terminal.wait_screen("Interrupted")
-        assert not child.is_running() or child.status() == "zombie"
+        for turn, ending in enumerate(endings):
+            api.scripts[f"t{turn}"] = [[tool("Bash", command=f"sleep 60 & echo pid{turn} $!; wait")]]
+            terminal.send(f"case-t{turn}{ENTER}")
+            terminal.wait_screen(pid := rf"pid{turn} (\d+)")
+            child = psutil.Process(int(re.search(pid, terminal.screen())[1]))
+            if ending == "closed terminal":
+                with open(os.devnull) as nothing:
+                    os.dup2(nothing.fileno(), terminal._fd)
+                assert terminal.process.wait(20) == 128 + signal.SIGHUP
+            elif ending == "SIGKILL":
+                terminal.process.kill()
+                with suppress(psutil.TimeoutExpired):
+                    child.wait(3)
+            elif ending == "SIGTERM":
+                terminal.process.terminate()
+                assert terminal.wait_exit() == 128 + signal.SIGTERM
+                assert "--resume" in farewell(terminal)
+            else:
+                terminal.send(ESC if ending == "escape" else "\x03")
+                terminal.wait_screen(f"(?s)pid{turn}.*Interrupted")
+            assert not child.is_running() or child.status() == "zombie"
 
 
 @pytest.mark.parametrize(
     "breaks", ["widgets.transcript.tool_call.ToolCall.lay_out", "engine.tools.pipeline.Pipeline.run"]
 )
-def test_a_crash_restores_the_terminal_keeps_the_session_and_names_the_log(launch, api, space, breaks):
+async def test_a_crash_restores_the_terminal_keeps_the_session_and_names_the_log(launch, configure, api, space, breaks):
     api.scripts |= {"a": [[text("Before."), tool("Read", file_path="README.md")]], "b": [[text("After.")]]}
     sabotage = f"from unittest.mock import patch; patch('piton.{breaks}', side_effect=KeyError('boom')).start()"
     with launch("case-a", command=(sys.executable, "-c", f"{sabotage}; import piton.app.__main__")) as terminal:
@@ -216,5 +213,5 @@ def test_a_crash_restores_the_terminal_keeps_the_session_and_names_the_log(launc
     assert str(log) in farewell(terminal)
     assert "KeyError: 'boom'" in log.read_text()
     assert b"sk-ant" not in terminal.output + log.read_bytes()
-    with launch("--continue", "case-b") as terminal:
-        terminal.wait_screen("(?s)Before.*After")
+    async with using(config := configure(), (100, 30), log=latest_log(config), prompt="case-b") as user:
+        await user.sees("(?s)Before.*After")

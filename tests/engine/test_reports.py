@@ -6,6 +6,7 @@ from itertools import pairwise
 from piton.engine.context import system_prompt
 from piton.engine.history.cache_misses import cache_misses
 from tests.drivers import without_cache_markers
+from tests.effort import EFFORT
 from tests.engine.test_compaction import compacts, summaries, talk
 from tests.rig.scripted_api import text, thinking, tool
 
@@ -15,7 +16,8 @@ async def test_each_request_extends_the_last_through_a_long_mixed_session(work, 
     monkeypatch.setattr(system_prompt, "date", type("Date", (), {"today": lambda: today[0]}))
     calls = [tool("Read", file_path="sub/a.py"), tool("Bash", command="ls"), tool("Grep", pattern="a")]
     space.write(space.project / "sub/a.py", "a = 1\n")
-    for turn in range(42):
+    turns = 21 * EFFORT
+    for turn in range(turns):
         match turn % 7:
             case 0:
                 worker.session.set_mode(dice.choice(["default", "acceptEdits", "plan", "dontAsk"]))
@@ -37,7 +39,7 @@ async def test_each_request_extends_the_last_through_a_long_mixed_session(work, 
         api.scripts[f"t{turn}"] = [[thinking("Hm."), *dice.sample(calls, dice.randint(1, 3))], [text("Done.")]]
         assert (await worker.turn(f"case-t{turn}")).reason == "completed"
     bodies = [without_cache_markers(request.body) for request in api.requests]
-    assert len(bodies) == 84
+    assert len(bodies) == 2 * turns
     for last, body in pairwise(bodies):
         assert body | {"messages": body["messages"][: len(last["messages"])]} == last
     assert worker.session.reports.session_usage().misses == []

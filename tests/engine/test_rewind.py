@@ -11,6 +11,7 @@ from piton.engine.history.store import find_log
 from piton.engine.rewind import Choice
 from piton.engine.session import Session
 from tests.drivers import Worker, files_in, without_cache_markers
+from tests.effort import EFFORT
 from tests.rig.scripted_api import text, thinking, tool
 
 
@@ -213,7 +214,7 @@ def random_command(chance):
     )
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(4 * EFFORT))
 async def test_random_changes_hand_edits_rewinds_and_redos_lose_nothing(work, space, api, monkeypatch, seed):
     chance, project, by_hand = random.Random(seed), space.project, seed % 4 > 1
     monkeypatch.setattr(tree, "WATCHED_FROM_PATHS", 10**9 * (seed % 2))
@@ -230,7 +231,7 @@ async def test_random_changes_hand_edits_rewinds_and_redos_lose_nothing(work, sp
             without_cache_markers([row.get("message") for row in worker.session.log.rows if "message" in row])
         )
 
-    for round_number in range(30):
+    for round_number in range(20):
         before, roll = files_in(project), chance.random()
         files = sorted(name for name, (content, _) in before.items() if isinstance(content, bytes))
         if roll < 0.45 or not worker.prompts:

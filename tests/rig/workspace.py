@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import atexit
 import json
 import os
+import shutil
 import subprocess
 import tempfile
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -28,9 +31,14 @@ class Workspace:
                 }
             ),
         )
-        for name, content in (files or {"README.md": "A sample project.\n"}).items():
+        if not files:
+            shutil.copytree(_sample().project, self.project)
+            return
+        for name, content in files.items():
             self.write(self.project / name, content)
-        self.git("init", "-qb", "main")
+        self.git("init", "-qb", "main", "--template=")
+        for folder in ("hooks", "info"):
+            (self.project / ".git" / folder).mkdir()
         self.git("add", "-A")
         self.git("commit", "-qm", "Start")
 
@@ -64,3 +72,11 @@ class Workspace:
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "CLAUDE_CODE_NO_FLICKER": "1",
         }
+
+
+@cache
+def _sample() -> Workspace:
+    """Copying its project is quicker than running git for each test."""
+    sample = Workspace({"README.md": "A sample project.\n"})
+    atexit.register(sample.__exit__)
+    return sample

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from piton.engine.data import FileDiff, Hunk
 from piton.engine.history import diffs
 from piton.engine.history.diffs import diff_hunks, file_diff
+from tests.effort import EFFORT
 
 
 def text(lines):
@@ -34,7 +35,7 @@ def patched(old, hunks):
 LINES = st.lists(st.sampled_from(["", "a", "b", "}", "-c", "d\x0c"]), max_size=60)
 
 
-@settings(max_examples=400)
+@settings(max_examples=150 * EFFORT)
 @given(LINES, LINES, st.integers(0, 3), st.sampled_from([16, diffs.WINDOW_LINES]))
 def test_hunks_turn_the_old_text_into_the_new_with_removals_first(old, new, context, window):
     with patch.object(diffs, "WINDOW_LINES", window):

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from piton.engine.permissions import reach
 from piton.engine.permissions.policy import Policy, every_part_matches
+from tests.effort import EFFORT
 
 LINES = (Path(__file__).parent / "commands.txt").read_text().splitlines()
 TABLE = [(line[:4], line[5:].replace("⏎", "\n")) for line in LINES if line and not line.startswith("#")]
@@ -25,7 +26,7 @@ RULE_SETS = [
     },
     {"mode": "acceptEdits"},
 ]
-reusing_fixtures = settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])
+reusing_fixtures = settings(max_examples=60 * EFFORT, suppress_health_check=[HealthCheck.function_scoped_fixture])
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from piton.engine.tools.disk import MAX_TEXT_BYTES
+from tests.effort import EFFORT
 
 
 def edit(old, new, **fields):
@@ -50,7 +51,7 @@ NOISE = st.lists(
 WORDS = st.lists(st.sampled_from(["", "a", "\tb", "é"]), max_size=4)
 
 
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=300)
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=100 * EFFORT)
 @given(st.sampled_from([b"", BOM_UTF8]), NOISE, NOISE, WORDS, WORDS, st.data())
 def test_bytes_around_a_match_always_survive(desk, bom, head, tail, old_words, new_words, data):
     old, new = "\n".join(["<", *old_words, ">"]), "\n".join(["[", *new_words, "]"])

@@ -5,6 +5,7 @@ from itertools import product
 
 import pytest
 
+from tests.effort import EFFORT
 from tests.keybindings.vim.examples import EXAMPLES, marked
 from tests.keybindings.vim.oracle import in_piton, in_vim, meets_a_vim_bug, start
 from tests.keybindings.vim.sequences import NAMED, Generator
@@ -33,7 +34,7 @@ SITUATIONS = {
 
 def test_generated_sequences_end_with_vims_text_and_cursor(tmp_path):
     generator, cases, tallies = Generator(seed=1), [], []
-    for _ in range(3000):
+    for _ in range(750 * EFFORT):
         text, cursor, commands = generator.case()
         cases.append((text, cursor, "".join(commands)))
         tallies.append(generator.tally)
@@ -47,10 +48,10 @@ def test_generated_sequences_end_with_vims_text_and_cursor(tmp_path):
             different.append((case, expected, ours))
 
     assert different == []
-    assert len(agreed) >= 2950
+    assert len(agreed) >= 0.98 * len(cases)
     used = sum(agreed, Counter())
     promised = [f"{group} {name}" for group, names in PROMISED.items() for name in names.split(" ")]
-    assert {name: used[name] for name in (*promised, *NAMED, *SITUATIONS) if used[name] < 20} == {}
+    assert {name: used[name] for name in (*promised, *NAMED, *SITUATIONS) if used[name] < 3 * EFFORT} == {}
 
 
 def test_the_clipboard_registers_act_as_a_named_one_does_in_vim(tmp_path):

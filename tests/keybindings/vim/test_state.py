@@ -16,6 +16,7 @@ from piton.keybindings.vim import (
     sync,
     with_clipboard,
 )
+from tests.effort import EFFORT
 from tests.keybindings.vim.examples import EXAMPLES, marked
 from tests.keybindings.vim.oracle import in_piton, press
 
@@ -186,7 +187,7 @@ def test_what_is_drawn_as_one_character_is_edited_as_one(emoji):
 def test_any_keys_leave_a_cursor_and_a_selection_inside_the_draft():
     draw = random.Random(1)
     keys = [*map(chr, range(32, 127)), *"é字\n\r\t\x01\x08\x0f\x12\x15\x16\x16\x17\x18\x7f", *"\x1b" * 8]
-    for _ in range(300):
+    for _ in range(75 * EFFORT):
         state = normal('One (two).\n\n\t"字" <b>e\u0301 7</b>\n', draw.randrange(20))
         for key in draw.choices(keys, k=60):
             state = press(state, key)
