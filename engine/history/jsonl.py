@@ -43,10 +43,10 @@ def decode_lines(content: bytes | Iterable[bytes], *, keep_surrogates: bool = Fa
     damaged = 0
     for line in filter(bytes.strip, content.splitlines() if isinstance(content, bytes) else content):
         # A crash can leave NULs in place of a line's end, with a whole row after them.
-        decoded = [_decode(piece, keep_surrogates) for piece in (NULS.split(line) if 0 in line else (line,))]
-        if None in decoded:
-            damaged, decoded = damaged + 1, [row for row in decoded if row is not None]
+        pieces = NULS.split(line) if b"\0" in line else [line]
+        decoded = [row for piece in pieces if (row := _decode(piece, keep_surrogates)) is not None]
         rows += decoded
+        damaged += len(decoded) < len(pieces)
     return rows, damaged
 
 

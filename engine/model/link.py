@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 # These name thousands of types, of which a request made with `client.post` needs few.
 SDK_PACKAGES = r"anthropic(\.(lib|lib._tracing|resources|types.*))?"
+# The client imports this for tracing, which is off, and with it a quarter of all that a launch would load.
+SDK_FUNCTION = "finish_api_call_span"
 
 
 class _LoggedOut:
@@ -74,7 +76,7 @@ class Link:
                 await loading.result().close()
 
     def _load(self, endpoint: Endpoint) -> AnthropicApi:
-        import_lazily(SDK_PACKAGES)
+        import_lazily(SDK_PACKAGES, SDK_FUNCTION)
         importlib.import_module("anthropic._client")  # its modules import each other, and work only in some orders
         from .anthropic_api import AnthropicApi
 
