@@ -16,6 +16,7 @@ from tests.drivers import last_sent, using
 from tests.rig.scripted_api import text, tool
 from tests.rig.terminal import ENTER, ESC
 
+SHAPE = rb"\x1b\[(\d) q"
 BLUR = "\x1b[O"
 CALL = "Piton needs your approval for Bash in project"
 
@@ -59,14 +60,22 @@ async def test_in_tmux_a_copy_fills_its_buffer(space):
         subprocess.run([*tmux, "kill-server"], env=env)
 
 
-def test_over_ssh_a_drag_copies_through_the_terminal(launch, api):
+def test_over_ssh_the_clipboard_the_title_and_the_bell_go_through_the_terminal(launch, api):
     line = "wrapped " * 20 + "end"
-    api.scripts["a"] = [[text(line)]]
+    api.scripts |= {"a": [[text(line)]], "b": [[tool("Bash", command="touch made")]]}
     with launch("case-a", SSH_CONNECTION="1 2 3 4") as terminal:
-        terminal.wait_screen("wrapped end")
+        terminal.wait_screen(r"(?s)\A(?!.*interrupts).*wrapped end")
         terminal.send("\x1b[<0;1;8M\x1b[<32;90;9M\x1b[<0;90;9m")
         terminal.wait_screen("Copied 163 characters through the terminal")
-    assert base64.b64decode(re.search(rb"\x1b\]52;c;(.*?)\a", terminal.output)[1]).decode() == line
+        terminal.send(f"case-b{ENTER}{BLUR}")
+        terminal.wait_screen("enter confirms")
+        terminal.process.terminate()
+        terminal.wait_exit()
+    output = terminal.output.decode()
+    assert base64.b64decode(re.search(r"\x1b\]52;c;(.*?)\a", output)[1]).decode() == line
+    assert re.findall(r"\x1b\]2;(.*?)\x1b", output)[-2:] == ["! Piton · project · case-b", ""]
+    assert output.count("\x1b[22;2t") == output.count("\x1b[23;2t") == 1
+    assert re.sub(r"\x1b\][25]2;.*?\a", "", output).count("\a") == 1  # but for the pointer's shape and the copy
 
 
 @pytest.mark.parametrize(
@@ -94,22 +103,7 @@ async def test_an_absent_user_is_called_through_their_channel(
     assert "".join(written) == sequence
 
 
-def test_the_title_follows_the_turn_and_a_bell_calls_an_absent_user(launch, api):
-    api.scripts["a"] = [[tool("Bash", command="touch made")]]
-    with launch() as terminal:
-        terminal.wait_screen("Ask a question")
-        terminal.send(f"case-a{ENTER}{BLUR}")
-        terminal.wait_screen("enter confirms")
-        terminal.process.terminate()
-        terminal.wait_exit()
-    output = terminal.output.decode()
-    assert re.findall(r"\x1b\]2;(.*?)\x1b", output)[-2:] == ["! Piton · project · case-a", ""]
-    assert output.count("\x1b[22;2t") == output.count("\x1b[23;2t") == 1
-    output = re.sub(r"\x1b\]22;.*?\a", "", output)  # the pointer's shape
-    assert output.count("\a") == 1
-
-
-def test_the_terminals_cursor_is_a_bar_where_vim_inserts_and_is_put_back(launch):
+def test_in_vim_the_cursor_is_a_bar_while_inserting_and_esc_is_a_key_of_its_own(launch):
     with launch("--settings", '{"editorMode": "vim", "statusLine": {"command": "echo 1; echo 2"}}') as terminal:
         terminal.wait_screen("(?s)INSERT.*2\n")
         terminal.send("漢x")
@@ -120,9 +114,12 @@ def test_the_terminals_cursor_is_a_bar_where_vim_inserts_and_is_put_back(launch)
         assert (cursor.x, cursor.y, cursor.hidden) == (6, 25, False)
         terminal.send(ESC)
         terminal.wait_screen("NORMAL")
+        assert re.findall(SHAPE, terminal.output) == [b"6", b"2"]
+        terminal.send("ccone two\x1bbcwthree\x1bOxero\x1b[27;5;91~0rz\x1bj$x")  # Esc and a key in one read are two keys
+        terminal.wait_screen(r"(?s)› zero\n +one thre\n.*NORMAL")
         terminal.process.terminate()
         terminal.wait_exit()
-    assert re.findall(rb"\x1b\[(\d) q", terminal.output) == [b"6", b"2", b"0"]
+    assert re.findall(SHAPE, terminal.output)[-1] == b"0"
 
 
 def test_two_marks_lend_the_terminal_to_a_command(launch, api):

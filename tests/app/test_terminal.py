@@ -141,13 +141,6 @@ def test_the_editor_opens_at_the_line_and_can_change_a_proposal(launch, api, spa
     assert "-twenty\n+score" in api.requests[-1].tool_results()[0]["content"]
 
 
-def test_in_vim_esc_and_a_key_in_one_read_are_two_keys(launch):
-    with launch("--settings", '{"editorMode": "vim"}') as terminal:
-        terminal.wait_screen("INSERT")
-        terminal.send("one two\x1bbcwthree\x1bOxero\x1b[27;5;91~0rz\x1bj$x")
-        terminal.wait_screen(r"› zero\n +one thre\n.*NORMAL")
-
-
 def test_the_auto_theme_asks_the_terminal_and_the_mouse_can_be_left_to_it(launch, monkeypatch):
     monkeypatch.setitem(ANSWERS, b"\x1b]11;?", b"\x1b]11;rgb:ffff/ffff/f0f0\x1b\\")
     with launch("--settings", '{"theme": "auto"}', CLAUDE_CODE_DISABLE_MOUSE="1") as terminal:

@@ -43,35 +43,37 @@ async def names(worker, target):
     return [os.path.basename(file.change.path) for file in (await worker.rewinder.preview(target)).files]
 
 
-@pytest.mark.parametrize(
-    "command",
-    [
-        "sed -i.bak s/mine/yours/ a.txt .env",
-        "rm -r src untracked empty link",
-        "mv src lib; mv a.txt lib/z",
-        "chmod 755 a.txt; chmod 700 src",
-        "git checkout -- a.txt",
-        "cat > new.txt <<EOF\nheredoc\nEOF",
-        "mkdir -p x/y/z; touch x/y/f; printf '\\0\\1' > src/deep/c.bin",
-        "ln -sf src link; ln -s nowhere dangling",
-        "rm a.txt; mkdir a.txt; touch a.txt/f; rm -r src; echo file > src",
-        "mv src moved; ln -s moved src",
-        "ln -f untracked a.txt",
-        "ln src/b.py twin; echo through > twin",
-        "rm src/b.py; chmod a-w src a.txt",
-        "touch -- '-a b' $'new\\nline' 'é*?'; echo x >> a.txt",
-        "rm -r src; mkdir -p src/deep; echo again > src/deep/c.bin",
-    ],
-)
-async def test_whatever_a_command_does_is_rewound_and_redone_exactly(work, project, any_scan, command):
+COMMANDS = [
+    "sed -i.bak s/mine/yours/ a.txt .env",
+    "rm -r src untracked empty link",
+    "mv src lib; mv a.txt lib/z",
+    "chmod 755 a.txt; chmod 700 src",
+    "git checkout -- a.txt",
+    "cat > new.txt <<EOF\nheredoc\nEOF",
+    "mkdir -p x/y/z; touch x/y/f; printf '\\0\\1' > src/deep/c.bin",
+    "ln -sf src link; ln -s nowhere dangling",
+    "rm a.txt; mkdir a.txt; touch a.txt/f; rm -r src; echo file > src",
+    "mv src moved; ln -s moved src",
+    "ln -f untracked a.txt",
+    "ln src/b.py twin; echo through > twin",
+    "rm src/b.py; chmod a-w src a.txt",
+    "touch -- '-a b' $'new\\nline' 'é*?'; echo x >> a.txt",
+    "rm -r src; mkdir -p src/deep; echo again > src/deep/c.bin",
+]
+
+
+async def test_whatever_a_command_does_is_rewound_and_redone_exactly(work, project, any_scan):
     before, worker = files_in(project), work()
-    target = await worker.does(command)
-    after = files_in(project)
-    assert after != before
-    await worker.restores(target)
-    assert files_in(project) == before
-    await worker.redoes()
-    assert files_in(project) == after
+    for command in COMMANDS:
+        target = await worker.does(command)
+        after = files_in(project)
+        assert after != before, command
+        await worker.restores(target)
+        assert files_in(project) == before, command
+        await worker.redoes()
+        assert files_in(project) == after, command
+        await worker.restores(target)
+        assert files_in(project) == before, command
 
 
 @pytest.mark.skipif(os.uname().sysname == "Darwin", reason="its file systems take only UTF-8 names")

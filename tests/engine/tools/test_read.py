@@ -115,7 +115,9 @@ async def test_a_small_image_is_sent_as_it_is_under_its_real_type(desk, kind):
 
 
 async def test_a_heavy_image_is_shrunk_below_the_api_limits(desk):
-    Image.frombytes("RGBA", (2400, 1200), random.Random(1).randbytes(2400 * 1200 * 4)).save(desk.root / "a.png")
+    Image.frombytes("RGBA", (2400, 1200), random.Random(1).randbytes(2400 * 1200 * 4)).save(
+        desk.root / "a.png", compress_level=0
+    )
     result = await desk.call("Read", file_path="a.png")
     assert result.output["file"]["originalSize"] > 6_000_000
     assert len(result.content[0]["source"]["data"]) < 5_000_000
