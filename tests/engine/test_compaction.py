@@ -183,7 +183,9 @@ def test_the_threshold(configure, context, chosen, env, expected):
 
 async def test_a_prompt_that_got_no_reply_is_kept_whole(small, api):
     worker, prompt = small(), "case-x " + "word " * 400 + "THE RULE" + " word" * 400
-    await talk(worker, api, *"abcd", words=1400)
+    limit = threshold(worker.session.config, SMALL["max_input_tokens"], None)
+    while (room := limit - worker.session.status().context_tokens) > 800:  # the prompt is a thousand tokens
+        await talk(worker, api, f"t{len(api.requests)}", words=room // 6)
     api.scripts["aside"] = [{"status": 401}, [text("SUMMARY")]]
     assert (await worker.turn(prompt)).reason == "api_error"
     await talk(worker, api, "e")
