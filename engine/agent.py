@@ -199,12 +199,13 @@ class Agent:
         self.ledger = ledger_of(log.all_rows)
         self.ledger.context_tokens = next_request_tokens(log.rows) if any(map(is_paid, log.rows)) else 0
         self.briefing = self.new_briefing(self)
-        self.policy.scratch = log.scratch
+        self.policy.scratch, self.policy.inherited_scratch = log.scratch, log.inherited_scratch()
         self.planning.follow(log.path.stem)
         log.on_write_failure = lambda problem: self.emit(Notice(problem, "warning"))
         if not self.parent:
             self.ledger.on_cost = self.limits.spend
             line, self.gate.sandbox.scratch = self.recorder.line, log.scratch
+            self.gate.sandbox.inherited_scratch = self.policy.inherited_scratch
             line.session = log.session_id
             line.earlier = next((row["earlier"] for row in reversed(log.all_rows) if "earlier" in row), {})
 

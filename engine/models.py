@@ -34,7 +34,7 @@ class Models:
         if not provider and not endpoint:
             raise PitonError("There is no API key. Set ANTHROPIC_API_KEY, or run `piton auth login` to store one.")
         self._config, self._emit, self._plans = config, emit, plans
-        self.menu, self._link = Menu(config), Link(config, endpoint, provider)
+        self.menu, self._link = Menu(config), Link(config, endpoint, provider, emit)
         self._learning = Learning(config, self._link, emit)
         self.choices = Choices(fast=_starts_fast(config))
         self.connection = "not used yet"

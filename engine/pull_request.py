@@ -24,6 +24,9 @@ async def find_pull_request(config: Config) -> PullRequest | None:
         return None
     argv = [program, "pr", "view", "--json", "number,url,state,isDraft,reviewDecision"]
     try:
+        # gh takes a tenth of a second to find that there is no remote, after every turn.
+        if not (config.env.get("GH_REPO") or await run_script(["git", "remote"], config.env, cwd=config.project.cwd)):
+            return None
         found = json.loads(await run_script(argv, config.env, cwd=config.project.cwd, seconds=SECONDS))
         number, url, decision = int(found["number"]), str(found["url"]), found.get("reviewDecision")
     except (PitonError, ValueError, KeyError, TypeError):  # most often there is none, or gh is not signed in

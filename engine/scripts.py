@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import os
 import signal
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
@@ -23,6 +23,7 @@ async def run_script(
     stdin: bytes = b"",
     seconds: float = 5,
     most_bytes: int = LARGEST_OUTPUT_BYTES,
+    watch: Callable[[bytes], None] = lambda printed: None,
 ) -> bytes:
     """What it prints. If it fails, floods, takes too long or is cancelled, it is ended with its children.
 
@@ -36,11 +37,12 @@ async def run_script(
     except (OSError, ValueError) as error:
         raise PitonError(f"could not be started ({error})") from error
     assert process.stdin
+    streams = (process.stdout, process.stderr)
     try:
         async with asyncio.timeout(seconds):
             process.stdin.write(stdin)
             process.stdin.close()
-            printed, errors = await asyncio.gather(_read(process.stdout, most_bytes), _read(process.stderr, most_bytes))
+            printed, errors = await asyncio.gather(*(_read(each, most_bytes, watch) for each in streams))
             status = await process.wait()
     except BaseException as error:
         with suppress(OSError):
@@ -60,11 +62,11 @@ def in_shell(command: str) -> list[str]:
     return ["/bin/bash" if os.path.exists("/bin/bash") else "/bin/sh", "-c", command]
 
 
-async def _read(stream: asyncio.StreamReader | None, most_bytes: int) -> bytes:
-    if not stream:
-        return b""
-    try:
-        await stream.readexactly(most_bytes + 1)
-    except asyncio.IncompleteReadError as ended:
-        return ended.partial
-    raise PitonError(f"printed more than {most_bytes:,} bytes")
+async def _read(stream: asyncio.StreamReader | None, most_bytes: int, watch: Callable[[bytes], None]) -> bytes:
+    printed = bytearray()
+    while stream and (chunk := await stream.read(most_bytes + 1)):
+        printed += chunk
+        if len(printed) > most_bytes:
+            raise PitonError(f"printed more than {most_bytes:,} bytes")
+        watch(chunk)
+    return bytes(printed)

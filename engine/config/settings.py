@@ -67,6 +67,8 @@ class Settings:
         self.unread, self.generation = fresh.unread, self.generation + 1
 
     def add(self, layer: Json, source: Source, trusted: bool = True) -> None:
+        if not layer:  # most of the files are not there
+            return
         for key, consequence in UNSUPPORTED_GUARDS.items():
             if self._find(layer, key, source):
                 self.problems.append(f"{source.name} sets {key}, which Piton does not support: {consequence}.")

@@ -7,11 +7,9 @@ import re
 
 from ..config.load import Config
 from ..data import Json
-from ..permissions.command_rules import evident_rule
 from ..permissions.path_rules import PathRule, spellings
 from ..permissions.rulebook import CommandRules
 from ..permissions.rules import Rule
-from ..permissions.shell.script import analyse
 from .declared import NAMES, Hook
 from .occasions import OCCASIONS
 
@@ -57,6 +55,9 @@ def _covers(rule: Rule, tool: str, arguments: Json, config: Config) -> bool:
 
 def _may_run(rule: Rule, command: str) -> bool:
     """In doubt the hook runs, as it may be a guard."""
+    from ..permissions.command_rules import evident_rule  # the shell's analysis is slow to load
+    from ..permissions.shell.script import analyse
+
     script, rules = analyse(command, None, {}), CommandRules([rule])
     names_arguments = len((rule.pattern or "").removesuffix(":*").removesuffix(" *").split()) > 1
     if (

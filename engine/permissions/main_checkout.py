@@ -7,9 +7,12 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..config.load import Config
-from .shell.parts import Part
+
+if TYPE_CHECKING:
+    from .shell.parts import Part
 
 REDIRECT = re.compile(r"(?:--git-dir|--work-tree|GIT_(?:DIR|WORK_TREE|INDEX_FILE)|core\.worktree)=(.+)", re.DOTALL)
 MOVES = ("cd", "pushd", "popd")

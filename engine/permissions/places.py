@@ -27,6 +27,7 @@ class Places:
         scratch: Path | None,
         plan_file: Path | None,
         memory: Path | None,
+        inherited_scratch: list[Path],
     ) -> None:
         self._book, self._protected = book, protected
         self.credentials = os.path.realpath(config.paths.credentials)
@@ -34,6 +35,7 @@ class Places:
         self._plugin_secrets = os.path.realpath(config.paths.plugin_secrets)
         self.blocks_outside_reads: bool = config.settings.get("permissions.blockReadsOutsideWorkingDirectories")
         self._scratch = scratch and os.path.realpath(scratch)
+        self._inherited_scratch = list(map(os.path.realpath, inherited_scratch))
         self._memory = memory and os.path.realpath(memory)
         # Not through a link of its own, which could lead anywhere.
         self._plan_file = plan_file and os.path.join(os.path.realpath(plan_file.parent), plan_file.name)
@@ -66,6 +68,8 @@ class Places:
 
     def is_open(self, names: list[str]) -> bool:
         """Whether it can be read without any rule."""
+        if any(is_within(names[-1], folder) for folder in self._inherited_scratch):
+            return True
         return self.is_inside(names) or self.is_plan(names) or self._is_scratch(names) or self.is_memory(names)
 
     def is_protected(self, names: list[str]) -> bool:

@@ -11,8 +11,6 @@ from ..config.load import Config
 from ..config.settings import Source
 from ..data import Access
 from ..history.memory_folder import memory_folder
-from .command_calls import CommandCall, Situation
-from .command_rules import allowable_texts, allows
 from .decision import Decision, Grant, Sandbox
 from .file_calls import FileCall
 from .modes import BYPASS, MODES, starting_mode
@@ -21,7 +19,6 @@ from .places import Places
 from .protected import ProtectedPaths
 from .rulebook import SESSION, Rulebook
 from .rules import Rule, Verdict
-from .shell.script import analyse
 from .tool_calls import decide_call
 
 __all__ = ["Decision", "Grant", "Policy", "every_part_matches"]
@@ -43,6 +40,7 @@ class Policy:
         self._withheld: dict[str, tuple[Rule, ...]] = {}
         self._current = Rulebook(config, self._granted)
         self.scratch: Path | None = None
+        self.inherited_scratch: list[Path] = []
         """Where this session's long outputs are, which the model may read."""
         self.plan_file: Path | None = None
         self.own_memory: Path | None = None
@@ -152,7 +150,7 @@ class Policy:
 
     def _places(self, book: Rulebook) -> Places:
         memory = self.own_memory or memory_folder(self._config)
-        return Places(self._config, book, self._protected, self.scratch, self.plan_file, memory)
+        return Places(self._config, book, self._protected, self.scratch, self.plan_file, memory, self.inherited_scratch)
 
     def _is_listed(self, tool: str) -> bool:
         if tool.startswith("mcp__") or tool == "StructuredOutput":
@@ -171,6 +169,8 @@ class Policy:
         mode: str,
         sandbox: Sandbox,
     ) -> Decision:
+        from .command_calls import CommandCall, Situation  # the shell's analysis is slow to load
+
         config, command = self._config, access.target.strip(" \t\n")
         if access.kind in ("use", "confirm", "free"):
             return self._doubt(tool, access.kind, arguments, book) or decide_call(
@@ -209,6 +209,9 @@ class Policy:
 
 def every_part_matches(command: str, patterns: Sequence[str]) -> bool:
     """Whether the patterns cover a whole command, which has no file redirect, `cd` or substitution."""
+    from .command_rules import allowable_texts, allows
+    from .shell.script import analyse
+
     script = analyse(command.strip(" \t\n"), None, {})
     parts = [part for part in script.parts if not part.carried]
     if not parts or script.doubts or script.is_cut_short or script.substitutes:

@@ -33,6 +33,7 @@ class Sandbox:
     def __init__(self, config: Config, ask_host: Callable[[str, int], Awaitable[bool]]) -> None:
         self.scratch: Path | None = None
         """The one part of Piton's own folder that commands can read."""
+        self.inherited_scratch: list[Path] = []
         self.temporary = Path(tempfile.gettempdir(), f"piton-tmp-{uuid4().hex[:12]}")
         """Their $TMPDIR, made on first use."""
         self.warn: Callable[[str], None] = lambda problem: None
@@ -166,7 +167,7 @@ class Sandbox:
         plugins = [self._config.paths.plugins / name for name in ("cache", "marketplaces", "data")]
         own = OwnFiles(
             hidden=[self._config.paths.piton_home, scripts],
-            readable=[path for path in (self.scratch, record.parent, *plugins) if path],
+            readable=[path for path in (self.scratch, *self.inherited_scratch, record.parent, *plugins) if path],
             writable=[self.temporary, record],
         )
         return lay_out(file_rules(self._config, self._options), own, self._finder)

@@ -192,7 +192,8 @@ def _processes() -> list[Process]:
     import psutil
 
     # Not process_iter(), whose cache can hand back the former owner of a pid.
-    return [process for pid in psutil.pids() if (process := _ask(psutil.Process, pid)) and _ask(process.create_time)]
+    pids = [pid for pid in psutil.pids() if _ask(os.getsid, pid)]  # the kernel's many threads are in no session
+    return [process for pid in pids if (process := _ask(psutil.Process, pid)) and _ask(process.create_time)]
 
 
 def _session(process: Process) -> int | None:
