@@ -3,6 +3,7 @@ PYTHON ?= $(shell for name in python3 python3.15 python3.14 python3.13 python3.1
 	$$name -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$name && break; done)
 BIN := $(CURDIR)/.venv/bin
 INSTALL := "$(BIN)/python" -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+COMPILE := "$(BIN)/python" -m compileall -q app engine keybindings themes widgets
 DIR ?= .
 LIVE := .cache/live
 LLAMA_SERVER ?= $(or $(shell command -v llama-server),$(LIVE)/llama/bin/llama-server)
@@ -15,7 +16,8 @@ run: .venv/installed
 	@cd "$(DIR)" && "$(BIN)/piton" $(ARGS)
 
 test: .venv/installed-dev peers
-	"$(BIN)/pytest" -q -n auto $(ARGS)
+	$(COMPILE)
+	env -u PYTHONDONTWRITEBYTECODE "$(BIN)/pytest" -q -n auto --dist worksteal $(ARGS)
 
 test-live: .venv/installed-dev $(LLAMA_SERVER) $(LIVE)/smollm2.gguf
 	"$(BIN)/pytest" -q -rs -o addopts=--import-mode=importlib tests/live \
@@ -40,11 +42,11 @@ docs: .venv/installed-dev
 	"$(BIN)/python" -m docs.generate
 
 race: .venv/installed-dev
-	"$(BIN)/python" -m compileall -q app engine keybindings themes widgets
+	$(COMPILE)
 	PATH="$(BIN):$$PATH" "$(BIN)/python" -m benchmarks.race $(or $(ARGS),piton claude)
 
 bench: .venv/installed-dev
-	"$(BIN)/python" -m compileall -q app engine keybindings themes widgets
+	$(COMPILE)
 	"$(BIN)/python" -m benchmarks.changes
 	"$(BIN)/python" -m benchmarks.prompt
 	"$(BIN)/python" -m benchmarks.sessions

@@ -102,7 +102,8 @@ class Keeper:
 
     def _restore_mode(self) -> None:
         config, mode = self._agent.config, self._agent.log.labels.get("permissionMode")
-        is_chosen = config.flags.mode or config.settings.managed("permissions.defaultMode")
+        # A script gets the mode that its flags and settings give, whatever was chosen on screen.
+        is_chosen = config.flags.mode or config.settings.managed("permissions.defaultMode") or not self._agent.attended
         if mode in MODES and mode not in NEVER_RESTORED and not is_chosen and not why_unavailable(mode, config):
             self._agent.policy.mode = mode
 

@@ -66,8 +66,7 @@ async def test_a_resume_restores_the_mode_unless_it_is_risky_or_overruled(start,
     driver = start(**options)
     await driver.turn("hello")
     driver.session.set_mode(left_in)
-    for attended in (False, True):
-        assert start(resume=True, mode=flag, attended=attended, **options).session.policy.mode == resumed_in
+    assert start(resume=True, mode=flag, **options).session.policy.mode == resumed_in
 
 
 async def test_a_managed_mode_outranks_the_stored_one(start):
