@@ -7,6 +7,7 @@ from ...environment import number
 from ...job import Job
 from ..mcp.extension import Mcp
 from ..worktrees.extension import Worktree, Worktrees
+from ..worktrees.tools import name_for
 from .child import Subagent, depth_of
 from .errand import Errand, Record
 from .kinds import Kind
@@ -52,6 +53,8 @@ class Outfitting(Job):
             await take_role(agent, kind)
         if record.is_isolated:
             await self._isolate()
+        elif (path := record.worktree_path) and path.is_dir():
+            await agent.extension(Worktrees).enter_from(agent, Worktree(path, record.worktree_branch))
         if kind.tools and not (await agent.ready()).definitions():
             raise PitonError(f"None of the tools of {kind.name} exists here: {', '.join(kind.tools)}.")
         if is_new:
@@ -75,8 +78,7 @@ class Outfitting(Job):
     async def _isolate(self) -> None:
         agent, record, worktrees = self._child, self._record, self._child.extension(Worktrees)
         if not (record.worktree_path and record.worktree_path.is_dir()):
-            record.worktree_path, record.worktree_branch = await worktrees.create(f"agent-{agent.id}")
-        agent.leave_borrowed_sandbox()
+            record.worktree_path, record.worktree_branch = await worktrees.create(name_for(agent))
         await worktrees.confine(agent, Worktree(record.worktree_path, record.worktree_branch))
 
 
@@ -84,7 +86,11 @@ async def put_away(agent: Subagent, kind: Kind, record: Record) -> None:
     await agent.close()
     if own_servers(kind):
         await agent.extension(Mcp).close_for(agent)
-    if (path := record.worktree_path) and await agent.extension(Worktrees).remove_if_untouched(
-        Worktree(path, record.worktree_branch)
-    ):
+    worktrees = agent.extension(Worktrees)
+    entered = agent.config.worktree if agent in worktrees.homes else None
+    worktrees.homes.pop(agent, None)
+    if not record.is_isolated:
+        record.worktree_path, record.worktree_branch = entered or (None, "")
+    is_own = (path := record.worktree_path) and (record.is_isolated or path.name == name_for(agent))
+    if path and is_own and await worktrees.remove_if_untouched(Worktree(path, record.worktree_branch)):
         record.worktree_path, record.worktree_branch = None, ""

@@ -9,7 +9,7 @@ from pathlib import Path
 from secrets import token_hex
 
 from ...agent import Agent
-from ...config.project import Worktree
+from ...config.project import Project, Worktree
 from ...data import Json, PitonError
 from ...events import Notice, StatusChanged
 from ...extension import Extension
@@ -31,6 +31,8 @@ class Worktrees(Extension):
         """The session's, if nobody chose its name."""
         self._temporary = Temporary(self.maker.repository)
         self._of_subagents: list[Worktree] = []
+        self.homes: dict[Agent, Worktree | None] = {}
+        """Where each subagent that has entered a worktree by itself was before."""
         self.sweeping: asyncio.Task[None] | None = None
         self._is_closing = False
 
@@ -39,6 +41,7 @@ class Worktrees(Extension):
         return [worktree for worktree in dict.fromkeys(self._of_subagents) if worktree.path.is_dir()]
 
     async def start(self) -> None:
+        self._use_working_folders()
         if (name := self.config.flags.worktree) is not None:
             number = found[1] if (found := PULL_REQUEST.fullmatch(name)) else ""
             await self.enter_named(f"pr-{number}" if number else name, number)
@@ -62,9 +65,11 @@ class Worktrees(Extension):
         self._temporary.close()
 
     def tools(self, agent: Agent) -> Iterable[Tool]:
-        return (EnterWorktree(self), ExitWorktree(self)) if agent is self.main and not self.maker.obstacle else ()
+        return () if self.maker.obstacle else (EnterWorktree(self, agent), ExitWorktree(self, agent))
 
     async def before_request(self, agent: Agent, touched: Sequence[Path]) -> None:
+        if agent is self.main:
+            self._use_working_folders()
         self._record()
 
     def follow_log(self) -> None:
@@ -84,13 +89,19 @@ class Worktrees(Extension):
         self.unnamed = None if name else worktree
         return worktree
 
+    async def enter_from(self, agent: Agent, worktree: Worktree) -> None:
+        """A move that the agent can take back."""
+        if agent.parent:
+            self.homes.setdefault(agent, agent.config.worktree)
+        await self.confine(agent, worktree)
+
     async def confine(self, agent: Agent, worktree: Worktree | None) -> None:
         """Make it the agent's working directory, covered by checkpoints, and keep it out of the main checkout.
 
         None leads back to where the session began.
         """
-        for child in agent.children:  # they stay where they are, and the borrowed sandbox does not
-            child.leave_borrowed_sandbox()
+        for each in (agent, *agent.children):  # the children stay where they are, and a borrowed sandbox fits one place
+            each.leave_borrowed_sandbox()
         agent.config.move_to(worktree)
         if worktree:
             self._temporary.use(worktree)
@@ -114,6 +125,11 @@ class Worktrees(Extension):
             self.main.emit(Notice(str(error), "warning"))
             return False
         return True
+
+    def _use_working_folders(self) -> None:
+        """A session that was started in a worktree, or given one with /add-dir, uses it too."""
+        for folder in (self.config.origin.cwd, *self.config.working_folders[1:]):
+            self._temporary.use(Worktree(Project.find(folder).root, ""))
 
     async def _sweep(self) -> None:
         if (days := self.config.settings.get("cleanupPeriodDays")) < 1 or self.config.settings.broken:

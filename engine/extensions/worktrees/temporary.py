@@ -5,6 +5,7 @@ Each has a mark in git's folder for it. A session that works there locks the mar
 
 from __future__ import annotations
 
+import os
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -41,12 +42,14 @@ class Temporary:
 
     def close(self) -> None:
         while self._held:
-            locks.release(self._held.pop())
+            locks.release(mark := self._held.pop())
+            with suppress(OSError):  # it may have been removed
+                os.utime(mark)
 
 
 def is_stale(worktree: Worktree, days: int) -> bool:
     with suppress(OSError):
-        if mark := _mark_of(worktree):
+        if (mark := _mark_of(worktree)) and not mark.with_name("locked").exists():  # by `git worktree lock`
             return time.time() - mark.stat().st_mtime > days * DAY_SECONDS and not locks.is_live(mark)
     return False
 

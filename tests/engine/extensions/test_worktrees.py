@@ -242,16 +242,19 @@ async def test_a_cleared_session_resumes_in_its_worktree(work):
 
 async def test_only_stale_unused_worktrees_without_work_or_a_name_are_swept(work, space):
     first = await extension_of(work())
-    for name in ("stale", "holds-work", "in-use", "fresh"):
+    for name in ("stale", "holds-work", "in-use", "fresh", "locked", "began-in", "added"):
         await first.create(name)
     await first.enter_named("named")
     await first.confine(first.main, await first.create("in-use"))
     space.write(place(space, "holds-work") / "draft.txt", "mine")
+    space.git("worktree", "lock", str(place(space, "locked")))
     for path in space.project.glob(".git/worktrees/*/*"):
         if path.parent.name != "fresh":
             os.utime(path, (0, 0))
-    await (await extension_of(work())).sweeping
-    assert sorted(path.name for path in place(space, "").iterdir()) == ["fresh", "holds-work", "in-use", "named"]
+    second = work(cwd=place(space, "began-in"), added_folders=(str(place(space, "added")),), trust=True)
+    await (await extension_of(second)).sweeping
+    kept = ["added", "began-in", "fresh", "holds-work", "in-use", "locked", "named"]
+    assert sorted(path.name for path in place(space, "").iterdir()) == kept
     assert "worktree-stale" not in space.git("branch")
 
 
@@ -262,3 +265,30 @@ async def test_the_worktrees_that_subagents_leave_are_named_at_exit(work, api, c
     leave_worktrees(await extension_of(worker), may_ask=False)
     (line,) = capsys.readouterr().out.splitlines()
     assert line.startswith("A subagent's work is kept in ") and ", on the branch worktree-agent-a" in line
+
+
+async def test_a_subagent_enters_a_worktree_alone_and_cannot_leave_one_that_it_was_given(work, api, space):
+    enter, leave = tool("EnterWorktree"), tool("ExitWorktree", action="keep")
+    steps = {
+        "moves": [
+            enter,
+            tool("Bash", command="touch a"),
+            tool("Write", file_path=str(space.project / "b"), content=""),
+        ],
+        "returns": [enter, tool("ExitWorktree", action="remove"), tool("Bash", command="touch c")],
+        "idle": [enter],
+        "given": [leave, tool("Bash", command="touch d")],
+    }
+    api.scripts |= {case: [calls, [text("Done.")]] for case, calls in steps.items()}
+    worker = work()
+    for case in steps:
+        fields = {
+            "description": "try",
+            "run_in_background": False,
+            "isolation": "worktree" if case == "given" else None,
+        }
+        await worker.does(tool("Agent", prompt=f"case-{case}", **fields))
+    made = [sorted(file.name for file in folder.glob("?")) for folder in place(space, "").iterdir()]
+    assert sorted(made) == [["a"], ["d"]] and [file.name for file in space.project.glob("?")] == ["c"]
+    assert [".claude/worktrees" in result for result in results(worker)] == [True, False, False, True]
+    assert worker.session.config.worktree is None
