@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ..config.json_files import read_object
 from ..config.load import Config
+from ..config.lockdown import PLUGIN_ONLY, is_locked_out
 from ..config.settings import Source
 from ..plugins.active import Plugin
 from .declared import Declared, Origin
@@ -15,7 +16,11 @@ from .declared import Declared, Origin
 def configured(config: Config, plugins: Sequence[Plugin]) -> Declared:
     declared = Declared()
     for events, source in config.settings.layers("hooks"):
-        if not why_off(config, source.scope):
+        if is_locked_out(config.settings, "hooks", source.scope):
+            declared.problems.append(
+                f"The hooks of {source.name} are left out by {PLUGIN_ONLY} in the managed settings."
+            )
+        elif not why_off(config, source.scope):
             declared.add(events, Origin(source))
     for plugin in plugins:
         scope = "managed" if _is_forced(config, plugin) else "flag"  # who names a plugin in bare mode wants it whole

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import lzma
 import os
 import shutil
 import tarfile
@@ -23,7 +24,7 @@ from .fetching import KEPT_DAYS, workbench
 
 LARGEST_ARCHIVE_BYTES, LARGEST_CONTENT_BYTES, MOST_FILES = 256 << 20, 1 << 30, 100_000
 PART_FOLDERS = (".claude-plugin", "skills", "commands", "agents", "hooks", "monitors", "output-styles", "themes", "bin")
-DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError, RuntimeError, ValueError)
+DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError, ValueError)
 
 
 class Member(NamedTuple):

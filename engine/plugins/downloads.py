@@ -44,7 +44,7 @@ async def download(config: Config, name: str, accepts: Accepts = lambda command:
     market = market or _only_marketplace_with(config, name)
     if not marketplace_named(config, market).is_fetched:
         await update_marketplace(config, market)
-    marketplace = marketplace_named(config, market)
+    (marketplace := marketplace_named(config, market)).check_allowed(config)
     entry = marketplace.entry(name)
     with workbench(config) as bench:
         if folder := marketplace.folder_of(entry):

@@ -10,12 +10,14 @@ from typing import NamedTuple
 
 from ..config.layers import SETTING_SOURCES
 from ..config.load import Config
+from ..config.lockdown import PLUGIN_ONLY, check_sideloading
 from ..data import PitonError
 from .checks import noting
 from .manifest import MANIFEST, read_plugin
-from .marketplaces import known_marketplaces
+from .marketplaces import Marketplace, known_marketplaces
 from .options import missing_options
 from .plugin import Plugin
+from .restrictions import check_source
 from .stored import Record, install_records, switches
 
 INLINE, SKILLS_FOLDER = "inline", "skills-dir"
@@ -91,6 +93,7 @@ class Inventory:
 
         for name in filter(None, named):
             with noting(self.problems, name):
+                check_sideloading(config.settings, {"CLAUDE_CODE_PLUGIN_DIRS": name})  # the flag is refused at launch
                 path = (config.project.cwd / os.path.expanduser(name)).resolve()
                 yield self._for_session(unpacked(config, path) if os.path.isfile(path) else path, "--plugin-dir")
         for url in config.flags.plugin_urls:
@@ -118,6 +121,7 @@ class Inventory:
     def _read(self, plugin_id: str, record: Record | None) -> Plugin:
         name, _, market = plugin_id.partition("@")
         marketplace, entry = self.marketplaces.get(market), {"name": name}
+        (marketplace or Marketplace(market, {}, None, "")).check_allowed(self._config)
         if marketplace:
             with suppress(*[PitonError] * bool(record)):  # an installed copy outlives its listing
                 entry = marketplace.entry(name)
@@ -139,5 +143,8 @@ class Inventory:
                 with noting(self.problems, name := config.short_name(manifest.parents[1])):
                     if not self._may_load(scope):
                         raise PitonError("This plugin is skipped, since the folder is not trusted.")
+                    if config.settings.managed(PLUGIN_ONLY):  # or it would be a way round each of the locks
+                        raise PitonError(f"This plugin is left out by {PLUGIN_ONLY} in the managed settings.")
+                    check_source(config, {"source": SKILLS_FOLDER}, "A plugin in a skills folder")
                     plugin = read_plugin(config, manifest.parents[1], SKILLS_FOLDER)
                     yield Present(plugin, self._is_on(plugin.id, plugin.is_on_by_default), scope, name)

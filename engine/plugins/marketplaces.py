@@ -10,6 +10,7 @@ from typing import Any
 from ..config.load import Config
 from ..data import Json, PitonError
 from .checks import checked_name, inside, noting, object_in, read_manifest
+from .restrictions import check_source
 from .stored import CLAUDE_CODE, MARKETPLACES, PITON, merged_setting, state_folders
 
 CATALOG = ".claude-plugin/marketplace.json"
@@ -18,7 +19,7 @@ CATALOG = ".claude-plugin/marketplace.json"
 class Marketplace:
     def __init__(self, name: str, source: Json, place: Path | None, owner: str) -> None:
         """`place` is its folder or its file, if it is on this machine."""
-        self.name, self.source, self.owner = name, source, owner
+        self.name, self.source, self.owner, self._place = name, source, owner, place
         self.file = place / CATALOG if place and not os.path.isfile(place) else place
         self.problems: list[str] = []
 
@@ -71,6 +72,11 @@ class Marketplace:
         except PitonError as error:
             self.problems = [str(error)]
             return {}
+
+    def check_allowed(self, config: Config) -> None:
+        """Raises if the managed settings forbid it."""
+        place = {"path": str(self._place)} if self.is_local and self._place else {}
+        check_source(config, self.source | place, f"The marketplace {self.name}")
 
     def check(self) -> None:
         """Raises unless it has a name and a list of plugins."""

@@ -13,6 +13,7 @@ from .checks import LARGEST_MANIFEST_BYTES, object_in
 from .fetching import GITHUB_REPOSITORY, check_out, move_into_place, workbench
 from .inventory import INLINE, SKILLS_FOLDER
 from .marketplaces import CATALOG, Marketplace, known_marketplaces
+from .restrictions import check_source
 from .stored import MARKETPLACES, PITON, install_records, save_entry, settings_file, update_state
 from .web_files import fetch_file
 
@@ -28,6 +29,7 @@ def marketplace_named(config: Config, name: str) -> Marketplace:
 async def add_marketplace(config: Config, typed: str, scope: str = "user") -> str:
     source = _source_of(typed, config)
     settings_file(config, scope)
+    check_source(config, source, "That marketplace")
     if "path" in source:
         name = _free_name(config, Marketplace(typed, source, Path(source["path"]), PITON))
         _record(config, name, source, Path(source["path"]))
@@ -43,7 +45,8 @@ async def add_marketplace(config: Config, typed: str, scope: str = "user") -> st
 
 async def update_marketplace(config: Config, name: str) -> str:
     """One of Claude Code's is left as it is, and Piton goes on with a copy of its own."""
-    if not (marketplace := marketplace_named(config, name)).is_local:
+    (marketplace := marketplace_named(config, name)).check_allowed(config)
+    if not marketplace.is_local:
         await _fetch(config, marketplace.source, name)
     return (
         f"The marketplace {name} is up to date, with {counted(len(marketplace_named(config, name).entries), 'plugin')}."

@@ -8,6 +8,7 @@ from pathlib import Path
 from ...config import layers
 from ...config.json_files import parse_object, read_object
 from ...config.load import Config
+from ...config.lockdown import check_sideloading
 from ...data import Json, PitonError
 
 
@@ -20,12 +21,22 @@ def flag_contents(config: Config) -> list[tuple[str, Json]]:
     """Each with its origin. Raises PitonError for one that cannot be used."""
     if config.flags.mcp_configs and exclusive_file().exists():
         raise PitonError(f"--mcp-config cannot be used, since {exclusive_file()} fixes the servers.")
-    return [
+    contents = [
         ("--mcp-config", parse_object(given, "--mcp-config"))
         if given.lstrip().startswith("{")
         else (given, _read_once(config.project.cwd / Path(given).expanduser()))
         for given in config.flags.mcp_configs
     ]
+    check_sideloading(config.settings, {"--mcp-config": not all(_is_hosted(content) for _, content in contents)})
+    return contents
+
+
+def _is_hosted(content: Json) -> bool:
+    """Whether all of its servers live in the program that runs Piton, which names them with this flag."""
+    servers = content.get("mcpServers", content)
+    return isinstance(servers, dict) and all(
+        isinstance(server, dict) and server.get("type") == "sdk" for server in servers.values()
+    )
 
 
 @cache

@@ -8,6 +8,7 @@ from pathlib import Path
 from ...config import layers
 from ...config.json_files import read_object
 from ...config.load import Config
+from ...config.lockdown import PLUGIN_ONLY, is_locked_out
 from ...config.watching import file_state
 from ...data import Json, PitonError
 from ...plugins.active import active_plugins
@@ -83,7 +84,11 @@ class Declarations:
 
     def _in(self, servers: object, scope: Scope, origin: str) -> list[Entry]:
         is_hosted = self.is_hosted and scope == "flag"
-        return read_entries(servers, scope, origin, self._config, self.problems, is_hosted=is_hosted)
+        entries = read_entries(servers, scope, origin, self._config, self.problems, is_hosted=is_hosted)
+        if entries and is_locked_out(self._config.settings, "mcp", scope):
+            self.problems.append(f"The servers of {origin} are left out by {PLUGIN_ONLY} in the managed settings.")
+            return []
+        return entries
 
     def _project_files(self) -> list[Path]:
         cwd, root = self._config.project.cwd, self._config.project.root

@@ -12,6 +12,7 @@ from pathlib import Path
 from ...config import layers
 from ...config.frontmatter import Document
 from ...config.load import Config
+from ...config.lockdown import PLUGIN_ONLY, is_locked_out
 from ...context.markdown_files import markdown_below, read_text
 from ...data import PitonError
 from ...permissions.policy import Policy
@@ -22,6 +23,7 @@ BUNDLED = Path(__file__).parent / "bundled"
 DOCS = Path(__file__).parents[3] / "docs"
 BUNDLED_ALIASES = {"code-review": ("review",)}
 RESERVED = ("synced", "anthropic-skills")
+LOCKED_OUT = f"Your own skills and commands are left out by {PLUGIN_ONLY} in the managed settings."
 SKILL_FILE = "*/[Ss][Kk][Ii][Ll][Ll].[Mm][Dd]"
 
 
@@ -103,6 +105,9 @@ class Discovery:
         if not os.path.isfile(real) or (real in self._seen and scope != "plugin"):
             return None
         self._seen.add(real)
+        if is_locked_out(self._config.settings, "skills", scope):
+            self.problems += [LOCKED_OUT] * (LOCKED_OUT not in self.problems)
+            return None
         try:
             if real != str(file) and scope != "bundled":
                 readability = self._policy.readability(file)

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 
 from ...agent import Agent
+from ...config.lockdown import is_locked_out
 from ...data import defused
 from ...environment import is_on
 from ...events import StatusChanged
@@ -123,7 +124,8 @@ class Invoker:
             where = agent.config.short_name(skill.file) if skill.file else f"/{skill.name}"
             env = skill.plugin.variables(agent.config) if skill.plugin else {}
             env |= {"CLAUDE_SKILL_DIR": str(skill.folder or "")}
-            hooks = skill.hooks if isinstance(skill.hooks, dict) else None
+            is_barred = is_locked_out(agent.config.settings, "hooks", skill.scope)
+            hooks = skill.hooks if isinstance(skill.hooks, dict) and not is_barred else None
             self._hooks[skill.name] = skill.hooks, agent.hooks.register(hooks, where, env)
 
     def follow_session(self) -> None:

@@ -12,6 +12,7 @@ from ...config import layers
 from ...config.frontmatter import Document
 from ...config.json_files import parse_object
 from ...config.load import Config
+from ...config.lockdown import PLUGIN_ONLY, is_locked_out
 from ...context.markdown_files import markdown_below, read_text
 from ...data import PitonError
 from ...permissions.policy import Policy
@@ -100,6 +101,9 @@ class Catalogue:
 
     def _add(self, reading: Reading, source: str) -> None:
         kind, problems = reading
+        if is_locked_out(self._config.settings, "agents", kind.scope):
+            self.problems.append(f"{source} is left out by {PLUGIN_ONLY} in the managed settings.")
+            return
         if (old := self.kinds.get(kind.name)) and old.path:
             self.passed_over[old.path] = f"{source} has the same name"
         self.kinds[kind.name] = kind.as_set_up(self._config)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...config.load import Config
+from ...config.lockdown import is_locked_out
 from ...data import Json
 from ...history.memory_folder import memory_folder
 from ...permissions.rules import OLD_NAMES
@@ -73,7 +74,12 @@ class Kind(NamedTuple):
         return holders[self.memory] / re.sub(r"[^\w-]", "-", self.name) if self.memory else None
 
     def as_set_up(self, config: Config) -> Kind:
-        return self if memory_folder(config) else self._replace(memory="")
+        has_hooks, has_servers = (not is_locked_out(config.settings, part, self.scope) for part in ("hooks", "mcp"))
+        return self._replace(
+            memory=self.memory if memory_folder(config) else "",
+            hooks=self.hooks if has_hooks else None,
+            servers={name: server for name, server in self.servers.items() if has_servers or server is None},
+        )
 
 
 def prompt_file(name: str) -> str:
