@@ -8,7 +8,7 @@ from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
 from ..data import Json, ToolView
-from ..events import UserAsked
+from ..events import Answer, UserAsked
 from .base import ConversingTool, ToolContext, ToolError, ToolInput, ToolResult
 
 NO_ANSWER = "The user did not answer. Go on with your best judgement, and say what you chose."
@@ -31,6 +31,7 @@ class AskInput(ToolInput):
     questions: list[Question] = Field(min_length=1, max_length=4)
     # Only the user answers, so whatever the model puts in these is dropped.
     answers: SkipJsonSchema[Json | None] = None
+    response: SkipJsonSchema[str | None] = None
     annotations: SkipJsonSchema[Json | None] = None
     metadata: SkipJsonSchema[Json | None] = None
 
@@ -47,15 +48,35 @@ class AskUserQuestion(ConversingTool[AskInput]):
         if len({question.question for question in args.questions}) < len(args.questions):
             raise ToolError("Two questions have the same text, so their answers could not be told apart.")
         questions = [question.model_dump(exclude_none=True) for question in args.questions]
-        answer = await context.ask(UserAsked(uuid4().hex, self.name, questions))
-        output = {"questions": questions, "answers": dict(answer.picks) if answer else {}}
-        if answer and not answer.allow:
+        answer = await context.ask(UserAsked(uuid4().hex, self.name, questions)) or Answer(True)
+        annotations = _annotations(args.questions, answer)
+        output: Json = {"questions": questions, "answers": dict(answer.picks), **answer.remarks}
+        output |= {"annotations": annotations} if annotations else {}
+        if not answer.allow:
             told = "The user closed the questions without answering. Wait for what they say next."
             return ToolResult(told, output, ToolView("declined"), is_error=True, ends_turn=True)
-        if not answer or not answer.picks:
+        if response := output.get("response"):
+            return ToolResult(
+                f"The user replied in their own words:\n{response}", output, ToolView("replied", response)
+            )
+        if not answer.picks:
             return ToolResult(NO_ANSWER, output, ToolView("no answer"))
         lines = "\n".join(f"{question} → {pick}" for question, pick in answer.picks.items())
+        lines += "".join(f"\nTheir note on {text} {it['notes']}" for text, it in annotations.items() if it.get("notes"))
         rest = "\nThey left the others open." * (len(answer.picks) < len(questions))
         return ToolResult(
             f"The user answered:\n{lines}{rest}", output, ToolView(" · ".join(answer.picks.values()), lines)
         )
+
+
+def _annotations(questions: list[Question], answer: Answer) -> Json:
+    """By question: the preview of the option that was picked, and whatever came with the answer."""
+    found: Json = {
+        question.question: {"preview": option.preview}
+        for question in questions
+        for option in question.options
+        if option.preview and option.label == answer.picks.get(question.question)
+    }
+    if isinstance(given := answer.remarks.get("annotations"), dict):
+        found |= {text: found.get(text, {}) | more for text, more in given.items() if isinstance(more, dict)}
+    return found

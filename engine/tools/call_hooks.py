@@ -22,6 +22,7 @@ from ..hooks.hooks import Hooks, Verdict
 from ..hooks.matching import PATH_FIELDS
 from ..hooks.permission_updates import apply_updates, suggestions
 from ..permissions.decision import Decision, Grant
+from .answers import answer_in
 from .base import Proposal, Seen, ToolContext, ToolError, ToolResult
 from .call import Call
 from .disk import digest, load, resolved
@@ -80,8 +81,8 @@ class CallHooks:
         """A tool's own question, which a hook may have answered already."""
         if call.is_approved and isinstance(question, PlanProposed):
             return Answer(True, mode=call.mode_after if call.mode_after in question.modes else "")
-        if call.is_approved and isinstance(question, UserAsked) and (answers := call.block["input"].get("answers")):
-            return Answer(True, picks={text: str(pick) for text, pick in answers.items()})
+        if call.is_approved and isinstance(question, UserAsked) and (answer := answer_in(call.block["input"])):
+            return answer
         question.call_id = call.id
         return await self.context.ask(question)
 

@@ -3,6 +3,7 @@ import json
 
 from piton.app.commands.table import dispatch
 from piton.engine.events import Notice, PermissionAsked, ToolFinished, TurnEnded
+from piton.engine.hooks.onlooker import Onlooker
 from piton.engine.hooks.runs import HookAwaited
 from tests.drivers import YES, Worker, last_sent
 from tests.engine.test_modes import BLOCK
@@ -226,3 +227,34 @@ async def test_plugins_skills_and_servers_bring_hooks(work, space, api, tmp_path
     await worker.until(TurnEnded)
     assert f"in {kit}" in json.dumps(api.requests[0].body["messages"])
     assert "by the skill" in results(api)[0] and "the server saw ls" in results(api)[1]
+
+
+async def test_a_hook_answers_a_question_with_notes_or_in_its_own_words(start, api):
+    questions = [{"question": "Which?", "options": [{"label": "A", "preview": "a()"}, {"label": "B"}]}]
+    noted = {"answers": {"Which?": ["A"]}, "annotations": {"Which?": {"notes": "for now"}}}
+    for added, told, output in (
+        (
+            noted,
+            "for now",
+            {"answers": {"Which?": "A"}, "annotations": {"Which?": {"preview": "a()", "notes": "for now"}}},
+        ),
+        ({"response": "Neither"}, "Neither", {"answers": {}, "response": "Neither"}),
+    ):
+        answered = says(permissionDecision="allow", updatedInput={"questions": questions} | added)
+        worker = Worker(start(settings=hooked(PreToolUse=on(answered))).session, api)
+        await worker.does(tool("AskUserQuestion", questions=questions, response="made up"))
+        (stored,) = (row["toolUseResult"] for row in worker.session.log.rows if "toolUseResult" in row)
+        assert told in results(api)[0] and stored == {"questions": stored["questions"]} | output
+
+
+async def test_a_background_session_that_waits_or_ends_is_announced(configure, space):
+    record, heard = records(space)
+    onlooker = Onlooker(configure(settings=hooked(Notification=on(record))), print)
+    for state in ("working", "waiting", "failed"):
+        onlooker.notice("Tidy", state, session_id="s")
+    await soon(lambda: len(heard()) == 2)
+    await onlooker.close()
+    assert {(it["notification_type"], it["message"]) for it in heard()} == {
+        ("agent_needs_input", "Tidy needs your input"),
+        ("agent_completed", "Tidy has failed"),
+    }
