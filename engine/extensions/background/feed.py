@@ -11,7 +11,7 @@ from ...history.listing import one_line
 from ...tasks import Reporter
 from ...tools.shell_task import LAST_OUTPUT_CHARS
 
-GATHER_SECONDS = 0.2
+GATHER_SECONDS, BATCH_CHARACTERS = 0.2, 20_000
 # Each batch can cost a request, and each line takes room in the context.
 FLOOD_SECONDS, FLOOD_BATCHES, FLOOD_LINES = 60, 20, 200
 
@@ -31,7 +31,8 @@ class Feed:
 
     @property
     def unsent(self) -> str:
-        return "\n".join(self._lines)
+        text = "\n".join(self._lines)
+        return text[:BATCH_CHARACTERS] + "\n[Cut here. The output file has the rest.]" * (len(text) > BATCH_CHARACTERS)
 
     def add(self, lines: Iterable[str]) -> None:
         if self.is_over:
@@ -60,11 +61,11 @@ class Feed:
     def _send(self) -> None:
         self._is_gathering = False
         if not self.is_over:
-            lines, self._lines = self._lines, []
+            lines, told, self._lines = self._lines, self.unsent, []
             self._sent.append((time.monotonic(), len(lines)))
             more = f" (+{len(lines) - 1})" * (len(lines) > 1)
             self.reporter.owner.announce(f"{self.reporter.task.description}: {one_line(lines[0])}{more}", "info")
-            self.reporter.tell("has news.", "\n".join(lines), wakes=True)
+            self.reporter.tell("has news.", told, wakes=True)
 
     def _end_for(self, reason: str) -> None:
         if not self.is_over:

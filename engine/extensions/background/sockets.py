@@ -10,7 +10,7 @@ from uuid import uuid4
 
 from httpx2 import URL
 from websockets import ConnectionClosedError, Subprotocol, WebSocketException
-from websockets.asyncio.client import ClientConnection, connect
+from websockets.asyncio.client import ClientConnection
 
 from ...agent import Agent
 from ...data import PitonError
@@ -19,6 +19,7 @@ from ...model.network import proxy_for, tls_context
 from ...tasks import Reporter, Task
 from ...tools.base import ToolContext, ToolError
 from ...tools.shell_output import Output, plain
+from ..direct_socket import ConnectDirectly
 from ..web.addresses import allowed_hosts, checked_url
 from ..web.download import HEADERS, places_of
 from .feed import Feed
@@ -48,7 +49,7 @@ async def _open(agent: Agent, url: URL, protocols: Sequence[str]) -> ClientConne
 
     async def reach(place: str) -> ClientConnection:
         way: dict[str, Any] = {} if proxy else {"host": place}
-        return await _Direct(
+        return await ConnectDirectly(
             f"ws{str(url)[4:]}",
             subprotocols=list(map(Subprotocol, protocols)) or None,
             user_agent_header=HEADERS["User-Agent"],
@@ -65,12 +66,6 @@ async def _open(agent: Agent, url: URL, protocols: Sequence[str]) -> ClientConne
         except OSError:
             continue
     return await reach(last)
-
-
-class _Direct(connect):
-    def process_redirect(self, exc: Exception) -> Exception:
-        """None is followed, since the user approved this address alone."""
-        return exc
 
 
 class _SocketWatch:

@@ -8,21 +8,16 @@ from typing import TYPE_CHECKING
 
 import httpx2
 from websockets import ConnectionClosed, InvalidStatus, InvalidURI, Subprotocol, WebSocketException
-from websockets.asyncio.client import ClientConnection, connect
+from websockets.asyncio.client import ClientConnection
 
 from ...model import network
+from ..direct_socket import ConnectDirectly
 from .faults import Fault, refusal
 from .remote import helper_headers
 from .wire import LONGEST_MESSAGE_BYTES, Streams, wire
 
 if TYPE_CHECKING:
     from .server import Server
-
-
-class ConnectDirectly(connect):
-    def process_redirect(self, exc: Exception) -> Exception:
-        """A redirect is not followed, since it would take the headers to another host."""
-        return exc
 
 
 @asynccontextmanager

@@ -133,6 +133,11 @@ async def test_a_monitor_sends_standard_output_and_then_its_end(work, space):
     assert (tasks(worker)[0].status, "n1ise" in tasks(worker)[0].output.read_text()) == ("completed", True)
 
 
+async def test_a_monitors_long_batch_is_cut(work):
+    await (worker := work()).does(watch("printf '%01500d\\n' $(seq 100); sleep 60"))
+    assert len(await hears(worker, "Cut here")) < 100_000
+
+
 @pytest.mark.parametrize(
     ("call", "notice"), [(watch("yes"), "printing too much"), (watch("sleep 60", timeout_ms=50), "its time limit")]
 )
