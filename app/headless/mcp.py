@@ -31,6 +31,12 @@ def run_mcp(argv: list[str]) -> int:
     flags = Flags(mode="default", persists=False, strict_mcp=True) if arguments.action == "serve" else Flags()
     config = load_config(current_folder(), os.environ, flags, offline=True)
 
+    # Whatever waits for the keyboard comes first, since Ctrl+C could not end it inside the loop.
+    if arguments.action == "add-from-claude-desktop":
+        return _copy_from_desktop(config, arguments)
+    if getattr(arguments, "client_secret", False):
+        arguments.client_secret = config.env.get("MCP_CLIENT_SECRET") or getpass("Client secret: ")
+
     async def run() -> int:
         task = asyncio.current_task()
         assert task
@@ -86,8 +92,6 @@ async def _act(arguments: Namespace, rest: list[str], config: Config, servers: S
             await _add(config, arguments, *_typed_entry(arguments, rest))
         case "add-json":
             await _add(config, arguments, arguments.name, parse_object(arguments.json, "The entry"))
-        case "add-from-claude-desktop":
-            return _copy_from_desktop(config, arguments)
         case "remove":
             _print(f"Removed {arguments.name} from {await editing.remove(config, arguments.name, arguments.scope)}.")
         case "reset-project-choices":
@@ -138,22 +142,33 @@ def _pairs(words: list[str], separator: str) -> dict[str, str]:
 
 
 async def _add(config: Config, arguments: Namespace, name: str, fields: Json) -> None:
-    secret = arguments.client_secret and (config.env.get("MCP_CLIENT_SECRET") or getpass("Client secret: "))
     entry = editing.add(config, name, fields, arguments.scope)
-    if secret:
-        (await Server(entry, config, Host()).sign_in()).save_secret(secret)
+    if arguments.client_secret:
+        (await Server(entry, config, Host()).sign_in()).save_secret(arguments.client_secret)
     _print(f"Added {name} to {entry.origin} ({entry.scope} scope).")
 
 
 def _copy_from_desktop(config: Config, arguments: Namespace) -> int:
     found, status = editing.desktop_servers(config), 0
-    for name in arguments.names or found:
+    for name in arguments.names or (_picked(list(found)) if os.isatty(0) and os.isatty(1) else found):
         try:
-            _print(f"Added {name} to {editing.add(config, name, found.get(name), arguments.scope).origin}.")
+            if name not in found:
+                raise PitonError(f"Claude Desktop has no server {name}. It has: {', '.join(found)}.")
+            _print(f"Added {name} to {editing.add(config, name, found[name], arguments.scope).origin}.")
         except PitonError as error:
             say(f"piton: {error}", sys.stderr)
             status = 1
     return status
+
+
+def _picked(names: list[str]) -> list[str]:
+    numbered = {str(number): name for number, name in enumerate(names, 1)}
+    _print("\n".join(f"{number:>3}  {name}" for number, name in numbered.items()))
+    try:
+        words = input("Copy which? Give numbers or names, or press Enter for all: ").replace(",", " ").split()
+    except EOFError:
+        return []
+    return list(dict.fromkeys(numbered.get(word, word) for word in words)) or names
 
 
 async def _list(servers: Servers) -> None:

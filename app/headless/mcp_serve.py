@@ -20,6 +20,7 @@ from ...engine.config.load import Config
 from ...engine.data import Json, PitonError
 from ...engine.events import Answer, Notice, PermissionAsked, Question
 from ...engine.history.fold import blocks_of
+from ...engine.hooks.deferral import Deferred
 from ...engine.hooks.hooks import Halted
 from ...engine.session import Session
 from ...engine.tools.pipeline import Pipeline
@@ -27,6 +28,7 @@ from ...engine.tools.registry import TOOLS
 from ..launch import say
 
 SERVED = {name: tool for name, tool in TOOLS.items() if tool.kind in ("read", "write", "run")}
+DEFERRED = "A PreToolUse hook deferred this call, so it has not run. Make it again later."
 
 
 async def serve(config: Config) -> None:
@@ -60,8 +62,11 @@ class Tools:
     async def call(self, context: object, params: types.CallToolRequestParams) -> types.CallToolResult:
         call = {"type": "tool_use", "id": f"toolu_{uuid4().hex}", "name": params.name, "input": params.arguments or {}}
         async with self._one_at_a_time:
-            with suppress(Halted):  # there is no turn for a hook to end
-                await self._pipeline.run([call], (), [])
+            try:
+                with suppress(Halted):  # there is no turn for a hook to end
+                    await self._pipeline.run([call], (), [])
+            except Deferred:
+                return types.CallToolResult(content=[types.TextContent(text=DEFERRED)], is_error=True)
         blocks = (block for row in reversed(self._log.rows) for block in blocks_of(row))
         result = next(block for block in blocks if block.get("tool_use_id") == call["id"])
         content = [{"type": "text", "text": said}] if isinstance(said := result["content"], str) else said

@@ -19,6 +19,7 @@ from ...tools.media import fit_image, is_image
 
 MOST_TOKENS, MANY_TOKENS, LARGEST_OWN_LIMIT = 25_000, 10_000, 500_000
 PREVIEW_CHARACTERS = 2000
+SAVED_TO = "blobSavedTo"
 
 
 class Output(NamedTuple):
@@ -59,6 +60,7 @@ class Output(NamedTuple):
         return path
 
     def _converted(self, item: Json) -> list[Json]:
+        """A binary item is given the path of its file."""
         item = item.get("resource", item)
         if "text" in item:
             return [_text(item["text"])]
@@ -69,7 +71,8 @@ class Output(NamedTuple):
             content = base64.b64decode(item.get("data") or item.get("blob") or "")
         except ValueError:
             return [_text(f"[Damaged {media_type} content]")]
-        where = _text(f"[{media_type}, {len(content):,} bytes, saved as {self.saved(content, media_type)}]")
+        item[SAVED_TO] = str(self.saved(content, media_type))
+        where = _text(f"[{media_type}, {len(content):,} bytes, saved as {item[SAVED_TO]}]")
         try:
             return [fit_image("The image", content).block(), where] if is_image(content) else [where]
         except ToolError as error:

@@ -10,11 +10,12 @@ from ...agent import Agent
 from ...context.system_prompt import note
 from ...data import Json, PitonError, defused
 from ...tools.base import FreeTool, InputT, ToolContext, ToolError, ToolInput, ToolResult
-from .output import Output
+from .output import SAVED_TO, Output
 from .server import Server
 
 READ_SECONDS = 60
 LISTED_FIELDS = ("uri", "name", "mimeType", "description")
+BLOB_FIELDS = ("uri", "mimeType", SAVED_TO)
 
 
 class ListInput(ToolInput):
@@ -56,7 +57,11 @@ class ReadResource(ResourceTool[ReadInput]):
         reply = {"content": [{"type": "text" if "text" in item else "blob"} | item for item in contents]}
         result = await asyncio.to_thread(Output(self._config, context.scratch).result, reply)
         heading = {"uri": args.uri} | {key: item[key] for item in contents[:1] for key in ("mimeType",) if key in item}
-        return ToolResult(result.content, {"contents": [heading | {"text": result.output}]}, result.view)
+        saved = [
+            {key: item[key] for key in BLOB_FIELDS if key in item} for item in reply["content"] if SAVED_TO in item
+        ]
+        first = heading | {"text": result.output} | (saved[0] if saved else {})
+        return ToolResult(result.content, {"contents": [first, *saved[1:]]}, result.view)
 
 
 def listed(servers: Iterable[Server]) -> Iterator[Json]:

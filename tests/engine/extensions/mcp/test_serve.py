@@ -5,11 +5,13 @@ from mcp import Client, StdioServerParameters
 from PIL import Image
 
 from tests.drivers import PITON
+from tests.hook_writing import on, says
 
 
 async def test_a_client_uses_pitons_tools_within_the_deny_rules_and_hooks(space, api):
     guard = {"matcher": "Glob", "hooks": [{"type": "command", "command": "echo No globs >&2; exit 2"}]}
-    settings = {"permissions": {"deny": ["Bash(rm *)"]}, "hooks": {"PreToolUse": [guard]}}
+    deferring = on(says(permissionDecision="defer"), matcher="Grep")
+    settings = {"permissions": {"deny": ["Bash(rm *)"]}, "hooks": {"PreToolUse": [guard, *deferring]}}
     space.write(space.home / ".claude/settings.json", json.dumps(settings))
     Image.new("RGB", (2, 2)).save(picture := space.project / "a.png")
     command = StdioServerParameters(command=PITON, args=["mcp", "serve"], env=space.env(api.url), cwd=space.project)
@@ -18,6 +20,7 @@ async def test_a_client_uses_pitons_tools_within_the_deny_rules_and_hooks(space,
         assert names == {"Read", "Edit", "Write", "NotebookEdit", "Glob", "Grep", "Bash"}
         await client.call_tool("Write", {"file_path": str(space.project / "new"), "content": "hello"})
         assert "No globs" in (await client.call_tool("Glob", {"pattern": "*"})).content[0].text
+        assert "deferred" in (await client.call_tool("Grep", {"pattern": "a"})).content[0].text
         refused = await client.call_tool("Bash", {"command": "rm new"})
         assert refused.is_error and (await client.call_tool("Agent", {})).is_error
         assert (await client.call_tool("Bash", {"command": "cat new"})).content[0].text == "hello"

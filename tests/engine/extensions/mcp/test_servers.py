@@ -177,16 +177,19 @@ async def test_the_reference_servers_tools_resources_and_prompts_work_and_can_be
     worker = work(mcp_configs=servers, attended=False, allowed_tools=("mcp__all", "mcp__files"))
     mcp = await ready(worker)
     mention = next(name for name, _ in mcp.mentions() if name.endswith("features.md"))
-    added, picture, listing, read, _ = await results(
+    added, picture, listing, read, _, _ = await results(
         worker,
         tool("mcp__all__get-sum", a=2, b=3),
         tool("mcp__all__get-tiny-image"),
         tool("ListMcpResourcesTool"),
         tool("ReadMcpResourceTool", server="all", uri=mention.removeprefix("all:")),
+        tool("ReadMcpResourceTool", server="all", uri="demo://resource/dynamic/blob/1"),
         tool("mcp__files__write_file", path=str(space.project / "new.txt"), content="new"),
     )
     assert "5" in added and "image/png" in picture
     assert "features.md" in listing and "Features" in read
+    blob = [row["toolUseResult"] for row in worker.session.log.rows if "toolUseResult" in row][-2]["contents"][0]
+    assert "blob" in Path(blob["blobSavedTo"]).read_text()
     assert (space.project / "new.txt").read_text() == "new"
     await worker.restores(worker.prompts[-1])
     assert not (space.project / "new.txt").exists()
