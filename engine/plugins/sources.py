@@ -109,4 +109,6 @@ def _command(source: Json) -> str:
     command = checked_entry(source, "The source", COMMAND, "command")["command"]
     if not command.isprintable() or source.get("mode", "copy") not in ("copy", "link"):
         raise PitonError("The source's command must be one line of visible text, and its mode copy or link.")
+    if source.get("timeout", COMMAND_SECONDS) <= 0:
+        raise PitonError("The source's timeout must be a number of seconds above 0.")
     return command

@@ -12,6 +12,7 @@ from ...config.lockdown import PLUGIN_ONLY, is_locked_out
 from ...config.watching import file_state
 from ...data import Json, PitonError
 from ...plugins.active import active_plugins
+from ...plugins.checks import noting
 from .entries import Entry, Scope, read_entries, servers_in
 from .flag import exclusive_file, flag_contents
 from .store import SERVERS, own_file, project_part
@@ -57,7 +58,9 @@ class Declarations:
 
     def _all(self) -> Iterator[Entry]:
         config, flags, exclusive = self._config, self._config.flags, exclusive_file()
-        given = [*flag_contents(config), ("The host", {SERVERS: self.added})]
+        given: list[tuple[str, Json]] = [("The host", {SERVERS: self.added})]
+        with noting(self.problems, "--mcp-config"):  # an editor's servers are not checked at launch
+            given[:0] = flag_contents(config)
         yield from self._in(config.settings.managed("managedMcpServers"), "managed", "managed settings")
         if exclusive.exists():
             yield from self._in(self.read(exclusive).get(SERVERS), "managed", str(exclusive))

@@ -80,6 +80,8 @@ def test_flags_that_load_from_the_side_can_be_refused(configure, tmp_path):
     for flags in ({"plugin_folders": ("a",)}, {"plugin_urls": ("a",)}, {"agents": "{}"}, {"mcp_configs": (server,)}):
         with pytest.raises(PitonError, match="disableSideloadFlags"):
             flag_contents(configure(**flags))
+    manage(disableSideloadFlags=True, managedMcpServers={"ours": {"command": "ours"}})
+    assert [entry.name for entry in Declarations(configure(mcp_configs=(server,))).entries()] == ["ours"]
     assert flag_contents(configure(mcp_configs=('{"mcpServers": {"a": {"type": "sdk"}}}',)))
     assert active_plugins(configure({"CLAUDE_CODE_PLUGIN_DIRS": str(lay_out(tmp_path, {"bin/a": ""}))})) == []
 

@@ -18,6 +18,7 @@ from piton.engine.data import PitonError
 from piton.engine.extensions.mcp.scopes import Declarations
 from piton.engine.plugins import archives
 from piton.engine.plugins.active import active_plugins, plugin_problems
+from piton.engine.plugins.sources import described
 from piton.engine.plugins.updating import STOPPERS, update_by_itself
 from piton.engine.plugins.web_files import checked_address
 from tests.rig.plugins import CATALOG, MANIFEST, catalog, lay_out, publish
@@ -222,3 +223,8 @@ async def test_a_plugin_is_started_and_its_release_tagged(plugin, configure, spa
     await plugin(f"{tag} -m 'Release %s' --push --remote {tmp_path}")
     assert subprocess.check_output(["git", "tag", "-n"], cwd=tmp_path).split() == [b"kit--v0.2.0", b"Release", b"0.2.0"]
     assert "exists already" in await refusal(plugin(tag))
+
+
+def test_a_commands_timeout_must_leave_it_time():
+    with pytest.raises(PitonError, match="above 0"):
+        described({"source": "command", "command": "true", "timeout": -1})

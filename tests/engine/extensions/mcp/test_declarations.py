@@ -4,6 +4,7 @@ import pytest
 
 from piton.engine.config import layers
 from piton.engine.data import PitonError
+from piton.engine.extensions.mcp.flag import flag_contents
 from piton.engine.extensions.mcp.schemas import offers_of
 from piton.engine.extensions.mcp.server import Host
 from piton.engine.extensions.mcp.servers import Servers
@@ -31,7 +32,7 @@ def statuses(servers):
     return {name: server.status for name, server in servers.all.items()}
 
 
-async def test_the_strongest_scope_wins_and_an_untrusted_folder_displaces_nothing(declared, space):
+async def test_the_strongest_scope_wins_and_an_untrusted_folder_displaces_nothing(configure, declared, space):
     def commands(servers):
         return {name: server.entry.spec.command for name, server in servers.all.items() if not server.bar}
 
@@ -47,8 +48,9 @@ async def test_the_strongest_scope_wins_and_an_untrusted_folder_displaces_nothin
         assert commands(await declared(**options, **{flag: True})) == {"a": "flag"}
     write(space, layers.MANAGED_FOLDER / "managed-mcp.json", mcpServers={"z": runs("managed")})
     assert commands(await declared()) == {"z": "managed"}
+    assert commands(await declared(**options)) == {"z": "managed"}
     with pytest.raises(PitonError, match="fixes the servers"):
-        await declared(**options)
+        flag_contents(configure(mcp_configs=options["mcp_configs"]))
 
 
 async def test_variables_expand_and_a_bad_entry_costs_only_itself(declared, space):
