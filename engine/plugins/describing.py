@@ -37,6 +37,7 @@ def parts_of(plugin: Plugin) -> list[tuple[str, str]]:
         "commands": [name for name, _ in plugin.commands],
         "agents": [folders + file.stem for folders, file in plugin.agents],
         "main agent": [plugin.main_agent] * bool(plugin.main_agent),
+        "subagent rows": [plugin.row_command] * bool(plugin.row_command),
         "output styles": [file.stem for file in plugin.styles],
         "themes": [file.stem for file in plugin.themes],
         "on the PATH": [file.name for file in plugin.programs],

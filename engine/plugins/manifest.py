@@ -30,6 +30,7 @@ def read_plugin(config: Config, root: Path, marketplace: str, entry: Json | None
     origin = root / MANIFEST if manifest else f"Plugin {plugin_id}"
     parts = Parts(config, root, [manifest, entry], origin)
     settings = parts.settings()
+    unused = [key for key in settings if key not in ("agent", "subagentStatusLine")]
     plugin = Plugin(
         plugin_id,
         name,
@@ -47,13 +48,14 @@ def read_plugin(config: Config, root: Path, marketplace: str, entry: Json | None
         styles=tuple(file for _, file in parts.files("outputStyles", "output-styles", ".md")),
         themes=tuple(file for _, file in parts.files("themes", "themes", ".json")),
         programs=parts.programs(),
-        main_agent=str(settings.pop("agent", "")),
+        main_agent=str(settings.get("agent", "")),
+        row_command=str(object_in(settings, "subagentStatusLine").get("command", "")),
         dependencies=tuple(map(_dependency, parts.declared("dependencies"))),
         version=str(facts.get("version", "")),
         description=str(facts.get("description", "")),
         is_on_by_default=(manifest | entry).get("defaultEnabled") is not False,
         problems=tuple(parts.problems),
-        ignored=(*["workflows"] * ("workflows" in facts or os.path.isdir(root / "workflows")), *settings),
+        ignored=(*["workflows"] * ("workflows" in facts or os.path.isdir(root / "workflows")), *unused),
     )
     options = parts.options | object_in(entry, "userConfig") | object_in(manifest, "userConfig")
     return with_options(plugin, options, config, origin)

@@ -42,6 +42,8 @@ class Plugin(NamedTuple):
     programs: tuple[Path, ...] = ()
     """The files in its `bin`."""
     main_agent: str = ""
+    row_command: str = ""
+    """Its `subagentStatusLine`."""
     dependencies: tuple[str, ...] = ()
     """Each is a name or an id."""
     version: str = ""
