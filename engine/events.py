@@ -202,6 +202,8 @@ class Answer(NamedTuple):
     """By the text of each question."""
     arguments: Json | None = None
     """In place of the call's input. The rules judge it anew."""
+    remarks: Mapping[str, object] = {}
+    """Beside the picks: AskUserQuestion's `response`, `annotations` and `afkTimeoutMs`."""
 
 
 @dataclass

@@ -34,6 +34,8 @@ class AgentRow(NamedTuple):
     activity: str
     kind: str = "agent"
     colour: str = ""
+    written: Line | None = None
+    """By the user's command, in place of the rest."""
 
 
 class TodoRow(NamedTuple):
@@ -76,7 +78,7 @@ def _agent_row(row: AgentRow, width: int) -> Line:
     description = "".join(text for text, _ in fit([(" ".join(row.description.split()), "")], room))
     tint = AGENT_COLOURS.get(row.colour, "")
     parts = [(row.name, f"bold {tint}".strip()), (description, ""), (row.activity, "inactive")]
-    return [(KIND_MARKS[row.kind], tint or "claude"), *joined(parts)]
+    return [(KIND_MARKS[row.kind], tint or "claude"), *(row.written or joined(parts))]
 
 
 def _todo_row(todo: TodoRow) -> Line:

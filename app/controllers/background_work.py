@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import asyncio
+
 from ...engine import events
-from ...engine.data import counted
+from ...engine.data import PitonError, counted
 from ...engine.extensions.task_list.items import Items
 from ...engine.session import Session
 from ...engine.tasks import Task, stop_all
 from ...keybindings.router import Layer
+from ...themes.foreign import coloured_lines
+from ...widgets.lines import Line
 from ...widgets.work_list import AgentRow, TodoRow
 from .second_press import SecondPress
 from .stage import Stage
 
-REDRAW_SECONDS = 0.1
+REDRAW_SECONDS, REWRITE_SECONDS = 0.1, 1
 
 
 class BackgroundWork:
@@ -22,6 +26,8 @@ class BackgroundWork:
         self._todos: list[TodoRow] = []
         self._wants_todos: bool | None = None
         """Until the user says, the list shows while any of it is left to do."""
+        self._written: dict[str, Line] = {}
+        self._is_rewriting = False
         self._show_tasks()
         self._read_todos()
 
@@ -70,12 +76,36 @@ class BackgroundWork:
                 task.activity,
                 task.kind,
                 task.colour,
+                self._written.get(task.id),
             )
             for task in self._tasks.running
-            if task.kind == "agent" or not task.is_work
+            if (task.kind == "agent" or not task.is_work) and self._written.get(task.id) != []
         ]
+        if self._has_subagents and not self._is_rewriting:
+            self._is_rewriting = True
+            self._stage.app.run_worker(self._rewrite_rows())
         for view in (views.status, views.work):
             view.redraw(REDRAW_SECONDS)
+
+    @property
+    def _has_subagents(self) -> bool:
+        return any(task.kind == "agent" for task in self._tasks.running)
+
+    async def _rewrite_rows(self) -> None:
+        from ...engine.extensions.subagents.status_rows import written_rows
+
+        while self._has_subagents:
+            try:
+                rows = await written_rows(self._session.agent, self._stage.app.size.width - 4)
+            except PitonError as error:
+                self._stage.views.working.flash(f"subagentStatusLine {error}")
+                rows = {}
+            written = {key: next(iter(coloured_lines(row)), []) if row else [] for key, row in rows.items()}
+            if written != self._written:
+                self._written = written
+                self._show_tasks()
+            await asyncio.sleep(REWRITE_SECONDS)
+        self._is_rewriting = False
 
     def _read_todos(self) -> None:
         views, items = self._stage.views, Items(self._session.log)

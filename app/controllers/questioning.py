@@ -70,7 +70,7 @@ class Questioning(Answering):
     def tick(self, idle_seconds: float) -> None:
         limit = TIMEOUT_SECONDS.get(self._stage.config.settings.get("askUserQuestionTimeout"))
         if limit and idle_seconds >= limit and not self.form.typed:
-            self._answer(Answer(True, picks=self._picks))
+            self._answer(Answer(True, picks=self._picks, remarks={"afkTimeoutMs": round(limit * 1000)}))
 
     @property
     def _question(self) -> Json:

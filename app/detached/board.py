@@ -12,6 +12,8 @@ from pathlib import Path
 
 from ...engine.config.load import Config
 from ...engine.data import PitonError
+from ...engine.events import Notice
+from ...engine.hooks.onlooker import Onlooker
 from ...keybindings.router import Layer
 from ...widgets.job_list import NO_JOBS, job_entry, peek_block, tally
 from ...widgets.viewport import Viewport
@@ -46,6 +48,9 @@ class Board:
         self._stale = asyncio.Event()
         self._list = self._make_list()
         self._is_asking = False
+        self._onlooker = Onlooker(
+            self._config, lambda it: self._picking.say(it.text) if isinstance(it, Notice) else None
+        )
         self._picking.open(self._list)
         for problem in stage.unsaid:
             self._picking.say(problem)
@@ -62,6 +67,12 @@ class Board:
         return [*(observed(layer, self._arrange) for layer in self._picking.key_layers()), Layer("Global", everywhere)]
 
     async def follow(self) -> None:
+        try:
+            await self._poll()
+        finally:
+            await self._onlooker.close()
+
+    async def _poll(self) -> None:
         while True:
             self._stale.clear()
             try:
@@ -76,6 +87,9 @@ class Board:
         if self._stage.editing:
             return
         listed = await asyncio.to_thread(standings, self._config.paths, self._within)
+        for each in listed:
+            if (before := self._listed.get(each.job)) is None or before.state != each.state:
+                self._onlooker.notice(each.name, each.state, session_id=each.session_id, cwd=each.cwd)
         self._listed = {each.job: each for each in listed}
         if self._selected not in self._listed:
             self._selected = next(iter(self._listed), None)

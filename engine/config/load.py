@@ -11,6 +11,7 @@ from ..data import Json
 from ..environment import is_on
 from .credentials import Endpoint, find_endpoint, secret_variables
 from .layers import SETTING_SOURCES, add_files, add_flag, add_managed, check_flag
+from .lockdown import check_sideloading
 from .paths import Paths
 from .project import Project, Worktree
 from .settings import Settings, Source
@@ -153,6 +154,9 @@ def load_config(cwd: Path, env: Mapping[str, str], flags: Flags, *, offline: boo
     if flags.settings:
         check_flag(project, flags.settings)
     settings = _layers(paths, project, trusted, flags, claude_state)
+    check_sideloading(
+        settings, {"--plugin-dir": flags.plugin_folders, "--plugin-url": flags.plugin_urls, "--agents": flags.agents}
+    )
     whole = {**env, **dict(variable for variable, _ in settings.pooled("env"))}
     hidden = () if settings.get("passApiKeyToCommands") else secret_variables(whole)
     shared = {name: value for name, value in whole.items() if name not in hidden}

@@ -19,3 +19,5 @@ class Setting(NamedTuple):
     strict: bool | None = None
     """The value of a switch that only restricts, which a folder may set before it is trusted."""
     entries: type = str
+    whole: tuple[str, ...] = ()
+    """The entries that `true` stands for, in a list that may be written as a switch."""

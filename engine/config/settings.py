@@ -11,6 +11,7 @@ from .json_files import read_object
 from .settings_table import SETTINGS, UNSUPPORTED_GUARDS
 
 LARGEST_NUMBER = 10**12
+COMMAND_TYPES = ("statusLine.type", "subagentStatusLine.type", "fileSuggestion.type")
 KIND_NAMES = {
     str: "text",
     bool: "true or false",
@@ -108,6 +109,8 @@ class Settings:
 
     def _checked(self, key: str, value: Any, source: Source) -> Any:
         setting = SETTINGS[key]
+        if setting.whole and isinstance(value, bool):
+            return list(setting.whole) * value
         if setting.kind is list and isinstance(value, str):
             return self._checked(key, [value], source)
         if setting.untrusted and setting.kind is list and type(value) is not list:  # restrictions that cannot be read
@@ -146,7 +149,7 @@ class Settings:
 
 
 def unknown_keys(layer: Json, group: str = "") -> Iterator[str]:
-    known = [key.lower() for key in (*SETTINGS, "$schema", "statusLine.type", "fileSuggestion.type")]
+    known = [key.lower() for key in (*SETTINGS, "$schema", *COMMAND_TYPES)]
     for name, value in layer.items():
         key = group + name
         if isinstance(value, dict) and any(other.startswith(f"{key.lower()}.") for other in known):

@@ -69,6 +69,7 @@ async def test_a_question_times_out_if_the_user_wants_that(configure, api, monke
     api.scripts["a"] = [[tool("AskUserQuestion", questions=QUESTIONS)], [text("Finished.")]]
     async with using(configure(settings='{"askUserQuestionTimeout": "60s"}'), prompt="case-a") as user:
         await user.sees("(?s)no answer.*Finished")
+        assert '"afkTimeoutMs":500' in user.app.session.log.path.read_text().replace(" ", "")
 
 
 def test_a_plan_is_edited_and_approved_into_a_fresh_context(launch, api, space):

@@ -12,6 +12,7 @@ from ....engine.events import Answer
 from ....engine.extensions.mcp.extension import Mcp
 from ....engine.hooks.permission_updates import apply_updates
 from ....engine.session import Session
+from ....engine.tools.answers import answer_in
 
 Decide = Callable[[Json], Awaitable[Json]]
 NETWORK = "SandboxNetworkAccess"
@@ -75,8 +76,8 @@ class Approver:
             case events.PlanProposed(modes=modes), _:
                 plan = given["plan"].encode(errors="replace") if isinstance(given.get("plan"), str) else None
                 return Answer(True, content=plan, mode=session.policy.mode * (session.policy.mode in modes))
-            case events.UserAsked(), {"answers": dict(picks)}:
-                return Answer(True, picks={text: _in_words(pick) for text, pick in picks.items()})
+            case events.UserAsked(), _ if answer := answer_in(given):
+                return answer
             case _:
                 return Answer(True, arguments=given or None)
 
@@ -92,7 +93,3 @@ async def let_tool_approve(session: Session, name: str) -> None:
         return parse_object(await call(given), f"The answer of {name}")
 
     Approver(session, decide)
-
-
-def _in_words(pick: object) -> str:
-    return ", ".join(map(str, pick)) if isinstance(pick, list) else str(pick)
