@@ -8,6 +8,7 @@ from .background.extension import Background
 from .goal.extension import Goal
 from .hook_handlers import HookHandlers
 from .lsp.extension import LanguageServers
+from .mailbox import Mailbox
 from .mcp.extension import Mcp
 from .plugin_host import PluginHost
 from .schedule.extension import Schedule
@@ -20,5 +21,5 @@ from .worktrees.extension import Worktrees
 
 EXTENSIONS: tuple[type[Extension], ...] = (
     *(HookHandlers, Subagents, Skills, Background, TaskList, Web, Worktrees, LanguageServers, Mcp, PluginHost),
-    *(Goal, Schedule, Advisor, StructuredOutput),
+    *(Goal, Schedule, Advisor, Mailbox, StructuredOutput),
 )

@@ -9,8 +9,9 @@ from pydantic import Field, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from ...agent import Agent
-from ...data import PitonError, ToolView
+from ...data import Access, PitonError, ToolView
 from ...tools.base import FreeTool, ToolContext, ToolError, ToolInput, ToolResult
+from ..mailbox import ADDRESS, Mailbox
 from .errand import Errand
 from .kinds import BUILT_IN_KINDS, GENERAL
 from .run import Run
@@ -45,10 +46,10 @@ class AgentInput(ToolInput):
 
 
 class MessageInput(ToolInput):
-    to: str = Field(description="An agent's id or name, or main")
+    to: str = Field(description="An agent's id or name, main, or session:NAME_OR_ID for another open session")
     message: str = Field(min_length=1)
     summary: SkipJsonSchema[Any] = None
-    notify_when_idle: SkipJsonSchema[Any] = None
+    notify_when_idle: bool = Field(False, description="Hear when that session has ended its turn")
 
 
 class AgentTool(FreeTool[AgentInput]):
@@ -86,8 +87,16 @@ class SendMessage(FreeTool[MessageInput]):
     def __init__(self, subagents: Subagents, agent: Agent) -> None:
         self._subagents, self._agent = subagents, agent
 
+    def access(self, args: MessageInput, context: ToolContext) -> Access:
+        """Another session may be allowed more than this one."""
+        return Access("use", self.name) if args.to.startswith(ADDRESS) else Access("free", "")
+
     async def run(self, args: MessageInput, context: ToolContext) -> ToolResult:
-        return await _outcome(self._subagents.send(self._agent, args.to, args.message, context.call_id), context)
+        if args.to.startswith(ADDRESS):
+            sending = self._agent.extension(Mailbox).send(args.to, args.message, notifies=args.notify_when_idle)
+        else:
+            sending = self._subagents.send(self._agent, args.to, args.message, context.call_id)
+        return await _outcome(sending, context)
 
 
 async def _outcome(starting: Awaitable[Run | None], context: ToolContext) -> ToolResult:
