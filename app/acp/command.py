@@ -14,6 +14,7 @@ from ..debug_log import start_debug_log
 from ..headless.auth import run_auth
 from ..launch import current_folder, importing, on_signals, start_error_log
 from ..parser import Parser
+from ..pipes import take_input, take_output
 
 
 def parser_for(name: str) -> Parser:
@@ -37,16 +38,7 @@ def run_acp(argv: list[str]) -> int:
     config = load_config(current_folder(), os.environ, flags := flags_of(arguments), offline=True)
     start_error_log(config)
     start_debug_log(config, None, arguments.debug_file)
-    return asyncio.run(_serve(flags, *_take_standard_streams()))
-
-
-def _take_standard_streams() -> tuple[BinaryIO, BinaryIO]:
-    """Whatever else reads or prints, in this process or a child, cannot disturb the protocol."""
-    streams = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    with open(os.devnull, "rb") as nothing:
-        os.dup2(nothing.fileno(), 0)
-    os.dup2(2, 1)
-    return streams
+    return asyncio.run(_serve(flags, take_input(), take_output()))
 
 
 async def _serve(flags: Flags, incoming: BinaryIO, outgoing: BinaryIO) -> int:

@@ -12,6 +12,7 @@ from acp import RequestError
 
 from ...engine.background import load_in_background
 from ...engine.data import Json, without_surrogates
+from ..pipes import lines_of
 
 LONGEST_LINE = 64 * 2**20
 FLUSH_SECONDS = 1
@@ -20,7 +21,7 @@ PARSE_ERROR, INVALID_REQUEST = -32700, -32600
 
 class Lines:
     def __init__(self, incoming: BinaryIO, outgoing: BinaryIO) -> None:
-        self._incoming, self._outgoing = incoming, outgoing
+        self._incoming, self._outgoing = lines_of(incoming, LONGEST_LINE), outgoing
         self._loop = asyncio.get_running_loop()
         self._hung_up = self._loop.create_future()
         # One thread keeps the order, and an editor that stops reading holds up nothing else.
@@ -51,10 +52,8 @@ class Lines:
 
     def _read(self) -> Json | None:
         with suppress(OSError):
-            while line := self._incoming.readline(LONGEST_LINE + 1):
-                if len(line) > LONGEST_LINE:
-                    while line and not line.endswith(b"\n"):
-                        line = self._incoming.readline(LONGEST_LINE)
+            for line in self._incoming:
+                if line is None:
                     raise RequestError(INVALID_REQUEST, f"A message may have at most {LONGEST_LINE:,} bytes.")
                 if line.strip():
                     return _parse(line)

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import os
 import signal
 from argparse import Namespace
 from contextlib import AsyncExitStack
-from typing import BinaryIO
 
 from ....engine.data import Json
 from ....engine.history.jsonl import encode
 from ....engine.session import Session
+from ...pipes import take_input, take_output
 from ..following import Follower
 from .approver import Approver
 from .inbox import Inbox
@@ -30,19 +29,12 @@ def connect(session: Session, options: Namespace, ending: AsyncExitStack) -> Fol
         messages: list[Json] = []
         ending.callback(lambda: messages and print(f"[{','.join(map(encode, messages))}]", flush=True))
         return Follower(session, StreamOutput(session, messages.append, extras))
-    writer = Writer(_take_over(1, "wb", 2), lambda: follower.stop(signal.SIGPIPE))
+    writer = Writer(take_output(), lambda: follower.stop(signal.SIGPIPE))
     ending.push_async_callback(writer.close)
     follower = Follower(session, output := StreamOutput(session, writer.send, extras))
     if options.input_format == "stream-json":
         inbox = Inbox(session, follower, output, writer.send)
-        read_messages(_take_over(0, "rb", os.open(os.devnull, os.O_RDONLY)), inbox.take)
+        read_messages(take_input(), inbox.take)
         if options.permission_prompt_tool == "stdio" and options.permission_prompts != "none":
             Approver(session, inbox.host.may_use_tool)
     return follower
-
-
-def _take_over(descriptor: int, mode: str, stand_in: int) -> BinaryIO:
-    """So that no library or child process can write into the protocol, or read from it."""
-    private = os.dup(descriptor)
-    os.dup2(stand_in, descriptor)
-    return open(private, mode)  # pyright: ignore[reportReturnType]

@@ -6,13 +6,14 @@ import asyncio
 import json
 import queue
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from typing import BinaryIO
 
 from ....engine.background import load_in_background
 from ....engine.data import Json, PitonError
 from ....engine.history.jsonl import encode
+from ...pipes import lines_of
 
 LONGEST_LINE_BYTES = 50_000_000
 DRAIN_SECONDS = 30
@@ -45,23 +46,12 @@ def read_messages(stream: BinaryIO, take: Callable[[Json | PitonError | None], N
     def read() -> None:
         with suppress(RuntimeError):  # the run has ended
             with suppress(OSError):
-                for number, line in enumerate(_lines(stream), 1):
+                for number, line in enumerate(lines_of(stream, LONGEST_LINE_BYTES), 1):
                     if line is None or line.strip():
                         loop.call_soon_threadsafe(take, _message(number, line))
             loop.call_soon_threadsafe(take, None)
 
     threading.Thread(target=read, name="piton-input", daemon=True).start()
-
-
-def _lines(stream: BinaryIO) -> Iterator[bytes | None]:
-    """None stands for one that is too long."""
-    while line := stream.readline(LONGEST_LINE_BYTES + 1):
-        if len(line) <= LONGEST_LINE_BYTES:
-            yield line
-            continue
-        yield None
-        while line and not line.endswith(b"\n"):
-            line = stream.readline(LONGEST_LINE_BYTES)
 
 
 def _message(number: int, line: bytes | None) -> Json | PitonError:
