@@ -13,7 +13,7 @@ from ..engine.config.load import Flags
 from ..engine.config.settings_table import EFFORT_LEVELS
 from ..engine.data import PitonError
 from ..engine.permissions.modes import BYPASS, MODES, find_mode
-from ..engine.permissions.rules import split_rules
+from ..engine.permissions.rules import OLD_NAMES, split_rules
 from .detached.flags import add_background_flags
 from .parser import Parser
 from .script_flags import TASK_BUDGET_BETA, add_script_flags, script_fields
@@ -89,7 +89,7 @@ def flags_of(arguments: argparse.Namespace) -> Flags:
     def listed(values: list[str] | None) -> tuple[str, ...]:
         return tuple(entry for value in values or () for entry in split_rules(value))
 
-    given, tools = vars(arguments), listed(arguments.tools)
+    given, tools = vars(arguments), tuple(OLD_NAMES.get(name.lower(), name) for name in listed(arguments.tools))
     return Flags(
         model=given.get("model"),
         effort=given.get("effort"),

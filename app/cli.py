@@ -18,6 +18,9 @@ SKIPS = ("--dangerously-skip-permissions", "--allow-dangerously-skip-permissions
 
 def main() -> NoReturn:
     gc.disable()  # until the front end has loaded
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # it was closed, so the next file to be opened would take its place
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

@@ -57,6 +57,7 @@ def why_no_prompt(words: list[str]) -> str | None:
     """Why the first word is taken for a command that does not exist. With -p it is always a prompt."""
     if (word := words[0]).startswith("-") or not word.replace("-", "").isalpha() or {"-p", "--print"} & set(words):
         return None
-    near = suggestion(word, SUBCOMMANDS, NEAR_MISS)
+    swaps = (word[:at] + word[at + 1] + word[at] + word[at + 2 :] for at in range(len(word) - 1))
+    near = suggestion(next((swap for swap in swaps if swap in SUBCOMMANDS), word), SUBCOMMANDS, NEAR_MISS)
     fault = why_lacking(word) or (near and f"there is no command {word}{near}")
     return fault and f"{fault} To send it as a prompt, write `piton -- {word}`."

@@ -55,6 +55,7 @@ def test_every_flag_and_command_of_claude_codes_is_built_or_refused_with_a_reaso
     [
         (["--max-turn", "3"], 2, "Did you mean --max-turns?"),
         (["doctr"], 2, "Did you mean doctor? To send it as a prompt"),
+        (["mpc"], 2, "Did you mean mcp?"),
         (["--dangerously-skip-permissions", "mcp", "lsit"], 2, "Did you mean list?"),
         (["mcp", "add", "--transprt", "http"], 2, "Did you mean --transport?"),
         (["plugins", "instal", "x"], 1, "Did you mean install?"),

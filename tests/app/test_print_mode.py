@@ -32,6 +32,11 @@ def test_the_answer_alone_is_printed_and_textual_is_not_imported(piton, api):
     assert "textual" not in imports
 
 
+def test_closed_standard_streams_count_as_empty_ones(piton):
+    assert piton("-p", "/nonsense", command=("sh", "-c", '"$0" "$@" <&- 2>&-', PITON))[:2] == (1, "")
+    assert piton("--version", command=("sh", "-c", '"$0" "$@" >&-', PITON)) == (0, "", "")
+
+
 def test_json_reports_the_turn_and_what_was_refused_and_continue_adds_up(piton, api, space):
     api.scripts["a"] = [[tool("Bash", command="touch a"), tool("Bash", command="mkdir b")], [text("Done.")]]
     status, out, _ = piton("-p", "case-a", "--output-format", "json", "--allowedTools", "Read,Bash(touch *)")
