@@ -71,9 +71,9 @@ class Agent:
         self.on_wake: Callable[[], None] = lambda: None
         self.is_woken = False
         self.max_requests: int | None = None
+        """In one turn."""
         self.pauses: Callable[[], bool] = lambda: False
         """Asked between two steps. True ends the turn there, for another process to go on with."""
-        """In one turn."""
         self.limits: Limits = parent.limits if parent else Limits(config)
         self.final_output: Json | None = None
         """An answer given through a tool, which needs no reply."""

@@ -107,7 +107,7 @@ class Turn(Job):
             await await_session(self._agent)
         if (call := take_deferred(self._agent.log)) and not await self._run_calls(pipeline, [call]):
             return
-        await self._admit([])
+        await self._admit(self._take_prompts() if call else [])
         briefing = self._agent.briefing
         await briefing.update(str(pipeline.shell.program), pipeline.definitions, anew=self._is_prompt_replaced())
         while await self._needs_reply() and (await self._step(pipeline) or await self._is_kept_going()):

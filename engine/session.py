@@ -198,6 +198,13 @@ class Session:
         self._announce_queue()
         return [entry.submission.text for entry in taken]
 
+    def withdraw(self, submission: Submission) -> bool:
+        """Returns whether it still waited."""
+        if is_waiting := Queued(submission) in self._queue:
+            self._queue.remove(Queued(submission))
+            self._announce_queue()
+        return is_waiting
+
     def tell(self, news: str) -> None:
         """Give the model a note, without starting a turn."""
         self._agent.tell(news)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from ...engine.agent_hooks import begin_unprompted
 from ...engine.data import PitonError, Submission
 from ...engine.environment import number
-from ...engine.events import Event, Notice, TasksChanged, TurnEnded, TurnStarted
+from ...engine.events import Event, Notice, QueueChanged, RequestStarted, TasksChanged, TurnEnded, TurnStarted
 from ...engine.session import Session
 from ..commands.table import deliver, is_unknown
 from ..launch import importing, say
@@ -23,6 +23,7 @@ from .text_views import view_text
 
 CEILING = "CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS"
 DEFAULT_CEILING_MS = 600_000
+EMPTY_MESSAGE = "A user message was not sent: it is empty."
 NO_PROMPT = (
     "There is no prompt. Give one as an argument or on standard input. "
     "(--allowedTools takes every word after it, so put the prompt first.)"
@@ -36,11 +37,17 @@ class Prompt(NamedTuple):
     fault: str = ""
     """Why it cannot be sent. It still gets a result, as its sender waits for one."""
 
+    @property
+    def may_be_command(self) -> bool:
+        return not self.is_literal and self.submission.text.startswith("/")
+
 
 class Follower:
     def __init__(self, session: Session, output: Output) -> None:
         self._session, self._output = session, output
-        self.waiting: deque[Prompt] = deque()
+        self._waiting: deque[Prompt] = deque()
+        self._joining: list[Prompt] = []
+        """Those that the running turn will take after its calls, if it gets that far."""
         self.expects_more = False
         self.is_conversation = False
         """In a conversation, a prompt that cannot be sent costs only its own turn."""
@@ -49,6 +56,8 @@ class Follower:
         self._sending: asyncio.Task[None] | None = None
         self._said: list[Notice] | None = None
         """While a command runs."""
+        self._held: list[Notice] | None = None
+        """What a command's turn has said so far. It is the answer, unless the model is asked for one."""
         self.has_refused_input = False
         self._signal = 0
         self._last: TurnEnded | None = None
@@ -57,31 +66,36 @@ class Follower:
     def add(self, prompt: Prompt, priority: str = "later") -> None:
         if self._signal:
             return None
-        if priority == "next" and self._session.busy and not prompt.fault:
-            self._output.take(prompt.submission)
+        if priority == "next" and self._session.busy and not (prompt.fault or prompt.may_be_command):
+            self._joining.append(prompt)
             return self._session.submit(prompt.submission)
         if priority == "now":
-            self.waiting.appendleft(prompt)
+            self._take_back()
+            self._waiting.appendleft(prompt)
             self._session.interrupt()
         else:
-            self.waiting.append(prompt)
+            self._waiting.append(prompt)
         return self._look_again()
 
     def end_input(self) -> None:
         self.expects_more = False
         self._look_again()
 
-    def interrupt(self) -> None:
+    def interrupt(self, *, drops_waiting: bool) -> list[Prompt]:
+        """Returns the prompts that will still be sent."""
+        self._take_back()
+        if drops_waiting:
+            self._waiting.clear()
         self._session.interrupt()
         if self._sending:
             self._sending.cancel()
+        return list(self._waiting)
 
     def stop(self, signal_number: int) -> None:
         """Only after SIGINT does the turn still get its result."""
         self._signal = self._signal or signal_number
         self._output.is_muted |= signal_number != signal.SIGINT
-        self.waiting.clear()
-        self.interrupt()
+        self.interrupt(drops_waiting=True)
         self.end_input()
 
     async def prepare(self) -> None:
@@ -126,11 +140,12 @@ class Follower:
                 self._answer(TurnEnded("aborted_streaming"))
             else:
                 sending.result()
-        if self.waiting and not (session.busy or self._sending):
-            self._output.take((prompt := self.waiting.popleft()).submission)
+        if self._waiting and not (session.busy or self._sending):
+            self._output.take((prompt := self._waiting.popleft()).submission)
             self._sending = asyncio.create_task(self._send(prompt))
             self._sending.add_done_callback(lambda _: self._look_again())
-        if not (is_at_work := session.busy or bool(self._sending)):
+        # A host may close its end when told of a rest, and the turns that tasks start need its callbacks.
+        if not ((is_at_work := session.busy or bool(self._sending)) or self._awaits_tasks()):
             self._output.rest()
         return is_at_work
 
@@ -153,7 +168,7 @@ class Follower:
             if submission.text:
                 await self._run(prompt)
             elif not await begin_unprompted(session.agent):
-                raise PitonError(NO_PROMPT)
+                raise PitonError(EMPTY_MESSAGE if self.is_conversation else NO_PROMPT)
         except PitonError as error:
             if not self.is_conversation:
                 raise
@@ -175,6 +190,7 @@ class Follower:
             self._begin_preparing()
             for notice in said:
                 self._output.observe(notice)
+            self._held = [] if prompt.may_be_command else None
         else:
             self._answer(TurnEnded("completed", "\n".join(filter(None, [text, *(notice.text for notice in said)]))))
 
@@ -184,11 +200,37 @@ class Follower:
         self._observe(ended)
 
     def _observe(self, event: Event) -> None:
-        if isinstance(event, Notice) and self._said is not None:
-            return self._said.append(event)
-        if isinstance(event, TurnEnded):
-            self._last = event
+        match event:
+            case Notice() if self._said is not None:
+                return self._said.append(event)
+            case Notice(level="info") if self._held is not None:
+                return self._held.append(event)
+            case QueueChanged(()):
+                while self._joining:
+                    self._output.take(self._joining.pop(0).submission)
+            case RequestStarted():
+                self._release_held()
+            case TurnEnded():
+                self._take_back()
+                if self._held and event.reason == "completed" and not event.text:
+                    event.text, self._held = "\n".join(notice.text for notice in self._held), None
+                self._release_held()
+                self._last = event
         return self._output.observe(event)
+
+    def _release_held(self) -> None:
+        for notice in self._held or ():
+            self._output.observe(notice)
+        self._held = None
+
+    def _take_back(self) -> None:
+        """A prompt that misses its turn waits for one of its own."""
+        missed, self._joining = self._joining, []
+        for prompt in reversed(missed):
+            if self._session.withdraw(prompt.submission):
+                self._waiting.appendleft(prompt)
+            else:
+                self._output.take(prompt.submission)
 
     def _look_again(self) -> None:
         self._session.notify(TasksChanged())  # between turns nothing else would end the wait for an event

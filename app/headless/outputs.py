@@ -33,7 +33,7 @@ class Output:
             say(f"piton: {event.text}", sys.stderr)
 
     def rest(self) -> None:
-        """No turn runs, and no prompt waits."""
+        """No turn runs, no prompt waits, and no task is awaited."""
 
     async def finish(self) -> None:
         pass

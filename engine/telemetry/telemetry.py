@@ -46,12 +46,15 @@ class Telemetry(Witness):
             case events.StatusChanged() if main.policy.mode != self._mode:
                 outlet.log("permission_mode_changed", {"from_mode": self._mode, "to_mode": main.policy.mode})
                 self._mode = main.policy.mode
-            case events.Compacting():
+            case events.Compacting() if not self._compacting_since:  # it comes again with each of its requests
                 self._compacting_since = time.monotonic()
+            case events.TurnStarted() | events.RequestStarted():
+                self._compacting_since = 0.0
             case events.Compacted():
                 took = round((time.monotonic() - self._compacting_since) * 1000)
                 facts = {"trigger": main.log.rows[-1]["compactMetadata"]["trigger"], "pre_tokens": event.tokens_before}
                 outlet.log("compaction", facts | {"success": "true", "duration_ms": took})
+                self._compacting_since = 0.0
 
     @contextmanager
     def request(self, agent: Agent, call: ModelCall, *, is_aside: bool = False) -> Iterator[None]:

@@ -109,3 +109,50 @@ def test_a_closed_pipe_ends_the_run_and_the_session_goes_on_with_a_permission_to
     assert (result["result"], space.git("status", "--short")) == ("Done.", "?? yes\n")
     assert "mcp__guard__approve" not in init["tools"]
     assert "case-a" in str(api.requests[-1].body["messages"][0])
+
+
+def test_a_conversation_accounts_for_each_message_and_keeps_its_guard_to_the_end(space, api):
+    def until(kind, *lines):
+        process.stdin.write(b"".join(line + b"\n" for line in lines))
+        process.stdin.flush()
+        seen = [json.loads(process.stdout.readline())]
+        while kind not in (seen[-1]["type"], seen[-1].get("state")):
+            seen.append(json.loads(process.stdout.readline()))
+        return seen
+
+    def decide(asked, decision):
+        output = {"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": decision}}
+        response = {"subtype": "success", "request_id": asked["request_id"], "response": output}
+        return json.dumps({"type": "control_response", "response": response}).encode()
+
+    watch = tool("Monitor", description="Watch", command="until [ -e go ]; do sleep 0.05; done; echo case-c")
+    api.scripts |= {name: [[tool("Bash", command=f"touch {name}")], [text("Done.")]] for name in "ac"}
+    api.scripts["b"] = [[watch], [text("Watching.")]]
+    flags = ("--tools", "Bash,Monitor,Task", "--allowedTools", "Bash,Monitor")
+    with running(space, api, *STREAMS, *flags, CLAUDE_CODE_SDK_READS_SESSION_STATE="1") as process:
+        guard = request(
+            "i", subtype="initialize", hooks={"PreToolUse": [{"matcher": "Bash", "hookCallbackIds": ["h"]}]}
+        )
+        seen = until("result", guard, user("/goal"))
+        assert ("Agent" in kinds(seen, "init")[0]["tools"], "No goal" in seen[-1]["result"]) == (True, True)
+
+        until("control_request", user("case-a", uuid="first"))
+        late = (user("Too late.", priority="next", uuid="late"), user("/goal", priority="next", uuid="command"))
+        seen = until("result", *late, request("stop", subtype="interrupt"))
+        assert kinds(seen, "control_response")[0]["response"]["response"] == {"still_queued": ["late", "command"]}
+        results = [seen[-1], *kinds(until("idle"), "success")]
+        assert [result["user_message_uuids"] for result in results] == [["first"], ["late"], ["command"]]
+
+        assert until("result", decide(until("control_request", user("case-a"))[-1], "defer"))[-1]["deferred_tool_use"]
+        asked = until("control_request", user(""))[-1]
+        result = until("result", user("And this.", priority="next", uuid="joined"), decide(asked, "allow"))[-1]
+        assert (result["result"], result["user_message_uuid"]) == ("Done.", "joined")
+        assert [it["status"] for it in kinds(until("result", user("/compact")), "status")] == ["compacting", None]
+
+        until("result", user("case-b"))
+        seen = until("control_response", request("r", subtype="reload_plugins"))
+        assert (kinds(seen, "session_state_changed"), seen[-1]["response"]["response"]["error_count"]) == ([], 0)
+        (space.project / "go").touch()
+        until("control_request")
+        process.communicate(timeout=60)
+    assert space.git("status", "--short") == "?? a\n?? go\n"

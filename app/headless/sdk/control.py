@@ -11,12 +11,13 @@ from ....engine.change_data import Tally
 from ....engine.data import Json, PitonError
 from ....engine.extensions.mcp import control as servers
 from ....engine.extensions.mcp.extension import Mcp
+from ....engine.extensions.plugin_host import PluginHost
 from ....engine.model_hooks import switch_model
 from ....engine.permissions.modes import MODES, find_mode
 from ....engine.rewind import Choice
 from ....engine.session import Session
 from ..following import Follower
-from .describing import abilities, context_usage
+from .describing import abilities, context_usage, loaded
 from .host import Host
 from .stream import StreamOutput
 
@@ -40,6 +41,7 @@ class Control:
             "rewind_files": self._rewind_files,
             "stop_task": self._stop_task,
             "get_context_usage": lambda _: context_usage(session),
+            "reload_plugins": self._reload_plugins,
             "mcp_status": self._server_statuses,
             "mcp_reconnect": self._reconnect,
             "mcp_toggle": self._toggle,
@@ -96,10 +98,8 @@ class Control:
             await servers.set_servers(mcp, {name: {"type": "sdk"} for name in self._hosted})
 
     async def _interrupt(self, request: Json) -> Json:
-        if _field(request, "cancel_queued", bool, False):
-            self._follower.waiting.clear()
-        self._follower.interrupt()
-        return {"still_queued": [prompt.submission.uuid for prompt in self._follower.waiting]}
+        waiting = self._follower.interrupt(drops_waiting=_field(request, "cancel_queued", bool, False))
+        return {"still_queued": [prompt.submission.uuid for prompt in waiting]}
 
     async def _set_mode(self, request: Json) -> Json:
         if not (mode := find_mode(name := _field(request, "mode", str))):
@@ -142,6 +142,11 @@ class Control:
             raise PitonError(f"There is no task {task_id}.")
         if task.status == "running":
             await task.stop(True)
+
+    async def _reload_plugins(self, request: Json) -> Json:
+        await self._follower.prepare()
+        await self._session.agent.extension(PluginHost).reload()
+        return loaded(self._session) | await self._server_statuses(request)
 
     async def _server_statuses(self, _: Json) -> Json:
         return {"mcpServers": servers.statuses(await self._mcp())}

@@ -10,7 +10,7 @@ from ....engine.extensions.mcp.control import statuses
 from ....engine.extensions.mcp.extension import Mcp
 from ....engine.extensions.skills.extension import Skills
 from ....engine.extensions.subagents.extension import Subagents
-from ....engine.plugins.active import active_plugins
+from ....engine.plugins.active import active_plugins, plugin_problems
 from ....engine.session import Session
 from ...commands.listings.model import model_choices
 from ...commands.table import all_commands
@@ -33,7 +33,7 @@ def turn_opening(session: Session) -> Json:
         "additional_directories": list(map(str, config.working_folders[1:])),
         "fast_mode_state": "on" if session.choices.fast else "off",
         "slash_commands": [command.name for command in all_commands(session)],
-        "plugins": [{"name": plugin.name, "path": str(plugin.root)} for plugin in active_plugins(config)],
+        "plugins": _plugins(session),
     }
     if not agent.pipelines:  # it was interrupted before they had loaded
         return facts | {"tools": [], "mcp_servers": [], "skills": [], "agents": []}
@@ -64,6 +64,13 @@ def abilities(session: Session) -> Json:
     }
 
 
+def loaded(session: Session) -> Json:
+    """The answer to `reload_plugins`."""
+    able, problems = abilities(session), plugin_problems(session.config)
+    listed = {"commands": able["commands"], "agents": able["agents"], "plugins": _plugins(session)}
+    return listed | {"error_count": len(problems)}
+
+
 async def context_usage(session: Session) -> Json:
     report = await session.reports.context()
     total, window = sum(share.tokens for share in report.shares), report.window or 0
@@ -88,6 +95,10 @@ async def context_usage(session: Session) -> Json:
         "agents": [],
         "gridRows": [],
     }
+
+
+def _plugins(session: Session) -> list[Json]:
+    return [{"name": plugin.name, "path": str(plugin.root)} for plugin in active_plugins(session.config)]
 
 
 def _style(session: Session) -> str:

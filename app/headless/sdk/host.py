@@ -9,6 +9,7 @@ from uuid import uuid4
 from ....engine.data import Json, PitonError
 
 GONE = "The host has closed standard input, so it cannot answer."
+UNVETTED = {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": GONE}
 
 
 class Host:
@@ -39,7 +40,12 @@ class Host:
         return await self.ask("can_use_tool", **request)
 
     async def call_hook(self, callback_id: str, given: Json, call_id: str | None) -> Json:
-        return await self.ask("hook_callback", callback_id=callback_id, input=given, tool_use_id=call_id)
+        try:
+            return await self.ask("hook_callback", callback_id=callback_id, input=given, tool_use_id=call_id)
+        except PitonError:
+            if self._is_gone and given["hook_event_name"] == "PreToolUse":  # it may be a guard
+                return {"hookSpecificOutput": UNVETTED}
+            raise
 
     async def carry(self, server: str, message: Json) -> Json:
         """To an MCP server that lives in the host."""

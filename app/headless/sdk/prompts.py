@@ -38,6 +38,4 @@ def _parts(message: object) -> tuple[str, tuple[Json, ...]]:
                 attachments.append({key: value for key, value in block.items() if key != "cache_control"})
             case _:
                 raise PitonError("its content must be text, or a list of text, image and document blocks")
-    if not (text := "\n\n".join(filter(str.strip, texts))) and not attachments:
-        raise PitonError("it is empty")
-    return text or NO_TEXT, tuple(attachments)
+    return "\n\n".join(filter(str.strip, texts)) or (NO_TEXT if attachments else ""), tuple(attachments)

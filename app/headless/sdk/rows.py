@@ -51,7 +51,6 @@ def messages_of(row: Json, *, with_text: bool = True) -> Iterator[Json]:
     elif is_summary(row):
         facts = row["compactMetadata"]
         metadata = {"trigger": facts["trigger"], "pre_tokens": facts.get("preTokens", 0)}
-        yield system("status", status=None)
         yield system("compact_boundary", compact_metadata=metadata)
         yield {"type": "user", "message": {"role": "user", "content": text_of(blocks)}, "isSynthetic": True, **common}
     elif "toolUseResult" in row:

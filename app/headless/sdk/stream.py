@@ -44,11 +44,8 @@ class StreamOutput(Output):
     def __init__(self, session: Session, write: Callable[[Json], None], extras: Extras) -> None:
         super().__init__(session)
         self._write, self.extras = write, extras
-        self._cursor, self._mode, self._state = (
-            Cursor(session.log, len(session.log.all_rows)),
-            session.policy.mode,
-            "idle",
-        )
+        self._cursor = Cursor(session.log, len(session.log.all_rows))
+        self._mode, self._state, self._is_compacting = session.policy.mode, "idle", False
         self.tasks = TaskMessages(session.agent.tasks, self.send, extras.subagent_text)
         self._taken: list[Submission] = []
         self._tool_names: dict[str, str] = {}
@@ -79,6 +76,9 @@ class StreamOutput(Output):
 
     def observe(self, event: events.Event) -> None:
         session = self._session
+        if self._is_compacting and isinstance(event, events.Compacted | events.RequestStarted | events.TurnEnded):
+            self._is_compacting = False
+            self.send(system("status", status=None))
         for row in self._cursor.take():
             self._mirror(self._cursor.log.path, row)
             for message in messages_of(row):
@@ -99,7 +99,8 @@ class StreamOutput(Output):
             case events.Retrying(attempt, max_retries, delay, _, status):
                 counts = {"attempt": attempt, "max_retries": max_retries, "retry_delay_ms": round(delay * 1000)}
                 self.send(system("api_retry", **counts, error_status=status, error=error_name(status)))
-            case events.Compacting():
+            case events.Compacting() if not self._is_compacting:
+                self._is_compacting = True
                 self.send(system("status", status="compacting"))
             case events.ToolStarted() | events.ToolOutput() | events.ToolFinished():
                 self._note_progress(event)
@@ -118,7 +119,7 @@ class StreamOutput(Output):
                 self._conclude(event)
 
     def rest(self) -> None:
-        """A host may close its end when told so, and a subagent may yet need it."""
+        """A subagent goes on even after a turn that failed."""
         if not any(task.kind == "agent" for task in self._session.agent.tasks.running):
             self._enter("idle")
 
