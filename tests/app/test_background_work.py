@@ -1,7 +1,9 @@
 import asyncio
 import json
 
-from piton.app.headless.following import Follower
+from piton.app.headless.following import Follower, Prompt
+from piton.app.headless.outputs import JsonOutput
+from piton.engine.data import Submission
 from tests.drivers import using
 from tests.rig.scripted_api import slow, text, tool
 
@@ -70,23 +72,25 @@ async def test_a_subagent_is_shown_sent_back_opened_and_killed(configure, api):
 
 async def follow(start, **env):
     session = start(attended=False, allowed_tools=("Bash",), env=env).session
-    session.submit("case-a")
-    return session, asyncio.create_task(Follower(session).last_turn())
+    (follower := Follower(session, JsonOutput(session))).add(Prompt(Submission("case-a")))
+    return session, asyncio.create_task(follower.follow())
 
 
-async def test_without_a_user_the_run_waits_for_a_monitor_but_not_for_a_server(start, api, space):
+async def test_without_a_user_the_run_waits_for_a_monitor_but_not_for_a_server(start, api, space, capsys):
     calls = [tool("Monitor", command=WAIT, description="CI"), tool("Bash", command="sleep 60", run_in_background=True)]
     api.scripts["a"] = [[*calls, tool("Write", file_path="a", content="")], [text("Waiting.")], [text("CI is done.")]]
     session, following = await follow(start)
     while "Waiting." not in json.dumps(session.log.rows):
         await asyncio.sleep(0.01)
     (space.project / "go").touch()
-    ended = await asyncio.wait_for(following, 20)
-    assert (ended.text, [denial["tool_name"] for denial in ended.denials]) == ("CI is done.", ["Write"])
+    assert await asyncio.wait_for(following, 20) == 0
+    result = json.loads(capsys.readouterr().out)
+    assert (result["result"], [it["tool_name"] for it in result["permission_denials"]]) == ("CI is done.", ["Write"])
 
 
 async def test_that_wait_has_a_ceiling(start, api, capsys):
     api.scripts["a"] = [[tool("Monitor", command="sleep 60", description="CI")], [text("Waiting.")]]
     _, following = await follow(start, CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS="50")
-    assert (await asyncio.wait_for(following, 20)).text == "Waiting."
-    assert "still ran after 0.05s" in capsys.readouterr().err
+    await asyncio.wait_for(following, 20)
+    out, err = capsys.readouterr()
+    assert (json.loads(out)["result"], "still ran after 0.05s" in err) == ("Waiting.", True)
