@@ -38,7 +38,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     add("--session-id", metavar="UUID", help="the id for a new or forked session")
     add("-n", "--name", help="a name for the session")
     add("--model", metavar="NAME", help="a model id, or an alias such as opus, sonnet or haiku")
-    add("--effort", type=str.lower, choices=EFFORT_LEVELS, help="how hard the model works")
+    add("--effort", type=_effort, choices=EFFORT_LEVELS, help="how hard the model works")
     add("--fallback-model", metavar="NAMES", help="models to try in turn when that one is unavailable")
     add("--betas", metavar="NAME", action="extend", nargs="+", help="more beta headers for the API")
     add("--autocompact", type=_window, metavar="TOKENS", help="when to compact, such as 500k, or auto")
@@ -129,6 +129,12 @@ def _mode(name: str) -> str:
     if not (mode := find_mode(name)):
         raise argparse.ArgumentTypeError(f"Piton has no mode {name!r}; choose one of {', '.join(MODES)}")
     return mode
+
+
+def _effort(level: str) -> str:
+    if level.lower() == "ultracode":
+        raise argparse.ArgumentTypeError("ultracode runs workflows, which Piton lacks. The highest effort is max")
+    return level.lower()
 
 
 def _window(text: str) -> str:

@@ -38,7 +38,7 @@ class Task:
     started: float = field(default_factory=time.monotonic)
     ended: float | None = None
     is_awaited: bool = True
-    """Whether a run without a user waits for it. One that may be a server is not."""
+    """Whether the agent's work is unfinished while it runs. That is not so for what may be a server."""
     outlasts_rewind: bool = False
     call_id: str | None = None
     """Of the tool call that started it, if one did."""
@@ -122,6 +122,8 @@ class Reporter(NamedTuple):
         """For the model: whether it may end its turn to wait."""
         if self.owner.id == "main" and (self.owner.attended or self.task.is_awaited):
             return "You are told when it ends, even after your turn, so do not poll."
+        if self.owner.id == "main":
+            return "You are told when it ends. The run waits for that, so stop a server before your final answer."
         return "You are told if it ends while you work. Your final answer stops it."
 
     def report(self, ending: str, printed: str = "", *, wakes: bool) -> None:

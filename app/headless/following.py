@@ -151,7 +151,8 @@ class Follower:
 
     def _awaits_tasks(self) -> bool:
         is_cut_short = self._signal or (self._last and self._last.reason != "completed")
-        return not is_cut_short and any(it.is_awaited for it in self._session.agent.tasks.running)
+        tasks = self._session.agent.tasks.running
+        return not is_cut_short and any(task.is_awaited or task.kind == "shell" for task in tasks)
 
     def _has_a_loop(self) -> bool:
         """The user asked for its waits, however long."""
@@ -159,7 +160,9 @@ class Follower:
 
     async def _send(self, prompt: Prompt) -> None:
         session, submission = self._session, prompt.submission
-        if self._output.describes_session or self.preparations[1:] or is_unknown(session, submission.text):
+        flags = session.config.flags
+        may_refuse = self.preparations[1:] or flags.agent or flags.agents  # a bad flag is no turn's result
+        if self._output.describes_session or may_refuse or is_unknown(session, submission.text):
             await self.prepare()
             await session.warm_up()  # again, for the conversation that /clear began
         try:

@@ -1,6 +1,8 @@
 import asyncio
 import json
 
+import pytest
+
 from piton.app.headless.following import Follower, Prompt
 from piton.app.headless.outputs import JsonOutput
 from piton.engine.data import Submission
@@ -76,9 +78,11 @@ async def follow(start, **env):
     return session, asyncio.create_task(follower.follow())
 
 
-async def test_without_a_user_the_run_waits_for_a_monitor_but_not_for_a_server(start, api, space, capsys):
-    calls = [tool("Monitor", command=WAIT, description="CI"), tool("Bash", command="sleep 60", run_in_background=True)]
-    api.scripts["a"] = [[*calls, tool("Write", file_path="a", content="")], [text("Waiting.")], [text("CI is done.")]]
+@pytest.mark.parametrize(
+    "call", [tool("Monitor", command=WAIT, description="CI"), tool("Bash", command=WAIT, run_in_background=True)]
+)
+async def test_without_a_user_the_run_waits_for_background_work(start, api, space, capsys, call):
+    api.scripts["a"] = [[call, tool("Write", file_path="a", content="")], [text("Waiting.")], [text("CI is done.")]]
     session, following = await follow(start)
     while "Waiting." not in json.dumps(session.log.rows):
         await asyncio.sleep(0.01)

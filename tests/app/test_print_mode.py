@@ -89,6 +89,7 @@ def test_an_untrusted_folder_grants_nothing_and_says_so(piton, api, space):
         (["hi", "--continue"], {}, 1, "no session to continue"),
         (["hi", "--settings", "{oops"], {}, 1, "--settings is not valid JSON"),
         (["hi", "--settings", "missing.json"], {}, 1, "does not exist"),
+        (["hi", "--agent", "nope"], {}, 1, "no agent named nope"),
         (["/heapdump"], {}, 1, "no command /heapdump"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
