@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from ..engine import VERSION
+from ..engine.config.differences import GAPS, Kind, why_lacking
 from ..engine.config.json_files import read_object
 from ..engine.config.layers import folder_settings_files, managed_settings_files, user_settings_files
 from ..engine.config.load import Config, load_config
@@ -115,6 +116,8 @@ def _settings(config: Config) -> Iterator[Finding]:
 
     found = [finding for file in files for finding in _json_file(config, file, ignored_keys)]
     yield from dict.fromkeys([*found, *_faults([*settings.broken, *settings.problems])])
+    lacking = (name for gap in GAPS for name in gap.names("variables"))
+    yield from _ignored("The environment", "variables", filter(config.env.get, lacking))
     hooks = configured(config, active_plugins(config))
     yield from (*_faults(hooks.problems), *(Finding("remark", text) for text in hooks.unsupported))
     for file in (paths.trust, paths.import_answers):
@@ -176,8 +179,17 @@ def _json_file(config: Config, file: Path, check: Callable[[Json], tuple[list[st
     except PitonError as error:
         return _faults([str(error)])
     name = config.short_name(file)
-    remarks = [Finding("remark", f"{name}: Piton ignores {', '.join(dict.fromkeys(unused))}.")] * bool(unused)
-    return [*_faults(f"{name}: {why}." for why in wrong), *remarks] or [Finding("sound", name)]
+    return [*_faults(f"{name}: {why}." for why in wrong), *_ignored(name, "settings", unused)] or [
+        Finding("sound", name)
+    ]
+
+
+def _ignored(place: str, kind: Kind, names: Iterable[str]) -> Iterator[Finding]:
+    by_reason: dict[str | None, list[str]] = {}
+    for name in dict.fromkeys(names):
+        by_reason.setdefault(why_lacking(kind, name), []).append(name)
+    for why, group in by_reason.items():
+        yield Finding("remark", f"{place}: Piton ignores {', '.join(group)}{f': {why}' if why else ''}.")
 
 
 def _keybindings(content: Json) -> tuple[list[str], list[str]]:

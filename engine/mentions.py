@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from .agent import Agent
 from .context.system_prompt import note
 from .data import Access, Json, counted
+from .environment import is_on
 
 if TYPE_CHECKING:
     from .tools.base import ToolContext
@@ -31,7 +32,7 @@ def as_mention(path: str) -> str:
 
 async def attach(agent: Agent, context: ToolContext, mention: str, *, is_users: bool = True) -> None:
     """Log what a mention names. One that names nothing, such as a decorator, stays mere text."""
-    if not (found := _find(mention, context)):
+    if is_on(agent.config.env, "CLAUDE_CODE_DISABLE_ATTACHMENTS") or not (found := _find(mention, context)):
         return
     path, lines = found
     name = os.path.relpath(path, context.cwd) if path.is_relative_to(context.cwd) else str(path)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 from ...engine.config.load import Config
@@ -22,7 +23,7 @@ def rename(session: Session, name: str) -> str | None:
 def branch(session: Session, name: str) -> str:
     if not (session.log.rows or session.busy):
         raise PitonError("There is nothing to branch yet.")
-    return "branch"
+    return if_stored("branch")(session, name)
 
 
 def change_folder(session: Session, typed: str) -> str:
@@ -44,3 +45,14 @@ def folder_named(config: Config, typed: str) -> Path:
     if not Rulebook(config, ()).may_enter(folder):
         raise PitonError(f"Your Cd rules do not allow {folder}. /permissions lists them.")
     return folder.resolve()
+
+
+def if_stored(view: str) -> Callable[[Session, str], str]:
+    """For a command that relies on finding the session on the disk."""
+
+    def run(session: Session, _: str) -> str:
+        if not session.log.persists:
+            raise PitonError(f"This session is not stored, so /{view} would lose it.")
+        return view
+
+    return run

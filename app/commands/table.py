@@ -17,11 +17,11 @@ from .advisor import switch_advisor
 from .config import configure
 from .context import add_folder, set_compact_window
 from .export import export_to
-from .foreign import why_lacking
+from .foreign import refusal
 from .memory import init, switch_style
 from .model import switch_effort, switch_fast, switch_model
 from .permissions import plan, switch_sandbox
-from .sessions import branch, change_folder, rename, resume
+from .sessions import branch, change_folder, if_stored, rename, resume
 from .terminal_setup import set_up_terminal
 
 
@@ -82,10 +82,10 @@ COMMANDS = (
     Command("resume", "Go on with another session", resume, argument="[session]", aliases=("continue",)),
     Command("rename", "Name this session", rename, argument="[name]"),
     Command("branch", "Go on in a copy of this session", branch, argument="[name]"),
-    Command("background", "Go on in the background", lambda session, _: "background", "[prompt]", ("bg",)),
-    Command("fork", "Start a copy of this session in the background", lambda session, _: "fork", "[prompt]"),
+    Command("background", "Go on in the background", if_stored("background"), "[prompt]", ("bg",)),
+    Command("fork", "Start a copy of this session in the background", if_stored("fork"), "[prompt]"),
     Command("stop", "End this background session", lambda session, _: "stop"),
-    Command("restart", "Start Piton again, in this session", lambda session, _: "restart", aliases=("update",)),
+    Command("restart", "Start Piton again, in this session", if_stored("restart"), aliases=("update",)),
     Command("cd", "Move to another folder", change_folder, argument="<folder>"),
     Command("add-dir", "Open another folder to the agent", add_folder, argument="<folder>"),
     Command("compact", "Summarise the conversation, to make room", Session.compact, argument="[focus]"),
@@ -123,6 +123,7 @@ COMMANDS = (
     Command("config", "See and change the settings", configure, argument="[key=value]", aliases=("settings",)),
     Command("terminal-setup", "Make Shift+Enter a new line", set_up_terminal),
     Command("theme", "Choose the colours", lambda session, _: "theme", argument="[name]"),
+    Command("color", "Colour the prompt, to tell sessions apart", lambda session, _: "color", argument="[colour]"),
     Command("vim", "Turn vim keys on or off", lambda session, _: "vim"),
     Command("keybindings", "List, search and change the keys", lambda session, _: "keybindings"),
     Command("exit", "Quit, or detach from a background session", lambda session, _: "exit", aliases=("quit",)),
@@ -175,7 +176,7 @@ def deliver(session: Session, submission: Submission) -> View | None:
     near = difflib.get_close_matches(name, [*BY_NAME, *session.agent.commands()], 1)
     nearest = f" Did you mean /{near[0]}?" if near else ""
     raise PitonError(
-        why_lacking(name) or f"Piton has no command /{name}.{nearest} To send it as text, put a space before it."
+        refusal(name) or f"Piton has no command /{name}.{nearest} To send it as text, put a space before it."
     )
 
 
@@ -183,7 +184,7 @@ def matching_commands(typed: str, commands: Sequence[Command] = COMMANDS) -> lis
     """By the start of a name, an alias or an inner word, the closest first."""
     typed, by_name = typed.lower(), {name: c for c in commands for name in (c.name, *c.aliases)}
     wanted = "".join(_words(typed))
-    if why_lacking(typed) and typed not in by_name:  # Enter would run a command that merely starts the same
+    if refusal(typed) and typed not in by_name:  # Enter would run a command that merely starts the same
         return []
 
     def starts(name: str) -> list[str]:

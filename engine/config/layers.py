@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from ..data import PitonError
+from ..environment import is_off, is_on
 from .json_files import parse_object, read_object
 from .paths import Paths
 from .project import Project
@@ -15,6 +16,13 @@ from .settings import Settings, Source
 # No variable moves it, or a user could step out from under it.
 MANAGED_FOLDER = Path("/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code")
 SETTING_SOURCES = ("user", "project", "local")
+# A variable, the setting that it outranks, and that setting's value while the variable is on.
+SWITCHES = (
+    ("CLAUDE_CODE_DISABLE_BUNDLED_SKILLS", "disableBundledSkills", True),
+    ("CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS", "includeGitInstructions", False),
+    ("CLAUDE_CODE_ENABLE_AWAY_SUMMARY", "awaySummaryEnabled", True),
+    ("CLAUDE_CODE_SYNTAX_HIGHLIGHT", "syntaxHighlightingDisabled", False),
+)
 
 
 def local_settings_path(project: Project) -> Path:
@@ -64,3 +72,9 @@ def check_flag(project: Project, flag: str) -> None:
 def add_managed(settings: Settings, project: Project) -> None:
     for path in managed_settings_files():
         settings.add_file(path, Source(str(path), project.cwd, path, "managed"))
+
+
+def add_switches(settings: Settings, project: Project, env: Mapping[str, str]) -> None:
+    for variable, key, when_on in SWITCHES:
+        if (is_on(env, variable) or is_off(env, variable)) and settings.managed(key) is None:
+            settings.add({key: is_on(env, variable) == when_on}, Source(variable, project.cwd, scope="flag"))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import NamedTuple
 from ..data import Json
 from ..environment import is_on
 from .credentials import Endpoint, find_endpoint, secret_variables
-from .layers import SETTING_SOURCES, add_files, add_flag, add_managed, check_flag
+from .layers import SETTING_SOURCES, add_files, add_flag, add_managed, add_switches, check_flag
 from .lockdown import check_sideloading
 from .paths import Paths
 from .project import Project, Worktree
@@ -19,7 +20,10 @@ from .settings_table import SETTINGS
 from .trust import is_trusted, read_claude_state
 
 # Claude Code's own pickers saved these in ~/.claude.json.
-KEPT_IN_CLAUDE_STATE = ("theme", "editorMode", "verbose", "preferredNotifChannel", "respectGitignore", "copyOnSelect")
+KEPT_IN_CLAUDE_STATE = (
+    *("theme", "editorMode", "verbose", "preferredNotifChannel"),
+    *("respectGitignore", "copyOnSelect", "externalEditorContext"),
+)
 SAFE_MODE, BARE = "CLAUDE_CODE_SAFE_MODE", "CLAUDE_CODE_SIMPLE"
 SAFE_SETTINGS = {"statusLine": {"command": ""}, "fileSuggestion": {"command": ""}, "outputStyle": "Default"}
 
@@ -110,6 +114,7 @@ class Config:
     def reload_settings(self) -> Settings:
         """Take up the live keys, unless a file has broken. Returns all that the files say now."""
         fresh = _layers(self.paths, self.origin, self.trusted, self.flags, read_claude_state(self.paths))
+        add_switches(fresh, self.origin, self.env)
         if fresh.unread.keys() <= self.settings.unread.keys():
             self.settings.adopt(fresh, (key for key, setting in SETTINGS.items() if setting.live))
         return fresh
@@ -158,8 +163,10 @@ def load_config(cwd: Path, env: Mapping[str, str], flags: Flags, *, offline: boo
         settings, {"--plugin-dir": flags.plugin_folders, "--plugin-url": flags.plugin_urls, "--agents": flags.agents}
     )
     whole = {**env, **dict(variable for variable, _ in settings.pooled("env"))}
+    add_switches(settings, project, whole)
+    flags = flags._replace(persists=flags.persists and not is_on(whole, "CLAUDE_CODE_SKIP_PROMPT_HISTORY"))
     hidden = () if settings.get("passApiKeyToCommands") else secret_variables(whole)
-    shared = {name: value for name, value in whole.items() if name not in hidden}
+    shared = {name: value for name, value in whole.items() if name not in hidden} | {"CLAUDE_PID": str(os.getpid())}
     shared |= {name: "1" for name, is_set in ((SAFE_MODE, flags.safe_mode), (BARE, flags.bare)) if is_set}
     endpoint = None if offline else find_endpoint(whole, paths, settings.get("apiKeyHelper"))
     return Config(flags, paths, project, trusted, settings, shared, env, endpoint, project)

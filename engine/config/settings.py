@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from ..data import Json, PitonError
+from .differences import SATISFIED
 from .json_files import read_object
 from .settings_table import SETTINGS, UNSUPPORTED_GUARDS
 
@@ -149,7 +150,7 @@ class Settings:
 
 
 def unknown_keys(layer: Json, group: str = "") -> Iterator[str]:
-    known = [key.lower() for key in (*SETTINGS, "$schema", *COMMAND_TYPES)]
+    known = [key.lower() for key in (*SETTINGS, *SATISFIED.names("settings"), "$schema", *COMMAND_TYPES)]
     for name, value in layer.items():
         key = group + name
         if isinstance(value, dict) and any(other.startswith(f"{key.lower()}.") for other in known):

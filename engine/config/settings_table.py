@@ -84,6 +84,8 @@ SETTINGS = {
     "emojiCompletionEnabled": _live(bool, True, "`false` leaves `:name:` as it is typed."),
     "respondToBashCommands": _live(bool, True, "`false` adds a `!` command's output without asking for a reply."),
     "promptSuggestionEnabled": _live(bool, False, "`true` suggests your next prompt, for one more request a turn."),
+    "awaySummaryEnabled": _live(bool, False, "`true` adds a recap once you have left a finished turn for 3 minutes."),
+    "externalEditorContext": _live(bool, False, "`true` shows the last reply below the draft in your editor."),
     "autoCompactEnabled": _live(bool, True, "`false` [compacts](context.md) only when you ask."),
     "autoCompactWindow": _live(int, None, "Compact as if the window held this many tokens, from 100,000."),
     "env": Setting(dict, {}, "Environment variables for Piton and its commands."),

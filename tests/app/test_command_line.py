@@ -5,26 +5,7 @@ import pytest
 
 from piton.app import cli
 from piton.app.arguments import build_parser
-from piton.app.parser import LACKING
-from piton.app.subcommands import SUBCOMMANDS
 
-# Claude Code's, as its reference lists them.
-FLAGS = """
-add-dir advisor agent agents allow-dangerously-skip-permissions allowedTools allowed-tools append-subagent-system-prompt
-append-system-prompt append-system-prompt-file autocompact ax-screen-reader bare betas bg background channels chrome
-no-chrome cloud continue dangerously-load-development-channels dangerously-skip-permissions debug debug-file
-disable-slash-commands disallowedTools disallowed-tools effort exclude-dynamic-system-prompt-sections exec
-fallback-model fork-session forward-subagent-text from-pr ide init init-only include-hook-events
-include-partial-messages input-format json-schema maintenance max-budget-usd max-turns mcp-config model name
-no-session-persistence output-format
-permission-mode permission-prompt-tool plugin-dir plugin-url print prompt-suggestions remote remote-control rc
-remote-control-session-name-prefix replay-user-messages resume safe-mode session-id setting-sources settings
-strict-mcp-config system-prompt system-prompt-file teleport teammate-mode tmux tools verbose version worktree
-"""
-COMMANDS = """
-update gateway install auth agents attach auto-mode daemon doctor logs mcp plugin plugins project remote-control respawn
-rm setup-token stop kill ultrareview
-"""
 SHELLS = {
     "bash": 'source "$1"; COMP_WORDS=(piton mcp add --tr); COMP_CWORD=3; _shtab_piton; echo "${COMPREPLY[@]}"',
     "zsh": 'autoload -U compinit; compinit -u -D; eval "$(<$1)"; echo $_shtab_piton_mcp_add_options',
@@ -42,12 +23,6 @@ def piton(capsys):
         return status, *capsys.readouterr()
 
     return run
-
-
-def test_every_flag_and_command_of_claude_codes_is_built_or_refused_with_a_reason():
-    built = {*SUBCOMMANDS, *(flag for action in build_parser()._actions for flag in action.option_strings)}
-    assert {*COMMANDS.split(), *(f"--{flag}" for flag in FLAGS.split())} - built - LACKING.keys() == set()
-    assert built.isdisjoint(LACKING)
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,8 @@ import tomllib
 import json5
 import pytest
 
-from piton.app.commands import foreign
 from piton.app.commands.model import toggle_thinking
-from piton.app.commands.table import BY_NAME, dispatch
+from piton.app.commands.table import dispatch
 from piton.engine.data import PitonError
 from piton.engine.events import Notice
 from tests.app.test_preferences import saved_settings
@@ -17,10 +16,6 @@ from tests.rig.scripted_api import text
 def said(driver, command):
     dispatch(driver.session, command)
     return " ".join(event.text for event in driver.session.pending_events() if isinstance(event, Notice))
-
-
-def test_no_command_is_both_there_and_said_to_be_lacking():
-    assert [name for name in BY_NAME if foreign.why_lacking(name)] == []
 
 
 async def test_fast_mode_switches_to_opus_costs_double_and_falls_back_at_its_limit(start, api, space):

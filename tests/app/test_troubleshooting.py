@@ -29,11 +29,19 @@ def doctor(space, monkeypatch, capsys, server_works):
     return lambda: (run_doctor(["doctor"]), capsys.readouterr().out)
 
 
-def test_doctor_lists_ignored_settings_without_failing(doctor, space):
-    space.write(space.home / ".claude/settings.json", '{"voiceEnabled": true, "permissions": {"alow": []}}')
+def test_doctor_lists_ignored_settings_and_variables_without_failing(doctor, space, monkeypatch):
+    space.write(
+        space.home / ".claude/settings.json",
+        '{"tui": "default", "disableWorkflows": true, "permissions": {"alow": []}}',
+    )
+    monkeypatch.setenv("CLAUDE_CODE_TMPDIR", "/scratch")
+    monkeypatch.setenv("DISABLE_TELEMETRY", "1")
     space.write(space.project / "CLAUDE.md", "See @gone.md")
     status, said = doctor()
-    assert "! ~/.claude/settings.json: Piton ignores voiceEnabled, permissions.alow." in said
+    assert "! ~/.claude/settings.json: Piton ignores tui: it draws the full screen in one way" in said
+    assert "! ~/.claude/settings.json: Piton ignores permissions.alow." in said
+    assert "! The environment: Piton ignores CLAUDE_CODE_TMPDIR: `TMPDIR` does that." in said
+    assert ("disableWorkflows" in said, "DISABLE_TELEMETRY" in said) == (False, False)
     assert ("imports gone.md" in said, "✓ The key works." in said, status) == (True, True, 0)
     assert not (space.home / ".piton").exists()
 
