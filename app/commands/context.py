@@ -27,7 +27,7 @@ def set_compact_window(session: Session, argument: str) -> None:
 
 def add_folder(session: Session, name: str) -> None:
     config, name = session.config, name.strip("'\"")
-    path = config.paths.home / name[2:] if f"{name}/".startswith("~/") else config.project.cwd / name
+    path = config.paths.expand(name, config.project.cwd)
     if not name or not os.path.isdir(path):
         raise PitonError(f"{name} is not a folder." if name else "/add-dir takes a folder.")
     folder = Path(os.path.realpath(path))

@@ -16,9 +16,7 @@ def export_to(session: Session, name: str) -> Literal["export"] | None:
         raise PitonError("There is nothing to export yet.")
     if not (name := name.strip("\"'")):
         return "export"
-    config = session.config
-    path = config.paths.home / name[2:] if name.startswith("~/") else config.project.cwd / name
-    return write_new(session, path, text)
+    return write_new(session, session.config.paths.expand(name, session.config.project.cwd), text)
 
 
 def write_new(session: Session, path: Path, text: str) -> None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from pathlib import Path
 from typing import Literal
 
 from ...engine.config.load import Config
@@ -58,8 +57,7 @@ def parse_call(written: str, config: Config) -> tuple[str, Access]:
         raise PitonError(f"Write the call as Bash(COMMAND), or as TOOL(PATH) for one of {', '.join(list(KINDS)[1:])}.")
     if tool == "Bash":
         return tool, Access("run", found[2])
-    path = config.paths.home / found[2][2:] if found[2].startswith("~/") else config.project.cwd / Path(found[2])
-    return tool, Access(KINDS[tool], str(path))
+    return tool, Access(KINDS[tool], str(config.paths.expand(found[2], config.project.cwd)))
 
 
 def explained(ruling: Ruling) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
@@ -140,7 +141,7 @@ async def _act(config: Config, asked: argparse.Namespace) -> str:
 
 
 def _path(config: Config, typed: str) -> Path:
-    return (config.project.cwd / Path(typed).expanduser()).resolve()
+    return (config.project.cwd / os.path.expanduser(typed)).resolve()
 
 
 def _configured(config: Config, plugin: Plugin, pairs: list[str]) -> Plugin:

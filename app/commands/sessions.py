@@ -39,7 +39,7 @@ def folder_named(config: Config, typed: str) -> Path:
     name = typed[1:-1] if len(typed) > 1 and typed[0] == typed[-1] in "'\"" else typed
     if not name:
         raise PitonError("Say where to go: /cd FOLDER.")
-    folder = config.paths.home / name[2:] if f"{name}/".startswith("~/") else config.project.cwd / name
+    folder = config.paths.expand(name, config.project.cwd)
     if not os.path.isdir(folder) or not os.access(folder, os.R_OK | os.X_OK):
         raise PitonError(f"{folder} is not a folder that can be entered.")
     if not Rulebook(config, ()).may_enter(folder):

@@ -77,8 +77,8 @@ GAPS = (
         variables="CLAUDE_CODE_PACKAGE_MANAGER_AUTO_UPDATE",
     ),
     Gap(
-        "it has subagents, but no agent teams, workflows or messages between sessions",
-        commands="workflows workflow-authoring deep-research list-agents peers",
+        "it has subagents, but no agent teams or workflows",
+        commands="workflows workflow-authoring deep-research",
         arguments="--teammate-mode",
         settings="teammateMode teammateDefaultModel ultracode workflowKeywordTriggerEnabled workflowSizeGuideline",
         variables="""CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS CLAUDE_CODE_TEAM_TEARDOWN_PARK_TIMEOUT_MS
@@ -169,7 +169,7 @@ GAPS = (
     Gap(
         "it has not been built",
         commands="""auto-mode-setup import insights powerup run-skill-generator skill-doctor team-onboarding claude-api
-            dataviz plugin-authoring""",
+            list-agents peers dataviz plugin-authoring""",
         settings="""allowedProviders footerLinksRegexes permissionExplainerEnabled pluginSuggestionMarketplaces
             pluginTrustMessage subagentPromptCacheTtl sandbox.allowAppleEvents sandbox.enableWeakerNetworkIsolation
             sandbox.network.tlsTerminate""",

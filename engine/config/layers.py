@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Collection, Mapping
 from pathlib import Path
@@ -57,14 +58,14 @@ def add_flag(settings: Settings, project: Project, flag: str) -> None:
     if flag.lstrip().startswith("{"):
         settings.add(parse_object(flag, "--settings"), Source("--settings", project.cwd, scope="flag"))
     else:
-        path = project.cwd / Path(flag).expanduser()
+        path = project.cwd / os.path.expanduser(flag)
         settings.add_file(path, Source(flag, path.parent, path, "flag"))
 
 
 def check_flag(project: Project, flag: str) -> None:
     """A file that the user names must be sound at the start. Later it may break like any other."""
     if not flag.lstrip().startswith("{"):
-        if not (path := project.cwd / Path(flag).expanduser()).exists():
+        if not (path := project.cwd / os.path.expanduser(flag)).exists():
             raise PitonError(f"--settings names {path}, which does not exist.")
         read_object(path)
 

@@ -83,6 +83,10 @@ class Flags(NamedTuple):
     relays_stream: bool = False
     """Whether the API's own events are among the session's."""
 
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return SETTING_SOURCES if self.setting_sources is None else self.setting_sources
+
 
 @dataclass
 class Config:
@@ -134,6 +138,11 @@ class Config:
         return self.flags.bare
 
     @property
+    def custom_sources(self) -> tuple[str, ...]:
+        """Those whose skills and subagents are looked for."""
+        return () if self.is_safe_mode or self.is_bare else self.flags.sources
+
+    @property
     def theme(self) -> str:
         return self.settings.get("theme") or "dark"
 
@@ -144,8 +153,7 @@ class Config:
     @property
     def working_folders(self) -> list[Path]:
         added = (name for name, _ in self.settings.pooled("permissions.additionalDirectories") if "\0" not in name)
-        expanded = (str(self.paths.home) + name[1:] if name.startswith("~") else name for name in added)
-        return [self.project.cwd, *((self.origin.cwd / name).resolve() for name in expanded)]
+        return [self.project.cwd, *(self.paths.expand(name, self.origin.cwd).resolve() for name in added)]
 
 
 def load_config(cwd: Path, env: Mapping[str, str], flags: Flags, *, offline: bool = False) -> Config:
@@ -177,8 +185,7 @@ def _layers(paths: Paths, project: Project, trusted: bool, flags: Flags, claude_
     chosen_in_claude = {key: claude_state.get(key) for key in KEPT_IN_CLAUDE_STATE}
     settings.add(chosen_in_claude, Source(paths.abbreviate(paths.claude_state), paths.home))
     settings.problems.clear()  # that file is not ours to complain about
-    wanted = SETTING_SOURCES if flags.setting_sources is None else flags.setting_sources
-    add_files(settings, paths, project, trusted, wanted)
+    add_files(settings, paths, project, trusted, flags.sources)
     if flags.settings:
         add_flag(settings, project, flags.settings)
     for flag, layer in (

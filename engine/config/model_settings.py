@@ -17,4 +17,5 @@ MODEL_SETTINGS = {
     "awsAuthRefresh": Setting(str, "", "A shell command that renews your [AWS sign-in](models.md#clouds)."),
     "awsCredentialExport": Setting(str, "", "A shell command that prints [AWS keys](models.md#clouds) as JSON."),
     "gcpAuthRefresh": Setting(str, "", "A shell command that renews your [Google Cloud sign-in](models.md#clouds)."),
+    "advisorModel": Setting(str, "", "A model that the agent may [consult](unattended.md#the-advisor).", live=True),
 }

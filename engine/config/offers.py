@@ -22,14 +22,7 @@ WATCHING_HOOKS = (
     *("sessionstart", "sessionend", "setup", "notification", "subagentstart"),
     *("postcompact", "stopfailure", "instructionsloaded", "cwdchanged", "filechanged", "permissiondenied"),
 )
-HELPERS = (
-    "apiKeyHelper",
-    "awsAuthRefresh",
-    "awsCredentialExport",
-    "gcpAuthRefresh",
-    "otelHeadersHelper",
-    "processWrapper",
-)
+HELPERS = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "otelHeadersHelper")
 GIT_PROGRAM = re.compile(
     r"^[ \t]*(?:\[[^]\n]*\][ \t]*)?((?:(?:fsmonitor|hookspath|pager|editor|sshcommand|askpass|gitproxy|clean|smudge"
     r"|process|textconv|command|cmd|external|driver|helper|program"
@@ -42,7 +35,7 @@ LARGEST_GIT_CONFIG = 1_000_000
 def folder_offers(paths: Paths, project: Project, sources: Collection[str] | None = None) -> list[tuple[str, str]]:
     """Each kind of thing, and what it is."""
     offers = [offer for layer in _layers(paths, project, sources) for offer in _settings_offers(layer)]
-    for folder in (folder for folder in (project.cwd, *project.cwd.parents) if folder.is_relative_to(project.root)):
+    for folder in project.up_to_root:
         offers += _server_offers(_read(folder / ".mcp.json"))
         if (claude := folder / ".claude") != paths.claude_dir:
             manifests = sorted(claude.glob("skills/*/.claude-plugin/plugin.json"))

@@ -79,5 +79,9 @@ class Paths(NamedTuple):
     def logs(self) -> Path:
         return self.piton_home / "logs"
 
+    def expand(self, name: str, base: Path) -> Path:
+        """A path as a person writes it."""
+        return self.home / name[2:].lstrip("/") if f"{name}/".startswith("~/") else base / name
+
     def abbreviate(self, path: Path) -> str:
         return str("~" / path.relative_to(self.home)) if path.is_relative_to(self.home) else str(path)

@@ -41,6 +41,10 @@ class Project(NamedTuple):
         return cls(cwd, cwd, cwd, None)
 
     @property
+    def up_to_root(self) -> list[Path]:
+        return [folder for folder in (self.cwd, *self.cwd.parents) if folder.is_relative_to(self.root)]
+
+    @property
     def common_dir(self) -> Path | None:
         """What all the checkouts of the repository share."""
         return self.git_dir and (self.git_dir / _first_line(self.git_dir / "commondir")).resolve()

@@ -46,4 +46,3 @@ _KEYS = {
     "bwrapPath": Setting(str, None, "In managed settings, where bubblewrap is.", personal=True),
 }
 SANDBOX_SETTINGS = {f"sandbox.{key}": setting for key, setting in _KEYS.items()}
-UNSUPPORTED_SANDBOX_GUARDS = {"sandbox.network.tlsTerminate": "the proxy does not look into encrypted traffic"}

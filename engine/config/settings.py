@@ -9,9 +9,11 @@ from typing import Any, Literal, NamedTuple
 from ..data import Json, PitonError
 from .differences import SATISFIED
 from .json_files import read_object
-from .settings_table import SETTINGS, UNSUPPORTED_GUARDS
+from .settings_table import SETTINGS
 
 LARGEST_NUMBER = 10**12
+# Other keys that Piton lacks are left to `piton doctor`. Someone who sets one of these may be relying on it.
+UNSUPPORTED_GUARDS = {"sandbox.network.tlsTerminate": "the proxy does not look into encrypted traffic"}
 COMMAND_TYPES = ("statusLine.type", "subagentStatusLine.type", "fileSuggestion.type")
 KIND_NAMES = {
     str: "text",

@@ -4,21 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from .advisor_settings import ADVISOR_SETTINGS
-from .agent_settings import AGENT_SETTINGS
-from .detached_settings import DETACHED_SETTINGS
-from .hook_settings import HOOK_SETTINGS
-from .mcp_settings import MCP_SETTINGS
-from .memory_settings import MEMORY_SETTINGS
+from .extension_settings import EXTENSION_SETTINGS
 from .model_settings import MODEL_SETTINGS
-from .plugin_settings import PLUGIN_SETTINGS
-from .sandbox_settings import SANDBOX_SETTINGS, UNSUPPORTED_SANDBOX_GUARDS
-from .screen_reader_settings import SCREEN_READER_SETTINGS
+from .sandbox_settings import SANDBOX_SETTINGS
 from .session_settings import SESSION_SETTINGS
 from .setting import Setting
-from .skill_settings import SKILL_SETTINGS
 from .telemetry_settings import TELEMETRY_SETTINGS
-from .worktree_settings import WORKTREE_SETTINGS
 
 EFFORT_LEVELS = ("low", "medium", "high", "xhigh", "max")
 NOTIFICATION_CHANNELS = (
@@ -140,20 +131,8 @@ SETTINGS = {
         bool, False, "`true` suspends every allow rule for commands in auto mode.", live=True, personal=True
     ),
     **MODEL_SETTINGS,
-    **ADVISOR_SETTINGS,
-    **MEMORY_SETTINGS,
     **SESSION_SETTINGS,
-    **SCREEN_READER_SETTINGS,
-    **DETACHED_SETTINGS,
-    **HOOK_SETTINGS,
-    **SKILL_SETTINGS,
-    **AGENT_SETTINGS,
-    **MCP_SETTINGS,
-    **PLUGIN_SETTINGS,
-    **WORKTREE_SETTINGS,
+    **EXTENSION_SETTINGS,
     **SANDBOX_SETTINGS,
     **TELEMETRY_SETTINGS,
 }
-
-# Other keys that Piton lacks are passed over in silence. Someone who sets one of these may be relying on it.
-UNSUPPORTED_GUARDS = UNSUPPORTED_SANDBOX_GUARDS

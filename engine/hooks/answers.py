@@ -24,6 +24,7 @@ SPECIFIC_FIELDS = {
     **dict.fromkeys(("updatedInput", "decision", "content"), dict),
     "watchPaths": list,
 }
+DECISIONS = (None, "block", "approve")
 PERMISSIONS = (None, "allow", "ask", "defer", "deny")
 """The weakest first."""
 SEQUENCES = re.compile(r"(?:\a|\x1b\](?:0|1|2|9|99|777);[^\x00-\x1f\x7f-\x9f]*(?:\a|\x1b\\))+")
@@ -122,10 +123,7 @@ def _parsed(text: str, event: str) -> Json | None:
     specific = answer["hookSpecificOutput"] = _checked(answer.get("hookSpecificOutput", {}), SPECIFIC_FIELDS)
     if (named := specific.pop("hookEventName", event)) not in (event, event.removeprefix("Subagent")):
         raise PitonError(f"answered for another event, {named}")
-    if specific.get("permissionDecision") not in PERMISSIONS or answer.get("decision", "block") not in (
-        "block",
-        "approve",
-    ):
+    if specific.get("permissionDecision") not in PERMISSIONS or answer.get("decision") not in DECISIONS:
         raise PitonError(f"gave the unknown decision {specific.get('permissionDecision') or answer.get('decision')}")
     return answer
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from ..config.load import Config
 from ..data import PitonError
 from ..files import make_private_folder
-from ..scripts import in_shell
+from ..scripts import in_shell, signal_group
 from .declared import Hook
 from .runs import Printed
 
@@ -74,17 +74,17 @@ class Commands:
             if listener.has_flooded:
                 raise PitonError(FLOODED)
         except BaseException:
-            _signal(process.get_pid(), signal.SIGKILL)
+            signal_group(process.get_pid(), signal.SIGKILL)
             raise
         finally:
             process.close()
-        self._groups = {group for group in (*self._groups, process.get_pid()) if _signal(group, 0)}
+        self._groups = {group for group in (*self._groups, process.get_pid()) if signal_group(group, 0)}
         stdout, stderr = (output.decode("utf-8-sig", "replace") for output in listener.output.values())
         return Printed(stdout, stderr, process.get_returncode() or 0, not listener.drained.is_set())
 
     def close(self) -> None:
         while self._groups:
-            _signal(self._groups.pop(), signal.SIGKILL)
+            signal_group(self._groups.pop(), signal.SIGKILL)
 
     def _argv(self, hook: Hook, env: Mapping[str, str]) -> list[str]:
         command, plugin = hook.fields["command"], hook.origin.plugin
@@ -107,13 +107,6 @@ async def _start(argv: list[str], cwd: str, env: Mapping[str, str]) -> tuple[asy
     except asyncio.CancelledError:
         with suppress(OSError, ValueError):
             process, _ = await starting
-            _signal(process.get_pid(), signal.SIGKILL)
+            signal_group(process.get_pid(), signal.SIGKILL)
             process.close()
         raise
-
-
-def _signal(group: int, number: int) -> bool:
-    with suppress(OSError):
-        os.killpg(group, number)
-        return True
-    return False

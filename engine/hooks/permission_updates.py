@@ -27,9 +27,8 @@ def suggestions(grant: Grant | None) -> list[Json]:
     rules = [{"toolName": tool} | ({"ruleContent": rest[:-1]} if rest else {}) for tool, _, rest in parts]
     destination = "localSettings" if grant.saved else "session"
     adding = {"type": "addRules", "rules": rules, "behavior": "allow", "destination": destination}
-    return [adding] * bool(rules) + [{"type": "setMode", "mode": grant.mode, "destination": "session"}] * bool(
-        grant.mode
-    )
+    switching = {"type": "setMode", "mode": grant.mode, "destination": "session"}
+    return [adding] * bool(rules) + [switching] * bool(grant.mode)
 
 
 async def apply_updates(updates: Any, config: Config, policy: Policy) -> list[str]:
@@ -113,10 +112,9 @@ def _change_file(kind: str, verdict: Verdict, rules: list[str], path: Path, conf
 
 def _close_folders(names: list[str], path: Path | None, config: Config) -> None:
     """For this session, whichever layer opened them."""
-    cwd, home = config.origin.cwd, str(config.paths.home)
 
     def place(name: str) -> str:
-        return os.path.realpath(cwd / (home + name[1:] if name.startswith("~") else name).replace("\0", ""))
+        return os.path.realpath(config.paths.expand(name.replace("\0", ""), config.origin.cwd))
 
     closed = set(map(place, names))
     for listed, _ in config.settings.layers(f"permissions.{FOLDERS}"):

@@ -8,7 +8,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from ..config.layers import SETTING_SOURCES
 from ..config.load import Config
 from ..config.lockdown import PLUGIN_ONLY, check_sideloading
 from ..data import PitonError
@@ -34,7 +33,7 @@ class Present(NamedTuple):
 class Inventory:
     def __init__(self, config: Config) -> None:
         self._config, self._switches = config, switches(config)
-        self._scopes = SETTING_SOURCES if config.flags.setting_sources is None else config.flags.setting_sources
+        self._scopes = config.flags.sources
         self.problems: list[str] = []
         self.marketplaces = known_marketplaces(config, self.problems)
         self.records = install_records(config, self.problems)
@@ -133,10 +132,9 @@ class Inventory:
         return plugin._replace(version=plugin.version or record.version)
 
     def _in_skills_folders(self) -> Iterator[Present]:
-        config, project = self._config, self._config.project
-        own = (folder for folder in (project.cwd, *project.cwd.parents) if folder.is_relative_to(project.root))
+        config = self._config
         places: dict[Path, str] = {config.paths.claude_dir: "user"}
-        for folder in own:
+        for folder in config.project.up_to_root:
             places.setdefault(folder / ".claude", "project")
         for place, scope in places.items():
             for manifest in sorted(place.glob(f"skills/*/{MANIFEST}")) if scope in self._scopes else ():

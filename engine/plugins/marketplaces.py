@@ -122,7 +122,7 @@ def known_marketplaces(config: Config, problems: list[str]) -> dict[str, Marketp
 def local_place(source: Json, anchor: Path, config: Config) -> Path | None:
     if source.get("source") not in ("directory", "file") or not (path := _path(source, "path")):
         return None
-    return config.paths.home.joinpath(*path.parts[1:]) if path.parts[:1] == ("~",) else anchor / path
+    return config.paths.expand(str(path), anchor)
 
 
 def _path(holder: Any, key: str) -> Path | None:

@@ -8,15 +8,14 @@ from __future__ import annotations
 
 import asyncio
 import json
-import os
 import re
 import signal
 from collections.abc import Callable
-from contextlib import suppress
 from itertools import count
 from typing import Any
 
 from ...data import Json, PitonError
+from ...scripts import signal_group
 
 LARGEST_MESSAGE_BYTES = 50_000_000
 HEADER = re.compile(rb"content-(length|type): *(.+?)\s*", re.IGNORECASE)
@@ -61,8 +60,7 @@ class Connection:
         """With all of its children."""
         if not self.failure:
             self.failure = why
-            with suppress(OSError):
-                os.killpg(self._process.pid, signal.SIGKILL)
+            signal_group(self._process.pid, signal.SIGKILL)
             self._process._transport.close()  # pyright: ignore[reportAttributeAccessIssue]
 
     def _send(self, message: Json) -> None:

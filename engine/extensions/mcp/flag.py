@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from functools import cache
 from pathlib import Path
 
@@ -24,7 +25,7 @@ def flag_contents(config: Config) -> list[tuple[str, Json]]:
     contents = [
         ("--mcp-config", parse_object(given, "--mcp-config"))
         if given.lstrip().startswith("{")
-        else (given, _read_once(config.project.cwd / Path(given).expanduser()))
+        else (given, _read_once(config.project.cwd / os.path.expanduser(given)))
         for given in config.flags.mcp_configs
     ]
     check_sideloading(config.settings, {"--mcp-config": not all(_is_hosted(content) for _, content in contents)})

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from pathlib import Path
 
-from ...config import layers
 from ...config.json_files import read_object
 from ...config.load import Config
 from ...config.lockdown import PLUGIN_ONLY, is_locked_out
@@ -69,7 +68,7 @@ class Declarations:
             yield from self._in(servers_in(content), "flag", origin)
         if flags.strict_mcp or config.is_bare or config.is_safe_mode:
             return
-        wanted = layers.SETTING_SOURCES if flags.setting_sources is None else flags.setting_sources
+        wanted = flags.sources
         states = {config.short_name(path): self.read(path) for path in (own_file(config), config.paths.claude_state)}
         for origin, state in states.items() if "local" in wanted else ():
             yield from self._in(project_part(state, config).get(SERVERS), "local", origin)
@@ -94,5 +93,4 @@ class Declarations:
         return entries
 
     def _project_files(self) -> list[Path]:
-        cwd, root = self._config.project.cwd, self._config.project.root
-        return [folder / ".mcp.json" for folder in (cwd, *cwd.parents) if folder.is_relative_to(root)]
+        return [folder / ".mcp.json" for folder in self._config.project.up_to_root]

@@ -6,7 +6,6 @@ The SDK's own transport hides the process, so it can neither say how a server en
 from __future__ import annotations
 
 import asyncio
-import os
 import signal
 from asyncio.subprocess import PIPE, Process
 from collections.abc import AsyncIterator
@@ -16,6 +15,7 @@ from typing import TYPE_CHECKING
 
 from ...data import PitonError
 from ...environment import is_on
+from ...scripts import signal_group
 from .wire import JUNK_PAUSE_SECONDS, LONGEST_MESSAGE_BYTES, Streams, wire
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ async def child_process(server: Server) -> AsyncIterator[Streams]:
             finally:
                 await _ask_to_end(process)
     finally:
-        _signal(process, signal.SIGKILL)
+        signal_group(process.pid, signal.SIGKILL)
         errors.cancel()
         await _ended(process)
         process._transport.close()  # pyright: ignore[reportAttributeAccessIssue]
@@ -95,7 +95,7 @@ async def _ask_to_end(process: Process) -> None:
     assert process.stdin
     process.stdin.close()
     if await _ended(process) is None:
-        _signal(process, signal.SIGTERM)
+        signal_group(process.pid, signal.SIGTERM)
         await _ended(process)
 
 
@@ -103,8 +103,3 @@ async def _ended(process: Process) -> int | None:
     with suppress(TimeoutError):
         await asyncio.wait_for(process.wait(), GRACE_SECONDS)
     return process.returncode
-
-
-def _signal(process: Process, number: int) -> None:
-    with suppress(OSError):
-        os.killpg(process.pid, number)

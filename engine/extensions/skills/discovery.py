@@ -44,7 +44,7 @@ class Discovery:
             self._add_skills(folder, scope)
         for folder, scope in places:
             self._add_commands(folder, scope)
-        for folder in sorted(nested) if self._looks_in("project") else ():
+        for folder in sorted(nested) if "project" in config.custom_sources else ():
             self._add_skills(folder / ".claude", "project", config.short_name(folder))
         for file in () if config.settings.get("disableBundledSkills") else sorted(BUNDLED.glob("*.md")):
             if file.stem not in self._taken and (skill := self._read(file, "bundled", DOCS)):
@@ -52,19 +52,14 @@ class Discovery:
         for plugin in active_plugins(config):
             self._add_plugin(plugin)
 
-    def _looks_in(self, source: str) -> bool:
-        config, sources = self._config, self._config.flags.setting_sources
-        return not (config.is_safe_mode or config.is_bare) and (sources is None or source in sources)
-
     def _places(self) -> Iterator[tuple[Path, Scope]]:
         """The strongest first."""
-        config, project = self._config, self._config.project
+        config = self._config
         yield layers.MANAGED_FOLDER / ".claude", "managed"
-        if self._looks_in("user"):
+        if "user" in config.custom_sources:
             yield config.paths.claude_dir, "personal"
-        for folder in (project.cwd, *project.cwd.parents):
-            if self._looks_in("project") and folder.is_relative_to(project.root):
-                yield folder / ".claude", "project"
+        if "project" in config.custom_sources:
+            yield from ((folder / ".claude", "project") for folder in config.project.up_to_root)
         added = config.settings.pooled("permissions.additionalDirectories")
         for folder, (_, source) in zip(config.working_folders[1:], added, strict=False):
             if source.name.endswith("add-dir") and not config.is_safe_mode:

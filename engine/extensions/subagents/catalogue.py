@@ -56,14 +56,12 @@ class Catalogue:
         return self.kinds[found]
 
     def _folders(self) -> Iterator[tuple[Path, str]]:
-        config, sources = self._config, self._config.flags.setting_sources
-        wanted = () if config.is_safe_mode or config.is_bare else layers.SETTING_SOURCES if sources is None else sources
-        if "user" in wanted:
+        config = self._config
+        if "user" in config.custom_sources:
             yield config.paths.claude_dir, "user"
-        if "project" in wanted:
-            cwd, *added = config.working_folders
-            above = (folder for folder in reversed(cwd.parents) if folder.is_relative_to(config.project.root))
-            holders = dict.fromkeys(folder / ".claude" for folder in (*added, *above, cwd))
+        if "project" in config.custom_sources:
+            folders = [*config.working_folders[1:], *reversed(config.project.up_to_root)]
+            holders = dict.fromkeys(folder / ".claude" for folder in folders)
             yield from ((holder, "project") for holder in holders if holder != config.paths.claude_dir)
 
     def _add_folder(self, holder: Path, scope: str) -> None:
