@@ -92,7 +92,7 @@ GAPS = (
         variables="CLAUDE_CODE_AUTO_CONNECT_IDE CLAUDE_CODE_IDE_HOST_OVERRIDE CLAUDE_CODE_IDE_SKIP_VALID_CHECK",
     ),
     Gap(
-        "it runs bash or zsh, and on Windows only in WSL",
+        "commands run in bash or zsh, and on Windows it needs WSL",
         settings="defaultShell wslInheritsWindowsSettings",
         variables="""CLAUDE_CODE_GIT_BASH_PATH CLAUDE_CODE_USE_POWERSHELL_TOOL
             CLAUDE_CODE_POWERSHELL_RESPECT_EXECUTION_POLICY""",
@@ -159,7 +159,6 @@ GAPS = (
     ),
     Gap(
         "it works in another way inside",
-        commands="heapdump",
         settings="sandbox.socatPath sandbox.ignoreViolations spinnerTipsOverride.excludeDefault",
         variables="""CLAUDE_CODE_ATTRIBUTION_HEADER CLAUDE_CODE_CHILD_SESSION CLAUDE_CODE_SIMPLE_SYSTEM_PROMPT
             CLAUDE_CODE_ENABLE_FINE_GRAINED_TOOL_STREAMING CLAUDE_CODE_USE_NATIVE_FILE_SEARCH USE_BUILTIN_RIPGREP
@@ -169,7 +168,7 @@ GAPS = (
     Gap(
         "it has not been built",
         commands="""auto-mode-setup import insights powerup run-skill-generator skill-doctor team-onboarding claude-api
-            list-agents peers dataviz plugin-authoring""",
+            list-agents peers heapdump dataviz plugin-authoring""",
         settings="""allowedProviders footerLinksRegexes permissionExplainerEnabled pluginSuggestionMarketplaces
             pluginTrustMessage subagentPromptCacheTtl sandbox.allowAppleEvents sandbox.enableWeakerNetworkIsolation
             sandbox.network.tlsTerminate""",

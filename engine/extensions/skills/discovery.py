@@ -58,8 +58,8 @@ class Discovery:
         yield layers.MANAGED_FOLDER / ".claude", "managed"
         if "user" in config.custom_sources:
             yield config.paths.claude_dir, "personal"
-        if "project" in config.custom_sources:
-            yield from ((folder / ".claude", "project") for folder in config.project.up_to_root)
+        for folder in config.project.up_to_root if "project" in config.custom_sources else ():
+            yield folder / ".claude", "project"
         added = config.settings.pooled("permissions.additionalDirectories")
         for folder, (_, source) in zip(config.working_folders[1:], added, strict=False):
             if source.name.endswith("add-dir") and not config.is_safe_mode:

@@ -14,7 +14,8 @@ for task in json.load(sys.stdin)["tasks"]:
 """
 
 
-async def test_a_plugins_command_rewrites_and_hides_the_rows_of_subagents(configure, api, tmp_path):
+async def test_a_plugins_command_rewrites_and_hides_the_rows_of_subagents(configure, api, tmp_path, monkeypatch):
+    monkeypatch.setattr("piton.app.controllers.background_work.REWRITE_SECONDS", 0.1)
     line = {"type": "command", "command": f'{shlex.quote(sys.executable)} "${{CLAUDE_PLUGIN_ROOT}}/rows.py"'}
     kit = lay_out(tmp_path / "kit", {"settings.json": json.dumps({"subagentStatusLine": line}), "rows.py": SCRIPT})
     api.scripts["a"] = [[tool("Agent", description=it, prompt="case-b") for it in ("Dig", "Hide")], [text("Sent.")]]
