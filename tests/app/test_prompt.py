@@ -147,7 +147,7 @@ async def test_commands_complete_by_inner_word_and_only_complete_within_a_prompt
         await user.press(*"/setup", "tab")
         assert user.draft == "/terminal-setup "
         await user.press("ctrl+u", *"/heapdump", "enter")
-        await user.sees("no command /heapdump, which is one of Claude Code's")
+        await user.sees("no command /heapdump: it has not been built")
         await user.press("ctrl+u", *"try /mod", "tab", *"case-a or /ex", "enter")
         await user.sees("Got it")
     assert last_sent(api) == ["try /model case-a or /ex"]
