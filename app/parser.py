@@ -8,18 +8,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any, NoReturn
 
-HOSTED = "it needs Anthropic's hosted services"
-INSTALLER = "upgrade Piton with the tool that installed it, such as pipx or uv"
-LACKING = {
-    **dict.fromkeys(("--cloud", "--remote", "--teleport", "--remote-control", "--rc", "--chrome"), HOSTED),
-    **dict.fromkeys(("--remote-control-session-name-prefix", "remote-control", "ultrareview", "gateway"), HOSTED),
-    **dict.fromkeys(("update", "upgrade", "install"), INSTALLER),
-    "setup-token": "it signs in with API keys only. See `piton auth login`",
-    "daemon": "background sessions run in tmux. See `piton agents`",
-    "--ide": "editors host it through `piton acp`",
-    "--teammate-mode": "it has subagents, but no agent teams",
-    "--enable-auto-mode": "use --permission-mode auto",
-}
+from ..engine.config import differences
+
 BAD_CHOICE = re.compile(r"invalid choice: '(.*)' \(choose from (.*)\)")
 
 
@@ -40,7 +30,8 @@ class Parser(argparse.ArgumentParser):
 
 
 def why_lacking(word: str) -> str | None:
-    return f"Piton has no {word}: {LACKING[word]}." if word in LACKING else None
+    why = differences.why_lacking("arguments", word)
+    return why and f"Piton has no {word}: {why}."
 
 
 def suggestion(word: str, known: Iterable[str], cutoff: float = 0.7) -> str:

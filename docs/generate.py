@@ -15,6 +15,7 @@ from piton.app.commands.table import COMMANDS
 from piton.app.demo.project import demo_launch
 from piton.app.subcommands import LISTED
 from piton.app.tui import PitonApp
+from piton.engine.config.differences import GAPS, SATISFIED, Gap
 from piton.engine.config.load import Flags, load_config
 from piton.engine.config.settings_table import SETTINGS
 from piton.keybindings.actions import ACTIONS
@@ -33,6 +34,12 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 def code(texts: Iterable[str]) -> str:
     return ", ".join(f"`{text}`" for text in texts)
+
+
+def lacking(gap: Gap) -> str:
+    arguments = (name if name.startswith("-") else f"piton {name}" for name in gap.names("arguments"))
+    commands = (f"/{name}" for name in gap.names("commands"))
+    return code([*commands, *arguments, *gap.names("settings"), *gap.names("variables")])
 
 
 def tables() -> dict[str, str]:
@@ -66,6 +73,7 @@ def tables() -> dict[str, str]:
         "commands": table(("Command", "Does"), commands),
         "settings": table(("Key", "Default", "Live", "Meaning"), settings),
         "subcommands": table(("Command", "Does"), subcommands),
+        "lacking": table(("Piton lacks", "Because"), ((lacking(gap), gap.why) for gap in (SATISFIED, *GAPS))),
         "flags": table(("Flag", "Meaning"), flags),
     }
 

@@ -45,8 +45,7 @@ async def run_script(
             printed, errors = await asyncio.gather(*(_read(each, most_bytes, watch) for each in streams))
             status = await process.wait()
     except BaseException as error:
-        with suppress(OSError):
-            os.killpg(process.pid, signal.SIGKILL)
+        signal_group(process.pid, signal.SIGKILL)
         process._transport.close()  # pyright: ignore[reportAttributeAccessIssue]
         if isinstance(error, TimeoutError):
             raise PitonError(f"took more than {seconds:g} seconds") from None
@@ -55,6 +54,14 @@ async def run_script(
         last_words = errors.decode(errors="replace").strip().rpartition("\n")[2][:200]
         raise PitonError(f"ended with status {status}" + f" ({last_words})" * bool(last_words))
     return printed
+
+
+def signal_group(group: int, number: int) -> bool:
+    """Returns whether anything was left of it."""
+    with suppress(OSError):
+        os.killpg(group, number)
+        return True
+    return False
 
 
 def in_shell(command: str) -> list[str]:

@@ -26,6 +26,7 @@ from ..commands.table import BY_NAME, View, dispatch, is_unknown
 from ..launch import Launch, importing
 from .approvals import Approvals
 from .attention import Attention
+from .away import Away
 from .background_work import BackgroundWork
 from .drafting import Drafting
 from .footer import Footer
@@ -58,7 +59,11 @@ class Chat:
         self._reading = Reading(stage, session, self._approvals.hold_back)
         self._helping = Helping(stage, lambda: None if self._overlay else self._approvals.hold_back())
         self._selecting, self._work = Selecting(stage), BackgroundWork(stage, session)
-        self._footer, self._attention = Footer(stage, session), Attention(stage, session)
+        self._footer, self._attention, self._away = (
+            Footer(stage, session),
+            Attention(stage, session),
+            Away(stage, session),
+        )
         pages = {
             "diff": self._reviewing.open,
             "rewind": self._rewinding.open,
@@ -85,6 +90,7 @@ class Chat:
     def leave(self) -> None:
         """Stop what is not a worker, before another session takes the screen."""
         self._attention.leave()
+        self._away.leave()
         self._reviewing.leave()
 
     def keep_draft(self) -> None:
@@ -211,7 +217,7 @@ class Chat:
         self._views.transcript.shorten_paths_in(cwd)
         self._views.transcript.show(event)
         self._views.working.show(event)
-        for controller in (self._approvals, self._drafting, self._footer, self._attention, self._work):
+        for controller in (self._approvals, self._drafting, self._footer, self._attention, self._away, self._work):
             controller.handle(event)
         if isinstance(event, events.FilesChanged | events.ConversationChanged):
             self._reviewing.refresh()

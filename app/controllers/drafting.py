@@ -8,7 +8,7 @@ from functools import partial
 from ...engine import events
 from ...engine.data import PitonError
 from ...engine.environment import is_off, is_on
-from ...engine.history.fold import pasted_images, pasted_texts
+from ...engine.history.fold import last_answer, pasted_images, pasted_texts
 from ...engine.history.prompts import Draft, PastPrompt
 from ...engine.hooks.runs import PromptReturned
 from ...engine.session import Session
@@ -23,6 +23,7 @@ from .sending import as_text, is_command, send_draft, without_invisible
 from .stage import Stage
 
 PLACEHOLDER = "Ask a question or describe a change"
+SCISSORS = "# ---- The last reply. This line and all below it are dropped. ----"
 SUGGESTING = "CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION"
 
 
@@ -235,8 +236,11 @@ class Drafting:
     async def _edit(self) -> None:
         text, expanded = self.buffer.text, self._chips.expanded
         line = expanded(text[: self.buffer.cursor]).count("\n") + 1
-        edited = await self._stage.edit_bytes(expanded(text).encode(errors="replace"), "prompt.md", line)
-        draft = self._chips.collapsed(edited.decode("utf-8-sig", "replace").replace("\r\n", "\n")).removesuffix("\n")
+        reply = self._session.config.settings.get("externalEditorContext") and last_answer(self._session.log.rows)
+        shown = expanded(text) + (f"\n{SCISSORS}\n\n{reply}\n" if reply else "")
+        edited = await self._stage.edit_bytes(shown.encode(errors="replace"), "prompt.md", line)
+        kept = edited.decode("utf-8-sig", "replace").replace("\r\n", "\n").partition(SCISSORS)[0]
+        draft = self._chips.collapsed(kept).removesuffix("\n")
         self._set(as_text(draft) if self._chips.within(text[:1]) else draft)
 
     def _move(self, step: int) -> None:

@@ -11,6 +11,7 @@ from ...engine.config.json_files import save_setting
 from ...engine.data import PitonError
 from ...engine.events import FilesChanged, Notice
 from ...engine.session import Session
+from ...widgets.work_list import AGENT_COLOURS
 from ..commands.status import status_rows
 from ..commands.table import Command, View, all_commands
 from .config_panel import config_panel
@@ -53,6 +54,7 @@ class Opening:
             "status": lambda _: helping.show_table("Status", status_rows(session)),
             "exit": lambda _: (stage.detach or stage.app.exit)(),
             "vim": lambda _: self._toggle_vim(),
+            "color": self._colour_prompt,
             "terminal": lambda command: stage.run(self._run_in_terminal(command)),
             "model": lambda _: model_picker(session),
             "effort": lambda _: effort_picker(session),
@@ -118,6 +120,13 @@ class Opening:
 
     async def _open_sandbox(self) -> None:
         self._picking.open(await sandbox_panel(self._session))
+
+    def _colour_prompt(self, name: str) -> None:
+        tokens = AGENT_COLOURS | {"default": "promptBorder"}
+        if name.lower() not in tokens:
+            raise PitonError(f"/color takes one of {', '.join(tokens)}.")
+        self._stage.views.prompt.rule_token = tokens[name.lower()]
+        self._stage.views.prompt.redraw()
 
     def _toggle_vim(self) -> None:
         self._stage.vim_is_on = is_on = not self._stage.vim_is_on

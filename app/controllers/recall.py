@@ -29,8 +29,12 @@ class Recall:
         for draft in (self._edits.get(0, "") if self._steps_back else "", text):
             display, pastes = self._chips.labelled(draft), self._chips.within(draft)
             is_repeat = entries and entries[-1].display == display and entries[-1].pastes() == pastes
-            if draft.strip() and not is_repeat:
+            if not draft.strip() or is_repeat:
+                continue
+            if self._session.config.flags.persists:
                 entries.append(save_prompt(self._paths, self._cwd, self._session.log.session_id, display, pastes))
+            else:
+                entries.append(PastPrompt(self._chips.expanded(draft), {}, self._paths.pastes))
         self._steps_back, self._edits = 0, {}
 
     def step(self, back: int, current: str) -> str | None:

@@ -63,7 +63,8 @@ class Clients:
         if not self._endpoint.cloud and self._endpoint.key_source != "ANTHROPIC_AUTH_TOKEN":
             headers["X-Api-Key"] = key  # the SDK sends only Authorization, which some gateways ignore
         headers.update(self._headers)
-        silence = (number(self._env, "API_TIMEOUT_MS") or SILENCE_MS) / 1000
+        asked = max(number(self._env, "API_TIMEOUT_MS"), number(self._env, "CLAUDE_STREAM_IDLE_TIMEOUT_MS"))
+        silence = (asked or SILENCE_MS) / 1000
         options = {
             "base_url": self._endpoint.base_url,
             "http_client": self.http,

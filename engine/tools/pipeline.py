@@ -61,6 +61,7 @@ class Pipeline:
         cwd, *extra_folders = config.working_folders
         inline_limit = config.settings.get("bashOutputMaxChars")
         shell_env = {**config.env, **hooks.runner.env_file.variables(gate.sandbox.scratch or log.scratch)}
+        shell_env["CLAUDE_CODE_SESSION_ID"] = log.session_id
         self.shell = Shell(cwd, shell_env, extra_folders=extra_folders, inline_limit=inline_limit)
         self.context = ToolContext(cwd, config.env, log.scratch, self.shell, ask=gate.questions.ask, planning=planning)
         self._hooks = CallHooks(config, hooks, gate, recorder, self.context)

@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from ..data import without_surrogates
+from ..environment import number
 from .base import ToolContext, ToolError, ToolResult
 from .disk import resolved
 from .text import shown
@@ -49,7 +50,8 @@ class Search:
         self._skipped_unreadable = False
 
     async def run(self, work: Callable[[Search], ToolResult]) -> ToolResult:
-        seconds = WSL_TIMEOUT_SECONDS if "WSL_DISTRO_NAME" in self._context.env else TIMEOUT_SECONDS
+        usual = WSL_TIMEOUT_SECONDS if "WSL_DISTRO_NAME" in self._context.env else TIMEOUT_SECONDS
+        seconds = number(self._context.env, "CLAUDE_CODE_GLOB_TIMEOUT_SECONDS") or usual
         timer = asyncio.get_running_loop().call_later(seconds, self._stop, True)
         try:
             return await asyncio.to_thread(work, self)

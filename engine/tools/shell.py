@@ -81,7 +81,7 @@ class Shell:
 
     @cached_property
     def program(self) -> str:
-        preferred, path = self._env.get("SHELL", ""), self._env.get("PATH")
+        preferred, path = self._env.get("CLAUDE_CODE_SHELL") or self._env.get("SHELL", ""), self._env.get("PATH")
         known = Path(preferred).name.startswith(("bash", "zsh"))
         return (known and shutil.which(preferred, path=path)) or shutil.which("bash", path=path) or "/bin/bash"
 

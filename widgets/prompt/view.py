@@ -28,6 +28,7 @@ class Prompt(Panel):
         self.makes_room = True
         """Whether it disappears while it is empty and the keys are elsewhere."""
         self.shows_vim_mode = True
+        self.rule_token = "promptBorder"
         self._listed, self._list_top, self._draft_top = range(0), 0, 0
 
     @property
@@ -49,7 +50,7 @@ class Prompt(Panel):
         if self.makes_room and not self.has_keys and not self.field.buffer.text:
             return queue
         is_shell = is_shell_line(self.field.buffer.text)
-        border, mark = ("bashBorder", "bold bashBorder") if is_shell else ("promptBorder", "bold claude")
+        border, mark = ("bashBorder", "bold bashBorder") if is_shell else (self.rule_token, "bold claude")
         most_rows = max(1, self.app.size.height // 3) if self.has_keys else 1
         draft = self.field.draw(width - 2, most_rows, active=self.has_keys)
         above = [*queue, *self._completions(width), *self._link_warning(width), [("─" * width, border)]]

@@ -7,6 +7,7 @@ from argparse import Namespace
 from contextlib import AsyncExitStack
 
 from ....engine.data import Json
+from ....engine.environment import is_on
 from ....engine.history.jsonl import encode
 from ....engine.session import Session
 from ...pipes import take_input, take_output
@@ -21,7 +22,7 @@ def connect(session: Session, options: Namespace, ending: AsyncExitStack) -> Fol
     extras = Extras(
         replays=options.replay_user_messages,
         hooks=options.include_hook_events,
-        subagent_text=options.forward_subagent_text,
+        subagent_text=options.forward_subagent_text or is_on(session.config.env, "CLAUDE_CODE_FORWARD_SUBAGENT_TEXT"),
         suggestions=options.prompt_suggestions,
         mirror=options.session_mirror,
     )
