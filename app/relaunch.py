@@ -94,7 +94,7 @@ def config_in(config: Config, folder: Path, *, trust: bool = False) -> Config:
     if folder == project.cwd:
         return config
     if flags.settings and not flags.settings.lstrip().startswith("{"):
-        flags = flags._replace(settings=str(project.cwd / Path(flags.settings).expanduser()))
+        flags = flags._replace(settings=str(project.cwd / os.path.expanduser(flags.settings)))
     trust = trust or (flags.trust and Project.find(folder).main_root == project.main_root)
     moved = load_config(folder, config.launch_env, flags._replace(trust=trust, added_folders=_added(config)))
     starting_mode(moved)  # its settings may forbid the mode that a flag asks for

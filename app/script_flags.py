@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 import math
-from pathlib import Path
+import os
 from typing import Any
 
 from ..engine.config.json_files import parse_object
@@ -141,7 +141,7 @@ def _schema(text: str) -> Json:
 
 def _file_text(name: str) -> str:
     try:
-        with Path(name).expanduser().open(encoding="utf-8-sig") as file:
+        with open(os.path.expanduser(name), encoding="utf-8-sig") as file:
             text = file.read(LARGEST_PROMPT_BYTES + 1)
     except OSError as error:
         raise argparse.ArgumentTypeError(f"{name} cannot be read: {error.strerror}") from None

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 import sys
-from pathlib import Path
 
 from ...engine.config.load import load_config
 from ...engine.data import PitonError
@@ -25,7 +24,7 @@ def run_agents(argv: list[str]) -> int:
     theirs = build_parser().parse_args(passed_on)
     if theirs.prompt or theirs.print:
         parser.error("it takes no prompt and no -p. To start a session, use piton --bg PROMPT")
-    folder = (current_folder() / Path(own.cwd or ".").expanduser()).resolve()
+    folder = (current_folder() / os.path.expanduser(own.cwd or ".")).resolve()
     if not folder.is_dir():
         raise PitonError(f"--cwd names {folder}, which is not a folder.")
     config, within = load_config(folder, os.environ, flags_of(theirs), offline=True), folder if own.cwd else None

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import sys
-from pathlib import Path
 
 from ...engine.config.paths import Paths
 from ...engine.data import PitonError, counted
@@ -16,7 +15,7 @@ from ..parser import Parser
 
 def run_project(argv: list[str]) -> int:
     arguments = parser_for(argv[0]).parse_args(argv[1:])
-    folder = None if arguments.all else (current_folder() / Path(arguments.path or ".").expanduser()).resolve()
+    folder = None if arguments.all else (current_folder() / os.path.expanduser(arguments.path or ".")).resolve()
     try:
         paths = Paths.from_env(os.environ)
         plan = [*purge_plan(paths, folder), *background_items(paths, folder)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -18,7 +19,7 @@ class Paths(NamedTuple):
         home = Path(env.get("HOME") or Path.home()).resolve()
 
         def folder(variable: str, default: Path) -> Path:
-            return Path(env[variable]).expanduser().resolve() if env.get(variable) else default
+            return Path(os.path.expanduser(env[variable])).resolve() if env.get(variable) else default
 
         state = folder("CLAUDE_CONFIG_DIR", home) / ".claude.json"
         return cls(home, folder("CLAUDE_CONFIG_DIR", home / ".claude"), state, folder("PITON_HOME", home / ".piton"))

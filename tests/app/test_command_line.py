@@ -42,7 +42,7 @@ def piton(capsys):
         (["-p", "--permission-prompt-tool", "stdio"], 2, "needs --input-format stream-json"),
         (["-p", "--max-turns", "0"], 2, "at least 1"),
         (["-p", "--max-budget-usd", "nan"], 2, "not an amount"),
-        (["-p", "--system-prompt-file", "missing"], 2, "missing cannot be read"),
+        (["-p", "--system-prompt-file", "~missing"], 2, "missing cannot be read"),
         (["-p", "--json-schema", "{oops"], 1, "--json-schema is not valid JSON"),
         (["-p", "--json-schema", "schema.json"], 1, "takes the schema itself"),
         (["-p", "--json-schema", '{"type": "thing"}'], 1, "not a valid schema: at $.type"),
