@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import asyncio
 import codecs
 import os
 import re
 import select
 import signal
 import sys
+import termios
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -165,7 +167,18 @@ class TerminalDriver(LinuxDriver):
         if self._has_terminal and sequence:
             self.write(sequence)
 
+    async def stop_job(self) -> None:
+        """As Ctrl+Z does in a shell: stop whatever started Piton too, such as make. Returns after `fg`."""
+        handler = signal.signal(signal.SIGTSTP, signal.SIG_DFL)
+        os.killpg(os.getpgrp(), signal.SIGTSTP)
+        signal.signal(signal.SIGTSTP, handler)
+        while self._is_in_background():  # `fg` need not signal a job that runs
+            await asyncio.sleep(IDLE_POLL_SECONDS)
+
     def start_application_mode(self) -> None:
+        if self._is_in_background():
+            with suppress(termios.error):
+                termios.tcflow(self.fileno, termios.TCOON)  # changes nothing, but stops the job until `fg`
         super().start_application_mode()
         if not self._has_terminal and self._writer_thread and self._writer_thread.is_alive():
             self._has_terminal = True
@@ -175,7 +188,12 @@ class TerminalDriver(LinuxDriver):
         if self._has_terminal:
             self._has_terminal = False
             self.write("".join(undo for _, undo in self._held.values()) + POP_TITLE)
-        super().stop_application_mode()
+        if not self._is_in_background():
+            super().stop_application_mode()
+
+    def disable_input(self) -> None:
+        if not self._is_in_background():
+            super().disable_input()
 
     def write(self, data: str) -> None:
         # Ask only for unambiguous keys: with every key reported, some terminals lose what an input method types.
@@ -200,3 +218,23 @@ class TerminalDriver(LinuxDriver):
                 messages = reader.tick()
             for message in messages:
                 self.process_message(message)
+
+    def _is_in_background(self) -> bool:
+        """Then the terminal is the shell's, and touching it would stop the process."""
+        try:
+            return os.tcgetpgrp(self.fileno) not in (0, os.getpgrp())
+        except OSError:
+            return False
+
+    def _sigtstp_application(self, *_: object) -> None:
+        if self._has_terminal:
+            self._loop.call_soon_threadsafe(self._app.action_suspend_process)
+        else:
+            os.kill(os.getpid(), signal.SIGSTOP)
+
+    def _sigcont_application(self, *_: object) -> None:
+        """After a SIGSTOP. Textual would start a second time, and take its own modes for those to restore."""
+        if self._has_terminal and not self._is_in_background():
+            self.suspend_application_mode()
+            self._must_signal_resume = True
+            self.resume_application_mode()

@@ -88,6 +88,9 @@ class PitonApp(App[str], inherit_bindings=False):
         if not (number in (signal.SIGINT, signal.SIGQUIT) and self._stage.editing):  # meant for the other program
             self.exit(return_code=128 + number)
 
+    def action_suspend_process(self) -> None:
+        self._stage.run(self._stage.suspend())
+
     def keep_draft(self) -> None:
         if isinstance(self._controller, Chat):
             self._controller.keep_draft()

@@ -7,7 +7,8 @@ import os
 import shlex
 import sys
 import tempfile
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Awaitable, Callable, Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Protocol
 
@@ -168,9 +169,9 @@ class Stage:
 
     async def lend_terminal(self, command: str, *, before: str = "", pauses: bool = False) -> int:
         """Hand the terminal to a shell command, and return its status. The agent works on meanwhile."""
-        self.editing = True
-        self.router.drop_held()  # they were typed for that program
-        with self.app.batch_update(), self.app.suspend():  # the batch keeps Textual from drawing over it
+        if not os.path.isdir(cwd := self.config.project.cwd):
+            raise PitonError(f"{cwd} no longer exists. /cd moves to another folder.")
+        with self._terminal_lent():
             try:
                 print(before, end="", file=sys.__stdout__, flush=True)
                 status = await self._run_in_terminal(command)
@@ -180,9 +181,22 @@ class Stage:
                     )
             except (OSError, ValueError):  # Textual would not take the terminal back after an exception
                 status = 127
+        return status
+
+    async def suspend(self) -> None:
+        """Hand the terminal to the user's shell. After `bg` the agent works on."""
+        if self.driver and not self.editing:
+            with self._terminal_lent():
+                await self.driver.stop_job()
+
+    @contextmanager
+    def _terminal_lent(self) -> Iterator[None]:
+        self.editing = True
+        self.router.drop_held()  # they were typed for the other program
+        with self.app.batch_update(), self.app.suspend():  # the batch keeps Textual from drawing over it
+            yield
         self.editing = False
         self.editor_closed()
-        return status
 
     async def _run_in_terminal(self, command: str) -> int:
         config = self.config

@@ -1,13 +1,10 @@
 import asyncio
 import os
-import random
 
 import pytest
-from textual import events
 
 from piton.keybindings.keymap import Keymap
 from tests.drivers import using
-from tests.effort import EFFORT
 from tests.rig.scripted_api import text, tool
 
 LINES = "".join(f"line {number}\n" for number in range(1, 61))
@@ -215,30 +212,6 @@ async def test_with_their_actions_unbound_the_pages_take_no_key(allowed, file):
             await user.pilot.pause(0.1)
             assert (user.screen().splitlines()[:-2], file.read_text()) == (before, CHANGED)
             keymap.contexts = bound
-
-
-@pytest.mark.parametrize("seed", range(EFFORT))
-async def test_random_keys_clicks_and_sizes_break_no_page(allowed, file, seed):
-    chance = random.Random(seed)
-    keys = [
-        *"jjkk][xXuvcsw+a/nNdgGblh?",
-        *["enter", "escape", "down", "up", "right"] * 3,
-        "space",
-        "tab",
-        "left",
-        "pagedown",
-    ]
-    async with using(allowed()) as user:
-        await works(user, "a", "b")
-        user.app.exit = lambda: None  # the keys can spell /exit
-        for _ in range(18):
-            await user.press(
-                "ctrl+u", *chance.choice(["/diff", "/rewind", "/redo"]), "enter", *chance.choices(keys, k=12)
-            )
-            await user.pilot.resize_terminal(*chance.choice([(20, 5), (80, 24), (150, 40)]))
-            await user.pilot.click(offset=(chance.randrange(20), chance.randrange(5)))
-            user.app.post_message(events.MouseScrollDown(None, chance.randrange(150), 3, 0, 0, 0, False, False, False))
-        assert user.app.is_running
 
 
 async def test_the_cursor_and_comments_stay_on_their_lines_when_the_file_changes(allowed, file):

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import signal
 import sys
 import termios
@@ -12,7 +13,7 @@ import psutil
 import pytest
 
 from piton.engine.history.store import latest_log
-from tests.drivers import using
+from tests.drivers import PITON, using
 from tests.rig.scripted_api import text, tool
 from tests.rig.terminal import ANSWERS, BACKSPACE, ENTER, ESC
 
@@ -22,6 +23,50 @@ ARMED = "enter confirms"
 
 def farewell(terminal):
     return terminal.output.rpartition(LEAVES_SCREEN)[2].decode()
+
+
+def left_set(output):
+    """The modes that are not as a shell has them, and what is still pushed of the key flags and the title."""
+    modes = dict(re.findall(rb"\x1b\[\?(\d+)([hl])", output))
+    changed = [mode for mode, state in modes.items() if (state == b"h") != (mode in (b"7", b"25"))]
+    stacks = {b"\x1b[>1u": b"\x1b[<u", b"\x1b[22;2t": b"\x1b[23;2t"}
+    return changed + [push for push, pop in stacks.items() if output.count(push) != output.count(pop)]
+
+
+def test_job_control_and_a_hang_up_leave_the_terminal_as_found_even_without_home_folder_or_locale(launch, api, space):
+    api.scripts["a"] = [[text("Ça va.")]]
+    for folder in (space.home / ".claude", space.home):
+        folder.chmod(0o555)
+    as_a_user = "setpriv --bounding-set -dac_override" * (os.geteuid() == 0)
+    with launch(command=("sh", "-i"), PS1="shell> ", LANG="C") as terminal:
+
+        def is_handed_back(then):
+            terminal.send(f"{then}; echo {len(terminal.output)}-$?{ENTER}")
+            terminal.wait_screen(rf"{len(terminal.output)}-0")
+            return (termios.tcgetattr(terminal._fd), left_set(terminal.output)) == (found, [])
+
+        terminal.wait_screen("shell>")
+        found = termios.tcgetattr(terminal._fd)
+        terminal.send(f"{as_a_user} sh -c '{PITON}; true' &{ENTER}fg{ENTER}")  # under a parent, as with make
+        terminal.wait_screen("Ask a question")
+        terminal.send(f"case-a é漢{ENTER}")
+        terminal.wait_screen("(?s)not being saved.*Ça va")
+        terminal.send("draft\x1a")
+        terminal.wait_screen("Stopped")
+        assert is_handed_back("bg")
+        terminal.send(f"fg{ENTER}")
+        terminal.wait_output("Ça va")
+        piton = psutil.Process(terminal.process.pid).children()[0].children()[0]
+        piton.send_signal(signal.SIGCONT)
+        terminal.wait_output("Ça va")
+        shutil.rmtree(space.project)
+        terminal.send(f"\x01!echo {ENTER}")
+        terminal.wait_screen(r"(?s)! echo draft.*no\s+(│ )?longer")
+        piton.send_signal(signal.SIGHUP)
+        terminal.wait_screen("could not be saved")
+        assert is_handed_back(f"! {PITON}")
+        assert "The current folder no longer exists" in terminal.screen()
+    assert "é漢" in str(api.requests[0].body["messages"])
 
 
 def test_a_bug_is_fixed_and_the_session_goes_on_the_next_day(launch, api, space):
@@ -90,7 +135,7 @@ def test_no_text_reaches_the_terminal_as_an_escape(launch, api, space):
     assert not re.search(rb"\x1b\]0;title|\x1b\[5;7;35m|\xc2\x9b|(title|2J)\x07", terminal.output)
 
 
-def test_a_draft_takes_modified_enters_and_an_editors_text_and_outlasts_a_suspend(launch, api, space):
+def test_a_draft_takes_modified_enters_and_an_editors_text(launch, api, space):
     space.write(space.home / ".claude/settings.json", """{"env": {"EDITOR": "f() { echo ' and more' >> $2; }; f"}}""")
     api.scripts["a"] = [[text("Got it.")]]
     with launch() as terminal:
@@ -100,23 +145,21 @@ def test_a_draft_takes_modified_enters_and_an_editors_text_and_outlasts_a_suspen
         assert api.requests[0].body["messages"][0]["content"][0]["text"] == "a\nB\n漢\ncase-a"
         terminal.send("begun\x07")
         terminal.wait_screen("› begun and more\n ─")
-        terminal.send("\x1a")
-        os.waitpid(terminal.process.pid, os.WUNTRACED)
-        terminal.pump(0.1)
-        terminal.process.send_signal(signal.SIGCONT)
-        assert terminal.wait_output("begun and more", 20)
     assert b"\x1b[?1000h" in terminal.output  # it takes the mouse
 
 
-def test_a_paste_is_text_whatever_it_holds_and_however_it_arrives(launch, api, space):
-    with launch() as terminal:
+def test_the_terminal_gives_its_background_keeps_its_mouse_and_pastes_only_text(launch, space, monkeypatch):
+    monkeypatch.setitem(ANSWERS, b"\x1b]11;?", b"\x1b]11;rgb:ffff/ffff/f0f0\x1b\\")
+    with launch("--settings", '{"theme": "auto"}', CLAUDE_CODE_DISABLE_MOUSE="1") as terminal:
         terminal.wait_screen("Ask a question")
         terminal.send("\x1b[200~log\r\x1b[31mFAILED\x1b[0m in a module with a long name\rlast\x1b[20")
         terminal.pump(0.3)
         terminal.send("1~!")
         terminal.wait_screen(r"› log\n +␛\[31mFAILED␛\[0m in a module with a long name\n +last!")
+        assert "fbfaf7" in terminal.colours()
         terminal.process.terminate()
         terminal.wait_exit()
+    assert b"\x1b[?1000h" not in terminal.output
     assert "last!" in (space.home / ".piton/history.jsonl").read_text()
     assert not any(log.read_bytes() for log in space.home.glob(".piton/projects/*/*.jsonl"))
 
@@ -139,16 +182,6 @@ def test_the_editor_opens_at_the_line_and_can_change_a_proposal(launch, api, spa
         terminal.wait_screen(r"- 20 +│ 20 \+ score")
     assert (space.home / "lines").read_text() == "+20\n+21\n"
     assert "-twenty\n+score" in api.requests[-1].tool_results()[0]["content"]
-
-
-def test_the_auto_theme_asks_the_terminal_and_the_mouse_can_be_left_to_it(launch, monkeypatch):
-    monkeypatch.setitem(ANSWERS, b"\x1b]11;?", b"\x1b]11;rgb:ffff/ffff/f0f0\x1b\\")
-    with launch("--settings", '{"theme": "auto"}', CLAUDE_CODE_DISABLE_MOUSE="1") as terminal:
-        terminal.wait_screen("Ask a question")
-        terminal.type("typed")
-        terminal.wait_screen("› typed\n")
-        assert "fbfaf7" in terminal.colours()
-    assert b"\x1b[?1000h" not in terminal.output
 
 
 def test_a_question_that_came_while_the_editor_was_open_does_not_take_the_drafts_enter(launch, api, space):
