@@ -17,14 +17,14 @@ from ...engine.keeping.purging import sweep
 from ...engine.mentions import mentions_in
 from ...engine.permissions.modes import next_mode
 from ...engine.session import Session
-from ...keybindings.keystroke import Chord, label
-from ...keybindings.router import CHORD_SECONDS, Layer
+from ...keybindings.router import Layer
 from ...widgets.syntax import highlight
 from ...widgets.transcript.blocks import banner_block
 from ..commands.model import toggle_thinking
 from ..commands.table import BY_NAME, View, dispatch, is_unknown
 from ..launch import Launch, importing
 from .approvals import Approvals
+from .arranging import Arranging
 from .attention import Attention
 from .away import Away
 from .background_work import BackgroundWork
@@ -41,10 +41,8 @@ from .reviewing import Reviewing
 from .rewinding import Rewinding
 from .second_press import SecondPress
 from .selecting import Selecting
-from .stage import Overlay, Stage
+from .stage import Stage
 from .switching import Switching
-
-WAITING = "Piton is waiting for your approval. Close this to answer."
 
 
 class Chat:
@@ -57,13 +55,12 @@ class Chat:
         self._rewinding = Rewinding(stage, session, self._drafting.put, lambda done: self._return_from("rewind" * done))
         self._picking = Picking(stage, self._approvals.hold_back)
         self._reading = Reading(stage, session, self._approvals.hold_back)
-        self._helping = Helping(stage, lambda: None if self._overlay else self._approvals.hold_back())
+        self._helping = Helping(stage, lambda: None if self._arranging.overlay else self._approvals.hold_back())
         self._selecting, self._work = Selecting(stage), BackgroundWork(stage, session)
-        self._footer, self._attention, self._away = (
-            Footer(stage, session),
-            Attention(stage, session),
-            Away(stage, session),
-        )
+        self._footer, self._attention = Footer(stage, session), Attention(stage, session)
+        self._away = Away(stage, session)
+        overlays = (self._picking, self._reading, self._approvals, self._rewinding, self._reviewing)
+        self._arranging = Arranging(stage, self._helping, *overlays, self._footer)
         pages = {
             "diff": self._reviewing.open,
             "rewind": self._rewinding.open,
@@ -119,22 +116,14 @@ class Chat:
             "app:interrupt": self._interrupt,
             "app:exit": lambda: not self._drafting.buffer.text and self._twice.quits("app:exit"),
             "app:suspend": stage.detach or stage.app.action_suspend_process,
-            "app:toggleTranscript": partial(self._toggle, self._reading, self._reading.open),
-            "app:toggleDiff": self._toggle_diff,
+            "app:toggleTranscript": partial(self._arranging.toggle, self._reading, self._reading.open),
+            "app:toggleDiff": self._arranging.toggle_diff,
             "app:palette": lambda: not self._picking.page and self._open(View("palette")),
         }
         scrolling = observed(scrolling_layer(views.transcript.viewport, stage.wheel_rows), views.transcript.redraw)
         beneath = [scrolling, Layer("Global", everywhere)]
-        if self._helping.form:
-            return [*self._helping.key_layers(), *beneath]
-        if stage.wheel_at and views.pane.docked:  # the wheel turns what it is over, whoever has the keys
-            if not views.pane.region.contains_point(stage.wheel_at):
-                return beneath
-            if not self._reviewing.has_keys:
-                return [observed(self._reviewing.wheel_layer(), views.pane.redraw)]
-        if overlay := self._overlay:
-            (overlay.page or self._reading.foot).message = None
-            return [*(observed(layer, self._arrange) for layer in overlay.key_layers()), beneath[-1]]
+        if (covering := self._arranging.key_layers(*beneath)) is not None:
+            return covering
         draft_layers = [observed(layer, self._approvals.hold_back) for layer in self._drafting.key_layers()]
         if (form := self._approvals.form) and form.active:
             # Typing, or editing a draft, hands the keys back to it.
@@ -159,12 +148,6 @@ class Chat:
         }
         return [*self._work.key_layers(), *draft_layers, *self._approvals.key_layers(), Layer("Chat", chat), *beneath]
 
-    @property
-    def _overlay(self) -> Overlay | None:
-        """Whichever has the keys: the first of these that is open."""
-        candidates = (self._picking, self._reading, self._approvals.edit, self._rewinding, self._reviewing)
-        return next((overlay for overlay in candidates if overlay and overlay.has_keys), None)
-
     def _make_pointer(self) -> Pointer:
         views = self._views
         clicks = {
@@ -177,10 +160,8 @@ class Chat:
 
     def _take_stage(self) -> None:
         stage = self._stage
-        stage.arrange, stage.show_keys = self._arrange, self._helping.show_keys
+        stage.show_keys, stage.editor_closed = self._helping.show_keys, self._approvals.hold_back
         stage.warn = lambda problem: self._session.notify(Notice(problem, "warning"))
-        stage.editor_closed, stage.clicked_beside_pane = self._approvals.hold_back, self._clicked_beside_pane
-        stage.router.on_chord, stage.views.pane.clicked = self._show_chord, self._clicked
         self._preferences.applied = self._fit_preferences
 
     def _begin(self, launch: Launch) -> None:
@@ -190,7 +171,7 @@ class Chat:
         notices += [*session.warnings(), *(Notice(problem, "warning") for problem in self._stage.unsaid)]
         self._fit_preferences()
         self._begin_transcript([*session.past_events(), *notices])
-        self._arrange()
+        self._stage.arrange()
         if launch.prompt.strip():  # never as a shell command, since it may quote anyone
             (self._drafting.put if launch.prompt.startswith("/") else self._drafting.put_text)(launch.prompt)
             if is_unknown(session, launch.prompt):
@@ -203,14 +184,6 @@ class Chat:
         self._drafting.fit_vim()
         self._reading.fit_view()
         self._footer.refresh()
-
-    def _clicked(self, x: int, y: int, extends: bool) -> None:
-        (self._overlay or self._reviewing).click(x, y, extends)
-        self._arrange()
-
-    def _clicked_beside_pane(self) -> None:
-        if self._views.pane.docked and self._reviewing.has_keys:
-            self._toggle_diff()
 
     def _handle(self, event: Event) -> None:
         self._views.working.cwd = cwd = str(self._session.config.project.cwd)  # a worktree changes it
@@ -234,35 +207,12 @@ class Chat:
         self._views.transcript.begin(banner, str(self._session.config.project.cwd))
         self._views.transcript.show_past([Notice(self._launch.notice, "warning")] * bool(self._launch.notice) + past)
 
-    def _arrange(self) -> None:
-        """What the user opened stays on top of the agent's question until they close it."""
-        views, overlay = self._views, self._overlay
-        self._approvals.update()
-        shown, has_keys = overlay or self._reviewing, overlay is not None
-        page = shown.page
-        docked = page is not None and page is self._reviewing.page and self._reviewing.docked
-        covers = page is not None and not docked
-        if page or has_keys:
-            shown.update()
-            waits = has_keys and self._approvals.form and overlay is not self._approvals.edit
-            (page or self._reading.foot).standing_message = (WAITING, "warning") if waits else None
-        views.pane.page, views.pane.docked, views.pane.display = page, docked, page is not None
-        views.transcript.display = views.working.display = views.work.display = not covers
-        views.prompt.display = not covers and overlay is not self._reading
-        form = self._helping.form or (None if has_keys else self._approvals.form)
-        views.dialog.open(form)
-        views.prompt.has_keys = not has_keys and not (form and (form.active or not self._drafting.buffer.text))
-        views.working.covered = views.work.covered = form is not None or overlay is self._reading
-        views.prompt.makes_room = form is not None
-        self._footer.look_around()
-        self._stage.redraw()
-
     def _sent(self, view: View | None) -> None:
         self._views.transcript.viewport.to_end()
         if view:
             self._open(view)
         else:
-            self._arrange()
+            self._stage.arrange()
 
     def _run_command(self, text: str) -> bool | None:
         return self._attempt(lambda: self._sent(dispatch(self._session, text, mentions_in(text))))
@@ -275,28 +225,10 @@ class Chat:
             return self._stage.warn(str(error))
         return True
 
-    def _show_chord(self, pending: Chord, continuations: list[tuple[Chord, str]]) -> None:
-        ways = " · ".join(f"{label(rest)} {action.partition(':')[2]}" for rest, action in continuations)
-        text = f"{label(pending)}: {ways}" if pending else ""
-        self._views.working.flash(text, CHORD_SECONDS)
-        if self._overlay and (page := self._overlay.page) and text:
-            page.message = (text, "warning")
-        self._views.pane.redraw()
-
     def _redo(self) -> None:
         if self._drafting.text.strip() == self._rewinding.returned_prompt.strip():
             self._drafting.clear()
         self._sent(View("redo"))
-
-    def _toggle_diff(self) -> None:
-        self._toggle(self._reviewing, self._reviewing.open)
-
-    def _toggle(self, overlay: Overlay, open_it: Callable[[], None]) -> None:
-        if overlay.has_keys:
-            overlay.close()
-        elif not self._overlay:
-            open_it()
-        self._arrange()
 
     def _return_from(self, moment: str) -> None:
         self._approvals.hold_back()
@@ -321,14 +253,14 @@ class Chat:
     def _interrupt(self) -> None:
         if self._helping.form:
             self._helping.close()
-        elif overlay := self._overlay:
+        elif overlay := self._arranging.overlay:
             overlay.close()
         elif self._session.busy:
             self._session.interrupt()
         else:
             self._drafting.clear()
             self._twice.quits("app:interrupt")
-        self._arrange()
+        self._stage.arrange()
 
 
 def _load_renderers() -> None:

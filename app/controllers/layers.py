@@ -1,8 +1,10 @@
-"""Key layers that several controllers need: editing a field, scrolling, and picking from a form."""
+"""Key layers that several controllers need: editing a field, scrolling, and moving in a list or a form."""
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Mapping
+from functools import partial
 
 from ...keybindings.router import Handler, Layer
 from ...widgets.dialogs.dialog import Form
@@ -10,6 +12,15 @@ from ...widgets.prompt.field import Field
 from ...widgets.viewport import Viewport
 
 WHEEL_ROWS = 3
+PAGE_ENTRIES = 10
+LIST_STEPS = {
+    **dict.fromkeys(("select:previous", "scroll:lineUp", "diff:previousFile"), -1),
+    **dict.fromkeys(("select:next", "scroll:lineDown", "diff:nextFile"), 1),
+    **dict.fromkeys(("select:pageUp", "scroll:pageUp"), -PAGE_ENTRIES),
+    **dict.fromkeys(("select:pageDown", "scroll:pageDown"), PAGE_ENTRIES),
+    **dict.fromkeys(("select:first", "scroll:top"), -sys.maxsize),
+    **dict.fromkeys(("select:last", "scroll:bottom"), sys.maxsize),
+}
 
 
 def observed(layer: Layer, after: Callable[[], None]) -> Layer:
@@ -69,6 +80,17 @@ def scrolling_layer(viewport: Viewport, rows: int = WHEEL_ROWS) -> Layer:
         "scroll:bottom": viewport.to_end,
     }
     return Layer("Scroll", handlers)
+
+
+def list_moves(
+    selected: int, select: Callable[[int], None], long_preview: Viewport | None = None
+) -> dict[str, Handler]:
+    """`select` may get an index past either end. The page keys go to a preview that does not fit."""
+    moves: dict[str, Handler] = {action: partial(select, selected + step) for action, step in LIST_STEPS.items()}
+    if long_preview and (long_preview.more_above or long_preview.more_below):
+        paging = scrolling_layer(long_preview).handlers
+        moves |= {"select:pageUp": paging["scroll:pageUp"], "select:pageDown": paging["scroll:pageDown"]}
+    return moves
 
 
 def form_layers(form: Form, handlers: Mapping[str, Handler]) -> list[Layer]:

@@ -13,10 +13,10 @@ from ...widgets.lines import Line, Span
 from ...widgets.list_page import ListPage
 from ...widgets.prompt.field import Field
 from ...widgets.viewport import Block, Viewport
-from .layers import field_layers
+from .layers import field_layers, list_moves
 from .stage import Stage
 
-PAGE_OPTIONS = 10
+COUNTED_FROM = 5
 SEARCHED_CHARACTERS = 2000
 
 
@@ -112,23 +112,11 @@ class Picking:
     def key_layers(self) -> list[Layer]:
         if not (page := self.page) or not (picker := self._picker):
             return []
-        steps = {
-            "select:previous": -1,
-            "select:next": 1,
-            "scroll:lineUp": -1,
-            "scroll:lineDown": 1,
-            "historySearch:next": 1,
-            "effortSlider:decreaseEffort": -1,
-            "effortSlider:increaseEffort": 1,
-        }
-        steps |= {
-            "select:pageUp": -PAGE_OPTIONS,
-            "select:pageDown": PAGE_OPTIONS,
-            "select:first": -(10**9),
-            "select:last": 10**9,
-        }
+        moves = list_moves(page.selected, self._select, page.preview)
         handlers = {
-            **{action: partial(self._select, page.selected + step) for action, step in steps.items()},
+            **moves,
+            **dict.fromkeys(("historySearch:next", "effortSlider:increaseEffort"), moves["select:next"]),
+            "effortSlider:decreaseEffort": moves["select:previous"],
             "select:cancel": self.close,
             **{action: partial(self._act, act) for action, act in picker.actions.items()},
         }

@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Awaitable, Callable
-from functools import partial
-from typing import Literal, NamedTuple
+from typing import Literal
 
-from ...engine.change_data import Conflict, Preview, Tally, Target, Version
-from ...engine.compaction import Stretch
+from ...engine.change_data import Tally, Target
 from ...engine.data import PitonError, counted
 from ...engine.events import Notice
-from ...engine.rewind import Choice
 from ...engine.session import Session
 from ...keybindings.router import Layer
 from ...widgets import rewind as drawing
@@ -18,34 +15,18 @@ from ...widgets.dialogs.dialog import paragraph
 from ...widgets.diff.files import tally_line
 from ...widgets.list_page import ListPage
 from ...widgets.viewport import Viewport
-from .layers import scrolling_layer
+from .layers import list_moves, scrolling_layer
+from .restore_plan import ACTIONS, RestorePlan
 from .sending import as_text
 from .stage import Stage
 
 Mode = Literal["targets", "actions", "pick", "leave out", "conflict", "unfinished"]
 
 
-class Action(NamedTuple):
-    label: str
-    code: bool
-    conversation: bool
-    picks: bool = False
-    stretch: Callable[[str], Stretch] | None = None
-    """What it summarises, given the chosen prompt."""
-
-
-ACTIONS = (
-    Action("Restore code and conversation", True, True),
-    Action("Restore the conversation only", False, True),
-    Action("Restore the code only", True, False),
-    Action("Restore chosen files only", True, False, picks=True),
-    Action("Summarise from here", False, False, stretch=lambda row: Stretch(start=row)),
-    Action("Summarise up to here", False, False, stretch=lambda row: Stretch(until=row)),
-)
+TOGGLING = ("pick", "leave out")
 CONFLICT_CHOICES = ("Keep what is there now", "Take the checkpoint's version", "Leave this whole file alone")
 UNFINISHED_CHOICES = ("Finish the restore", "Undo it")
 SUMMARISES = "The model gets a summary in place of that part. No file changes, and the transcript keeps every message."
-PAGE_ENTRIES = 8
 
 
 class Rewinding:
@@ -58,11 +39,7 @@ class Rewinding:
         self._mode: Mode = "targets"
         self._targets: list[Target] = []
         self._expanded: set[int] = set()
-        self._target: Target | None = None
-        self._preview: Preview | None = None
-        self._action = ACTIONS[0]
-        self._left_out: set[str] = set()
-        self._settled: dict[tuple[str, Version], bool] = {}
+        self._plan: RestorePlan
         self.returned_prompt = ""
         self._redone: Target | None = None
         self._previewing = self._restoring = False
@@ -98,12 +75,9 @@ class Rewinding:
     def key_layers(self) -> list[Layer]:
         if not (page := self.page) or self._restoring:
             return []
-        steps = {"select:previous": -1, "select:next": 1, "select:first": -(10**9), "select:last": 10**9}
-        if not (page.preview.more_above or page.preview.more_below):
-            steps |= {"select:pageUp": -PAGE_ENTRIES, "select:pageDown": PAGE_ENTRIES}
-        scrolling = scrolling_layer(page.preview)
         handlers = {
-            **{action: partial(self._select, page.selected + step) for action, step in steps.items()},
+            **list_moves(page.selected, self._select, page.preview),
+            **scrolling_layer(page.preview).handlers,
             "select:accept": lambda: self._run(self._accept()),
             "select:cancel": self._back,
             "rewind:expand": lambda: self._expand(True),
@@ -112,13 +86,13 @@ class Rewinding:
             "rewind:toggleFile": self._toggle_file,
             "rewind:toggleAll": self._toggle_all,
         }
-        return [Layer("MessageSelector", handlers), Layer("Select", {}), scrolling]
+        return [Layer("MessageSelector", handlers), Layer("Select", {}), Layer("Scroll", {})]
 
     def click(self, x: int, y: int, extends: bool) -> None:
         if (page := self.page) and not self._restoring and (index := page.entry_at(x, y)) is not None:
             again = index == page.selected
             self._select(index)
-            if self._mode in ("pick", "leave out"):
+            if self._mode in TOGGLING:
                 self._toggle_file()
             elif again:
                 self._run(self._accept())
@@ -141,11 +115,6 @@ class Rewinding:
             entry for target in self._targets for entry in (target, *target.steps * (target.time in self._expanded))
         ]
 
-    @property
-    def _conflict(self) -> Conflict | None:
-        conflicts = self._preview.conflicts if self._preview else ()
-        return next((c for c in conflicts if c.path not in self._left_out and c[:2] not in self._settled), None)
-
     def _run(self, work: Awaitable[None]) -> None:
         self._stage.run(work, self._say)
 
@@ -154,69 +123,59 @@ class Rewinding:
             self.page.message = (text, "warning")
 
     def _show(self, mode: Mode, selected: int | None = None) -> None:
-        if not (page := self.page) or not (target := self._target):
+        if not (page := self.page):
             return
-        self._mode, preview = mode, self._preview or Preview()
+        self._mode, plan, cwd = mode, self._plan, self._cwd
         page.selected = page.selected if selected is None else selected
-        page.title, files = drawing.target_title(target, self._cwd), preview.files
-        page.summary = tally_line(Tally.of([file for file in files if file.change.path not in self._left_out]))
+        page.title, page.summary = drawing.target_title(plan.target, cwd), tally_line(Tally.of(plan.chosen_files))
         if mode == "targets":
-            page.entries = [drawing.target_entry(t, t.time in self._expanded, self._cwd) for t in self._listed]
-            page.selected = next((i for i, t in enumerate(self._listed) if t.time == target.time), 0)
-        elif mode in ("pick", "leave out"):
-            page.entries = [drawing.file_entry(f, f.change.path not in self._left_out, self._cwd) for f in files]
-            files = files[page.selected : page.selected + 1]
+            page.entries = [drawing.target_entry(t, t.time in self._expanded, cwd) for t in self._listed]
+            page.selected = next((i for i, t in enumerate(self._listed) if t.time == plan.target.time), 0)
+        elif mode in TOGGLING:
+            page.entries = [drawing.file_entry(f, f.change.path not in plan.left_out, cwd) for f in plan.files]
         elif mode == "actions":
-            page.entries = [([(a.label, "inactive" if self._why_not(a) else "")], []) for a in ACTIONS]
-        elif conflict := self._conflict:
+            page.entries = [([(a.label, "inactive" if plan.why_not(a) else "")], []) for a in ACTIONS]
+        else:
             page.entries = [([(label, "")], []) for label in CONFLICT_CHOICES]
-            page.preview = Viewport(drawing.conflict_blocks(conflict, self._cwd))
-            return
-        loading = [paragraph(("Comparing…", "inactive"), gap=False)]
         if mode == "actions" and ACTIONS[page.selected].stretch:
-            page.preview, page.summary = Viewport([paragraph((SUMMARISES, ""), gap=False)]), []
-            return
-        page.preview = Viewport(
-            drawing.preview_blocks(preview, files, self._left_out, self._cwd) if self._preview else loading
-        )
-
-    def _why_not(self, action: Action) -> str:
-        preview = self._preview or Preview()
-        if action.stretch and not (self._target and self._target.own_row):
-            return "Only a prompt can begin or end a summary."
-        if action.code and preview.errors and not (action.picks and preview.files):
-            return " ".join(preview.errors)
-        return "No file would change." if action.code and not action.conversation and not preview.files else ""
+            blocks, page.summary = [paragraph((SUMMARISES, ""), gap=False)], []
+        elif mode == "conflict" and plan.conflict:
+            blocks = drawing.conflict_blocks(plan.conflict, cwd)
+        elif plan.preview:
+            files = plan.files[page.selected : page.selected + 1] if mode in TOGGLING else plan.files
+            blocks = drawing.preview_blocks(plan.preview, files, plan.left_out, cwd)
+        else:
+            blocks = [paragraph(("Comparing…", "inactive"), gap=False)]
+        page.preview = Viewport(blocks)
 
     def _select(self, index: int) -> None:
         assert self.page
         self.page.selected = max(0, min(index, len(self.page.entries) - 1))
         if self._mode == "targets":
             self._choose_target(self._listed[self.page.selected])
-        if self._mode in ("targets", "actions", "pick", "leave out"):
+        if self._mode in ("targets", "actions", *TOGGLING):
             self._show(self._mode)
 
     def _choose_target(self, target: Target) -> None:
-        self._target, self._preview, self._left_out, self._settled = target, None, set(), {}
+        self._plan = RestorePlan(target)
         if not self._previewing:
             self._previewing = True
             self._stage.run(self._follow_selection(), self._say, holds_keys=False)
 
     async def _follow_selection(self) -> None:
         try:
-            while self.page and self._preview is None:
+            while self.page and self._plan.preview is None:
                 await self._load_preview()
         finally:
             self._previewing = False
 
     async def _load_preview(self) -> None:
-        if (target := self._target) and self._preview is None:
-            preview = await self._session.rewinder.preview(target)
-            if target is self._target and self._preview is None and self._mode != "unfinished":
-                self._preview = preview
-                self._show(self._mode)
-            elif self._mode == "unfinished":
-                self._preview = preview
+        if (plan := self._plan).preview is None:
+            preview = await self._session.rewinder.preview(plan.target)
+            if plan.preview is None:
+                plan.preview = preview
+                if plan is self._plan and self._mode != "unfinished":
+                    self._show(self._mode)
 
     async def _load_tallies(self) -> None:
         page, targets = self.page, await self._session.rewinder.tallied_targets()
@@ -226,7 +185,8 @@ class Rewinding:
                 self._show("targets")
 
     def _expand(self, expanded: bool) -> None:
-        if self._mode == "targets" and (target := self._target):
+        if self._mode == "targets":
+            target = self._plan.target
             prompt = next((t for t in self._targets if target.time in (t.time, *(s.time for s in t.steps))), target)
             (self._expanded.add if expanded else self._expanded.discard)(prompt.time)
             if not expanded and prompt.time != target.time:
@@ -234,35 +194,33 @@ class Rewinding:
             self._show("targets")
 
     def _back(self) -> None:
+        plan = self._plan
         if self._mode in ("targets", "unfinished"):
             self.close()
-        elif self._mode == "actions":
-            self._left_out = set()
-            self._show("targets")
-        else:
-            self._left_out, self._settled = self._left_out if self._mode == "leave out" else set(), {}
-            self._show("actions", ACTIONS.index(self._action))
+            return
+        plan.left_out, plan.settled = plan.left_out if self._mode == "leave out" else set(), {}
+        self._show("targets" if self._mode == "actions" else "actions", ACTIONS.index(plan.action))
 
     def _toggle_leaving_out(self) -> None:
         if self._mode == "leave out":
             self._back()
-        elif self._mode == "actions" and self.page and self._preview and self._preview.files:
-            self._action = ACTIONS[self.page.selected]
+        elif self._mode == "actions" and self.page and self._plan.files:
+            self._plan.action = ACTIONS[self.page.selected]
             self._show("leave out", 0)
 
     def _toggle_file(self) -> None:
-        if self._mode in ("pick", "leave out") and self.page and self._preview:
-            self._left_out ^= set(self._preview.files[self.page.selected].paths)
+        if self._mode in TOGGLING and self.page and self._plan.files:
+            self._plan.left_out ^= set(self._plan.files[self.page.selected].paths)
             self._show(self._mode)
 
     def _toggle_all(self) -> None:
-        if self._mode in ("pick", "leave out") and self._preview:
-            self._left_out = set() if self._left_out else {path for file in self._preview.files for path in file.paths}
+        if self._mode in TOGGLING:
+            self._plan.left_out = set() if self._plan.left_out else self._plan.paths
             self._show(self._mode)
 
     async def _accept(self) -> None:
         await self._load_preview()
-        if not (page := self.page) or not (preview := self._preview):
+        if not (page := self.page) or not (preview := (plan := self._plan).preview):
             return
         if self._mode == "unfinished":
             await self._session.rewinder.settle_unfinished(finish=page.selected == 0)
@@ -272,64 +230,56 @@ class Rewinding:
         elif self._mode == "leave out":
             self._back()
         elif self._mode == "actions":
-            self._action = ACTIONS[page.selected]
-            if why := self._why_not(self._action):
+            plan.action = ACTIONS[page.selected]
+            if why := plan.why_not(plan.action):
                 raise PitonError(why)
-            if self._action.stretch and self._target:
+            if plan.action.stretch:
                 self.close()
-                self._session.compact(stretch=self._action.stretch(self._target.own_row))
-            elif self._action.picks:
-                self._left_out = {path for file in preview.files for path in file.paths}
+                self._session.compact(stretch=plan.action.stretch(plan.target.own_row))
+            elif plan.action.picks:
+                plan.left_out = plan.paths
                 self._show("pick", 0)
             else:
                 await self._restore()
-        elif self._mode == "pick" and all(file.change.path in self._left_out for file in preview.files):
+        elif self._mode == "pick" and not plan.chosen_files:
             raise PitonError(f"No file is chosen. {self._stage.keymap.hint('rewind:toggleFile', 'chooses one.')}")
         else:
-            if self._mode == "conflict" and (conflict := self._conflict):
-                self._settled[conflict.path, conflict.current] = page.selected == 1
-                self._left_out |= {conflict.path} if page.selected == 2 else set()
+            if self._mode == "conflict" and (conflict := plan.conflict):
+                plan.settled[conflict.path, conflict.current] = page.selected == 1
+                plan.left_out |= {conflict.path} if page.selected == 2 else set()
             await self._restore()
 
     async def _restore(self) -> None:
-        action, target = self._action, self._target
-        assert target
-        if not (action.code and self._conflict):
-            is_redo = self._redone is not None and self._redone.time == target.time
-            shown = self._preview.changes if self._preview else frozenset()
-            choice = Choice(
-                action.code, action.conversation, self._left_out, self._settled, shown, is_redo, action.picks
-            )
-            self._restoring = True
-            while queued := self._session.take_queue():  # it was written for a conversation that is ending
-                self._put_in_draft("\n".join(queued))
-            try:
-                outcome = await self._session.rewinder.restore(target, choice)
-            finally:
-                self._restoring = False
-            if outcome is None:
-                self.page = None
-                if action.conversation and target.kind == "prompt":
-                    self.returned_prompt = target.text
-                    self._put_in_draft(target.text if target.is_shell else as_text(target.text))
-                if not is_redo:
-                    keys = " or ".join([*self._stage.keymap.keys("app:redo")[:1], "/redo"])
-                    self._session.notify(Notice(f"To take that back: {keys}."))
-                self._left(True)
-                return
-            self._preview = outcome
-            if action.picks:
-                self._left_out |= {path for file in outcome.files for path in file.paths} - {c.path for c in shown}
+        plan, action, target = self._plan, self._plan.action, self._plan.target
+        if action.code and plan.conflict:
+            return self._show("conflict", 0)
+        is_redo = self._redone is not None and self._redone.time == target.time
+        self._restoring = True
+        while queued := self._session.take_queue():  # it was written for a conversation that is ending
+            self._put_in_draft("\n".join(queued))
+        try:
+            newer = await self._session.rewinder.restore(target, plan.choice(is_redo=is_redo))
+        finally:
+            self._restoring = False
+        if newer is not None:
+            plan.renew(newer)
             self._show("pick" if action.picks else "actions", 0 if action.picks else ACTIONS.index(action))
             raise PitonError("Files have changed since that preview, so nothing was restored. This one is up to date.")
-        self._show("conflict", 0)
+        self.page = None
+        if action.conversation and target.kind == "prompt":
+            self.returned_prompt = target.text
+            self._put_in_draft(target.text if target.is_shell else as_text(target.text))
+        if not is_redo:
+            keys = " or ".join([*self._stage.keymap.keys("app:redo")[:1], "/redo"])
+            self._session.notify(Notice(f"To take that back: {keys}."))
+        return self._left(True)
 
     async def _redo(self, is_fresh: bool) -> None:
         """At once, unless there is something to look at first."""
         await self._load_preview()
-        if (preview := self._preview) and is_fresh and not preview.head_moved and self.page:
-            self._action = ACTIONS[0 if self._session.rewinder.records else 1]
-            if not self._why_not(self._action) and not any(file.change.uncertain for file in preview.files):
+        if (plan := self._plan).preview and is_fresh and not plan.preview.head_moved and self.page:
+            plan.action = ACTIONS[0 if self._session.rewinder.records else 1]
+            if not plan.why_not(plan.action) and not any(file.change.uncertain for file in plan.files):
                 await self._restore()
 
     async def _check_unfinished(self) -> None:

@@ -87,7 +87,7 @@ class Storm:
     @property
     def is_covered(self):
         """Whether a page has the keys, so that none of them is the draft's."""
-        return self.app._controller._overlay is not None
+        return self.app._controller._arranging.overlay is not None
 
     @property
     def has_mark(self):
