@@ -1,4 +1,4 @@
-"""Remake the parts of the manual that come from the product: its tables and its screenshot. Run by `make docs`."""
+"""Remake the parts of the manual that come from the product: its tables and its pictures. Run by `make docs`."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ import re
 import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from unittest.mock import patch
 
 from piton.app.arguments import build_parser
 from piton.app.commands.table import COMMANDS
@@ -22,9 +23,30 @@ from piton.keybindings.actions import ACTIONS
 from piton.keybindings.keymap import Keymap
 from piton.themes.palettes import BUILT_IN, built_in
 from piton.themes.tokens import TOKENS
+from tests.drivers import User
 
 DOCS = Path(__file__).parent
 GENERATED = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
+# For each picture: its size, and the keys that lead to it, each with what they bring on screen.
+SCENES = {
+    "screenshot": (
+        (96, 34),
+        [(["enter"], "(?s)Edit cart.py.*enter confirms"), (["enter"], "(?s)Run this command.*enter confirms")],
+    ),
+    "diff": (
+        (96, 16),
+        [
+            (["enter"], "(?s)│ rm cart.*enter confirms"),
+            (["enter"], "I also removed `?cart.py.orig`?\\."),
+            ([*"/diff", "enter"], "D cart.py.orig"),
+            (["enter", "j", "c", *"Round this to cents, and add a test for it.", "enter"], "┃ Round"),
+        ],
+    ),
+    "rewind": (
+        (124, 20),
+        [(["escape", "escape", *"/rewind", "enter", "right"], r"(?s)2 files.*Bash rm.*A cart.py.orig")],
+    ),
+}
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -83,23 +105,29 @@ def with_current_tables(page: str) -> str:
     return GENERATED.sub(lambda found: found[1] + current[found[2]] + found[3], page)
 
 
-async def take_screenshot() -> str:
-    with tempfile.TemporaryDirectory() as home:
+async def take_pictures() -> dict[str, str]:
+    """The demo, played as a user would. Only the terminal and the clock are fixed."""
+    terminal = patch.dict(os.environ, {"TERM": "xterm-256color", "COLORTERM": "truecolor"}, clear=True)
+    clock = patch("piton.widgets.rewind.clock_time", return_value="09:41")
+    with tempfile.TemporaryDirectory() as home, terminal, clock:
         config = load_config(Path(home), {"HOME": home, "PATH": os.defpath}, Flags())
         with demo_launch(config) as launch:
-            app = PitonApp(launch._replace(notice=""))
-            async with app.run_test(size=(96, 34)) as pilot:
-                for _ in ("the edit", "the tests"):
-                    await pilot.press("enter")
-                    while not ((form := app.views.dialog.form) and form.active):
-                        await pilot.pause(0.05)
-                await pilot.pause(0.1)
-                picture = app.export_screenshot(title="piton --demo", simplify=True)
+            app, pictures = PitonApp(launch._replace(notice="", tour={})), {}
+            async with app.run_test() as pilot:
+                for name, (size, steps) in SCENES.items():
+                    await pilot.resize_terminal(*size)
+                    for keys, shown in steps:
+                        await User(pilot).press(*keys)
+                        await User(pilot).sees(shown)
+                    await pilot.pause(0.3)
+                    picture = app.export_screenshot(title="piton --demo", simplify=True)
+                    pictures[name] = picture.replace("<svg ", '<svg xml:space="preserve" ', 1)
             await app.session.close()
-    return picture
+    return pictures
 
 
 if __name__ == "__main__":
     for path in DOCS.glob("*.md"):
         path.write_text(with_current_tables(path.read_text()))
-    (DOCS / "screenshot.svg").write_text(asyncio.run(take_screenshot()))
+    for name, picture in asyncio.run(take_pictures()).items():
+        (DOCS / f"{name}.svg").write_text(picture)
