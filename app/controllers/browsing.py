@@ -123,12 +123,11 @@ class Browsing:
 
     def step_hunk(self, step: int) -> None:
         """On past the end of a file, into the next."""
+        beyond = self.listing.selected + step
         if not self.detail:
             self.open_file()
-        elif not self.detail.viewer.step_hunk(step) and 0 <= self.listing.selected + step < len(
-            self.listing.files or ()
-        ):
-            self.select(self.listing.selected + step)
+        elif not self.detail.viewer.step_hunk(step) and 0 <= beyond < len(self.listing.files or ()):
+            self.select(beyond)
             self.detail.viewer.go_to_hunk(0 if step > 0 else len(self.detail.viewer.diff.hunks) - 1)
 
     def search(self, text: str) -> None:

@@ -9,13 +9,9 @@ from ...engine.data import PitonError, counted
 from ...engine.history.export import plain_text
 from ...engine.history.fold import answers
 from ...engine.session import Session
-from ...widgets.lines import wrap
-from ...widgets.viewport import Drawn
 from ..commands.export import export_to, write_new
-from .picking import Option, Picker
+from .picking import Option, Picker, menu
 from .stage import Stage
-
-PREVIEW_CHARACTERS = 5000
 
 
 def copy_reply(stage: Stage, session: Session, argument: str) -> Picker | None:
@@ -38,37 +34,33 @@ def copy_reply(stage: Stage, session: Session, argument: str) -> Picker | None:
         (f.content.strip().partition("\n")[0], f.info.partition(" ")[0], f.content.removesuffix("\n")) for f in fences
     ]
     options = [
-        Option([(name, "")], [(f"{kind}  {counted(len(text.splitlines()), 'line')}", "inactive")], text)
+        Option(
+            [(name, "")],
+            [(f"{kind}  {counted(len(text.splitlines()), 'line')}", "inactive")],
+            text,
+            about=[(text, "inactive")],
+        )
         for name, kind, text in parts
     ]
-    shown = reply
-
-    def moved(text: str) -> None:
-        nonlocal shown
-        shown = text
-        preview.changed()
 
     def write(text: str) -> None:
         write_new(session, _unused(session, "reply" if text is reply else "snippet"), text + "\n")
 
-    preview = Drawn(lambda width: wrap([(shown[:PREVIEW_CHARACTERS], "inactive")], width))
     actions = {
         "select:accept": lambda text: stage.copy(text, "the reply" if text is reply else "the code"),
         "copy:write": write,
     }
     hints = [("select:accept", "copy"), ("copy:write", "write to a file")]
-    return Picker("Copy", lambda: options, actions, hints, "CopyPicker", moved=moved, preview=[preview])
+    return Picker("Copy", lambda: options, actions, hints, "CopyPicker")
 
 
 def export_picker(stage: Stage, session: Session) -> Picker:
     path = _unused(session, "conversation")
-    options = [
-        Option(
-            [("Copy to the clipboard", "")], [], lambda: stage.copy(plain_text(session.log.rows), "the conversation")
-        ),
-        Option([(f"Write {path.name}", "")], [], lambda: export_to(session, str(path))),
-    ]
-    return Picker("Export", lambda: options, {"select:accept": lambda act: act()}, [("select:accept", "choose")])
+    choices = {
+        "Copy to the clipboard": lambda: stage.copy(plain_text(session.log.rows), "the conversation"),
+        f"Write {path.name}": lambda: export_to(session, str(path)),
+    }
+    return menu("Export", choices)
 
 
 def _unused(session: Session, stem: str) -> Path:

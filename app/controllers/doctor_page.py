@@ -5,8 +5,6 @@ from __future__ import annotations
 import asyncio
 
 from ...engine.session import Session
-from ...widgets.dialogs.dialog import paragraph
-from ...widgets.viewport import Viewport
 from ..checkup import MARKS, Finding, check_connection, check_files, check_sandbox, summary
 from .picking import STAY, Option, Picker, Picking
 from .stage import Stage
@@ -21,19 +19,20 @@ def open_doctor(stage: Stage, session: Session, picking: Picking) -> None:
 
     def options() -> list[Option]:
         return [
-            Option([(f"{MARKS[verdict]} ", COLOURS[verdict]), (text, "")], [(heading, "inactive")], text)
+            Option(
+                [(f"{MARKS[verdict]} ", COLOURS[verdict]), (text, "")],
+                [(heading, "inactive")],
+                text,
+                about=[(text, "")],
+            )
             for heading, findings in report.items()
             for verdict, text in findings
         ]
 
-    def show_whole(text: str) -> None:
-        if picking.page:
-            picking.page.preview = Viewport([paragraph((text, ""), gap=False)])
-
     async def check() -> None:
         report.update(await asyncio.to_thread(check_files, session.config))
         actions = {"select:accept": lambda _: STAY}
-        picking.open(Picker("Doctor", options, actions, [], title=title, moved=show_whole, is_preview_short=True))
+        picking.open(Picker("Doctor", options, actions, [], title=title, is_preview_short=True))
         stage.run(try_out(), holds_keys=False)
 
     async def try_out() -> None:

@@ -10,7 +10,7 @@ from ...engine.model.link import models_at
 from ...engine.session import Session
 from ...widgets.prompt.field import Field
 from ..commands.account import use_stored
-from .picking import STAY, Option, Picker, Picking
+from .picking import STAY, Picker, Picking, menu
 from .stage import Stage
 
 
@@ -54,6 +54,4 @@ def open_login(stage: Stage, session: Session, picking: Picking) -> Picker:
 
 
 def _menu(name: str, choices: Mapping[str, Callable[[], object]], title: str, entry: str | None = None) -> Picker:
-    options = [Option([(label, "")], [], act) for label, act in choices.items()]
-    actions = {"select:accept": lambda act: act()}
-    return Picker(name, lambda: options, actions, [("select:accept", "go on")], title=lambda: title, entry=entry)
+    return menu(name, choices, "go on", title=lambda: title, entry=entry)

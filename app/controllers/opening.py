@@ -64,7 +64,7 @@ class Opening:
             "keybindings": lambda _: keys.picker(picking),
             "theme": lambda name: theme.choose(name) if name else theme.picker(self._edit_file),
             "config": lambda _: config_panel(session, drafting.put_command, self._edit_file, preferences.apply),
-            "permissions": lambda _: RulesPanel(session, picking, drafting.put).listing(),
+            "permissions": lambda _: RulesPanel(session, picking, drafting).listing(),
             "sandbox": lambda _: stage.run(self._open_sandbox()),
             "plan": lambda _: self._open_plan(),
             **{

@@ -17,7 +17,7 @@ from ..commands.table import BY_NAME, COMMANDS, Command
 from .picking import Option, Picker, Picking, Stay
 from .stage import Stage
 
-KEYS_COLUMN = 22
+KEYS_COLUMN, NAME_COLUMN = 22, 17
 TYPING_CONTEXTS = ("Chat", "Global", "TextField", "Scroll", "Autocomplete")
 
 
@@ -61,8 +61,11 @@ class OwnKeys:
         commands = {f"command:{c.name}": c for c in self.commands()}
         theirs = {action: c for action, c in commands.items() if c.name not in BY_NAME and "command:help" in active}
         active |= theirs.keys()
-        named = [(action, f"/{c.name}  {c.description}") for action, c in commands.items()] + list(ACTIONS.items())
-        options = [Option([(what, "")], self._keys_of(action), action) for action, what in named if action in active]
+        labels = {
+            a: [(f"/{c.name} ".ljust(NAME_COLUMN), "suggestion"), (c.description, "")] for a, c in commands.items()
+        }
+        labels |= {action: [(what, "")] for action, what in ACTIONS.items()}
+        options = [Option(line, self._keys_of(action), action) for action, line in labels.items() if action in active]
 
         def run(action: str | None) -> None:
             if action in theirs:
@@ -93,7 +96,7 @@ class OwnKeys:
 
         actions = {"select:accept": rebind, "keys:identify": lambda _: on_next_key("Press any key.", self._explain)}
         hints = [("select:accept", "bind a key"), ("keys:identify", "what does a key do?")]
-        return Picker("Keys", self._options, actions, hints, "KeyList", searchable=True)
+        return Picker("Keys", self._options, actions, hints, "KeyList", searchable=True, is_preview_short=True)
 
     def _options(self) -> list[Option]:
         keymap, defaults = self._stage.keymap, _default_places()
@@ -105,7 +108,8 @@ class OwnKeys:
             if action:
                 keys = ", ".join(keymap.keys(action, context)[:2]) or "–"
                 what = [(keys.ljust(KEYS_COLUMN - 1) + " ", "suggestion"), (ACTIONS.get(action, action), "")]
-                options.append(Option(what, [(f"{context} {action}", "inactive")], (context, action)))
+                about = [what[1], (f"\n{action} in {context}", "inactive")]
+                options.append(Option(what, [(context, "inactive")], (context, action), f"{context} {action}", about))
         ignored = [entry for entry in self._entries if entry.outcome == "ignored"]
         return options + [Option([(f"Not used: {entry.text}", "inactive")], [], None) for entry in ignored]
 

@@ -9,15 +9,16 @@ from typing import Any, NamedTuple
 
 from ...engine.data import PitonError
 from ...keybindings.router import Layer
+from ...widgets.dialogs.dialog import paragraph
 from ...widgets.lines import Line, Span
 from ...widgets.list_page import ListPage
 from ...widgets.prompt.field import Field
 from ...widgets.viewport import Block, Viewport
-from .layers import field_layers, list_moves
+from .layers import PAGE_ENTRIES, field_layers, list_moves
 from .stage import Stage
 
 COUNTED_FROM = 5
-SEARCHED_CHARACTERS = 2000
+SEARCHED_CHARACTERS, PREVIEW_CHARACTERS = 2000, 5000
 
 
 class Option(NamedTuple):
@@ -25,6 +26,8 @@ class Option(NamedTuple):
     detail: Line
     value: Any
     keywords: str = ""
+    about: Sequence[Span] = ()
+    """The preview, while it is selected."""
 
 
 @dataclass
@@ -57,12 +60,19 @@ class Stay(NamedTuple):
 STAY = Stay()
 
 
+def menu(name: str, choices: Mapping[str, Callable[[], object]], hint: str = "choose", **more: Any) -> Picker:
+    """Labels, and what each does."""
+    options = [Option([(label, "")], [], act) for label, act in choices.items()]
+    return Picker(name, lambda: options, {"select:accept": lambda act: act()}, [("select:accept", hint)], **more)
+
+
 class Picking:
     def __init__(self, stage: Stage, left: Callable[[], None]) -> None:
         self._stage, self._left = stage, left
         self._picker: Picker | None = None
         self._options: Sequence[Option] = ()
         self._query = self.typed = ""
+        self._about: Sequence[Span] = ()
         self.page: ListPage | None = None
 
     @property
@@ -71,7 +81,7 @@ class Picking:
 
     def open(self, picker: Picker) -> None:
         self._picker, self.page = picker, ListPage(picker.name)
-        self._query = (picker.entry or "") * picker.searches_itself
+        self._query, self._about = (picker.entry or "") * picker.searches_itself, ()
         self.page.preview, self.page.is_preview_short = Viewport(picker.preview), picker.is_preview_short
         if picker.searchable or picker.searches_itself:
             self.page.field, self.page.field_label = Field(picker.entry or "", "Search"), "›"
@@ -105,14 +115,18 @@ class Picking:
         page.selected = max(0, min(page.selected, len(self._options) - 1))
         if picker.searches_itself:  # its options change without a key
             self._select(page.selected)
-        page.hints = self._stage.keymap.hints(
-            *picker.hints, ("select:cancel", "close"), contexts=(picker.context, "Select")
-        )
+        if self._options and (about := self._options[page.selected].about) != self._about:
+            spans = ((text[:PREVIEW_CHARACTERS], style) for text, style in about)
+            self._about, page.preview = about, Viewport([paragraph(*spans, gap=False), *picker.preview])
+        count = len(self._options)
+        page.summary = [(f"{page.selected + 1}/{count}", "inactive")] * (count >= COUNTED_FROM)
+        hints = [*picker.hints, ("select:cancel", "close")]
+        page.hints = self._stage.keymap.hints(*hints, contexts=(picker.context, "Select"))
 
     def key_layers(self) -> list[Layer]:
         if not (page := self.page) or not (picker := self._picker):
             return []
-        moves = list_moves(page.selected, self._select, page.preview)
+        moves = list_moves(page.selected, self._select, page.preview if len(self._options) <= PAGE_ENTRIES else None)
         handlers = {
             **moves,
             **dict.fromkeys(("historySearch:next", "effortSlider:increaseEffort"), moves["select:next"]),

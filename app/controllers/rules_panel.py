@@ -12,74 +12,42 @@ from ...engine.gate import Denial
 from ...engine.permissions.rules import Rule, Verdict, check_rule
 from ...engine.permissions.saving import add_rules, remove_rule
 from ...engine.session import Session
-from ...widgets.lines import wrap
+from ...widgets.lines import Span
 from ...widgets.subjects import short_path
-from ...widgets.viewport import Drawn
-from .picking import STAY, Option, Picker, Picking
+from .drafting import Drafting
+from .picking import Option, Picker, Picking, Stay
 
 STYLES: dict[Verdict, str] = {"allow": "success", "ask": "warning", "deny": "error"}
 COLUMN = 8
 
 
 class RulesPanel:
-    def __init__(self, session: Session, picking: Picking, put_in_draft: Callable[[str], None]) -> None:
-        self._session, self._config, self._picking, self._put_in_draft = session, session.config, picking, put_in_draft
+    def __init__(self, session: Session, picking: Picking, drafting: Drafting) -> None:
+        self._session, self._config, self._picking, self._drafting = session, session.config, picking, drafting
 
     def listing(self) -> Picker:
-        session, cwd, explained = self._session, str(self._config.project.cwd), ""
-        options = [
-            _option(
-                "+",
-                "suggestion",
-                "Add a rule",
-                "",
-                partial(self._editor, ""),
-                "Such as Bash(make *), Edit(/docs/**) or Read(.env).",
-            )
-        ]
+        session, cwd = self._session, str(self._config.project.cwd)
+        about = "Such as Bash(make *), Edit(/docs/**) or Read(.env)."
+        options = [_option(("+", "suggestion"), "Add a rule", "", partial(self._editor, ""), about)]
         for denial in session.gate.denials:
             call = f"{denial.tool}({short_path(denial.access.target, cwd)})"
-            options.append(
-                _option(
-                    "denied",
-                    "bold error",
-                    call,
-                    "recently",
-                    partial(self._after_denial, denial, call),
-                    f"{call}\nRefused: {denial.reason}.",
-                )
-            )
+            act, about = partial(self._after_denial, denial, call), f"{call}\nRefused: {denial.reason}."
+            options.append(_option(("denied", "bold error"), call, "recently", act, about))
         for rule in session.policy.rules:
-            options.append(
-                _option(
-                    rule.verdict,
-                    STYLES[rule.verdict],
-                    rule.text,
-                    rule.source.name,
-                    partial(self._change, rule),
-                    f"{rule.text}\nFrom {rule.source.name}.",
-                )
-            )
-        for folder in self._config.working_folders:
-            told = "A working directory. --add-dir and permissions.additionalDirectories add more."
-            options.append(_option("folder", "inactive", self._config.paths.abbreviate(folder), "", lambda: STAY, told))
-
-        def moved(value: tuple[object, str]) -> None:
-            nonlocal explained
-            explained = value[1]
-            details.changed()
-
-        details = Drawn(lambda width: wrap([(explained[:5000], "inactive")], width))
-        moved(options[0].value)
+            act, about = partial(self._change, rule), f"{rule.text}\nFrom {rule.source.name}."
+            options.append(_option((rule.verdict, STYLES[rule.verdict]), rule.text, rule.source.name, act, about))
+        for folder in map(self._config.paths.abbreviate, self._config.working_folders):
+            options.append(_option(("folder", "inactive"), folder, "", Stay, "A working directory."))
+        about = "For this session. To keep it, put it in permissions.additionalDirectories."
+        adding = partial(self._drafting.put_command, "/add-dir ")
+        options.append(_option(("+", "suggestion"), "Add a folder", "", adding, about))
         return Picker(
             "Permissions",
             lambda: options,
-            {"select:accept": lambda value: value[0]() if value else self._editor(self._picking.typed)},
+            {"select:accept": lambda act: act() if act else self._editor(self._picking.typed)},
             [("select:accept", "edit")],
             title=lambda: f"{session.status().mode_label} mode",
             searchable=True,
-            moved=moved,
-            preview=[details],
             is_preview_short=True,
         )
 
@@ -88,7 +56,7 @@ class RulesPanel:
         retry = Option(
             [("Tell the agent that it may try this again", "")],
             [],
-            partial(self._put_in_draft, f"You may try this again: {call}"),
+            partial(self._drafting.put, f"You may try this again: {call}"),
         )
         for rule in self._session.policy.rules:
             if str(rule) in denial.reason and rule.verdict != "allow":  # no allow rule would outweigh it
@@ -151,5 +119,6 @@ class RulesPanel:
         return str(path.relative_to(cwd)) if path.is_relative_to(cwd) else self._config.paths.abbreviate(path)
 
 
-def _option(kind: str, style: str, text: str, source: str, act: Callable[[], object], explained: str) -> Option:
-    return Option([(kind.ljust(COLUMN), style), (text, "")], [(source, "inactive")], (act, explained))
+def _option(kind: Span, text: str, source: str, act: Callable[[], object], about: str) -> Option:
+    label = [(kind[0].ljust(COLUMN), kind[1]), (text, "")]
+    return Option(label, [(source, "inactive")], act, about=[(about, "inactive")])

@@ -14,7 +14,7 @@ from ...engine.keeping.finding import Finder, Scope
 from ...engine.keeping.resuming import rename_stored
 from ...engine.session import Session
 from ...widgets.session_list import facts_block, message_block, session_entry
-from ...widgets.viewport import Block
+from ...widgets.viewport import Block, Drawn
 from .picking import STAY, Option, Picker, Picking, Stay
 from .stage import Stage
 
@@ -47,7 +47,7 @@ class SessionPicker:
         self._asked: tuple[Scope, list[str]] | None = None
         self._is_complete = False
         self._previewed: object = None
-        self._preview: list[Block] = [Block()]
+        self._preview: list[Block] = [Drawn(lambda width: [])]
 
     def picker(self, words: str, selected: Path | None = None) -> Picker:
         actions = {

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from ...engine.config.json_files import save_setting
 from ...engine.session import Session
 from ...widgets.dialogs.dialog import paragraph
-from .picking import Option, Picker
+from .picking import Picker, menu
 
 OFFERS = "offerSummaryOnResume"
 
@@ -20,10 +20,8 @@ def summary_offer(session: Session, run: Callable[[str], object], type_text: Cal
         "Go on as it is": lambda: None,
         "Go on as it is, and do not ask again": lambda: save_setting(session.config.paths, OFFERS, False),
     }
-    options = [Option([(label, "")], [], act) for label, act in ways.items()]
     why = (
         f"This session holds {tokens:,} tokens and has been idle for over an hour, so the next request pays for all "
         "of them again. A summary costs that once, and makes every later request smaller."
     )
-    actions, hints = {"select:accept": lambda act: act()}, [("select:accept", "choose")]
-    return Picker("Resume", lambda: options, actions, hints, preview=[paragraph((why, ""))], typed_past=type_text)
+    return menu("Resume", ways, preview=[paragraph((why, ""))], typed_past=type_text)

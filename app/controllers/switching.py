@@ -25,7 +25,7 @@ from ..detached.moves import Moves
 from ..launch import RESTART, Carried, Launch
 from ..relaunch import carried_from, carry_into, config_in, without_session_flags
 from .drafting import Drafting
-from .picking import Option, Picker, Picking
+from .picking import Picker, Picking, menu
 from .session_picker import SessionPicker
 from .stage import Stage
 from .stopping_tasks import stop_question
@@ -125,16 +125,14 @@ class Switching:
         if config.trusted:
             return go(config)
 
-        def answer(trusts: bool) -> None:
-            if trusts:
-                save_trust(config.paths, config.project)
-                go(config_in(old, folder, trust=True))
+        def trust() -> None:
+            save_trust(config.paths, config.project)
+            go(config_in(old, folder, trust=True))
 
         offers = folder_offers(config.paths, config.project, config.flags.setting_sources)
         form = trust_form(config.paths.abbreviate(config.project.main_root), offers)
-        options = [Option([("Yes, trust this folder", "")], [], True), Option([("No, stay here", "")], [], False)]
-        actions, hints = {"select:accept": answer}, [("select:accept", "choose")]
-        return Picker("Do you trust this folder?", lambda: options, actions, hints, preview=form.body.blocks)
+        choices = {"Yes, trust this folder": trust, "No, stay here": lambda: None}
+        return menu("Do you trust this folder?", choices, preview=form.body.blocks)
 
     def _switch(
         self,

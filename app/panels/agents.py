@@ -8,7 +8,7 @@ from ...engine.extensions.subagents.extension import Subagents
 from ...engine.extensions.subagents.kinds import BUILT_IN, Kind
 from ...engine.session import Session
 from ...widgets.dialogs.dialog import paragraph
-from ...widgets.viewport import Block
+from ...widgets.lines import Span
 from ...widgets.work_list import AGENT_COLOURS
 from ..controllers.picking import Option, Picker, Picking, Stay
 from ..controllers.stage import Stage
@@ -24,34 +24,32 @@ async def open_panel(stage: Stage, session: Session, picking: Picking, argument:
             [(kind.model, "inactive")],
             kind,
             kind.description,
+            _about(kind, short(kind.path) if kind.path else ""),
         )
         for kind in catalogue.kinds.values()
     ]
     options += (
-        Option([("unused   ", "warning"), (short(path), "")], [(why, "warning")], path)
+        Option(
+            [("unused   ", "warning"), (short(path), "")],
+            [(why, "warning")],
+            path,
+            about=[(f"It is not used: {why}.", "")],
+        )
         for path, why in catalogue.passed_over.items()
     )
     options.sort(key=lambda option: isinstance(option.value, Kind) and option.value.scope == BUILT_IN)
     problems = [paragraph((problem, "warning"), gap=False) for problem in catalogue.problems]
-    preview: list[Block] = []
-
-    def show(entry: Kind | Path) -> None:
-        about = _about(entry, short(entry.path) if entry.path else "") if isinstance(entry, Kind) else []
-        preview[:] = [*about, *problems]
-        if isinstance(entry, Path):
-            preview.insert(0, paragraph((f"It is not used: {catalogue.passed_over[entry]}.", ""), gap=False))
 
     def edit(entry: Kind | Path | None) -> Stay | None:
         if not (path := entry.path if isinstance(entry, Kind) else entry):
             return Stay((f"It has no file. {HOW_TO_ADD}", "warning"))
         return stage.run(stage.edit(path, 1))
 
-    show(options[0].value)
     actions, hints = {"select:accept": edit}, [("select:accept", "edit")]
-    picking.open(Picker("Agents", lambda: options, actions, hints, searchable=True, moved=show, preview=preview))
+    picking.open(Picker("Agents", lambda: options, actions, hints, searchable=True, preview=problems))
 
 
-def _about(kind: Kind, file: str) -> list[Block]:
+def _about(kind: Kind, file: str) -> list[Span]:
     facts = {
         "File": file,
         "Tools": "all" if kind.tools is None else ", ".join(kind.tools) or "none",
@@ -60,6 +58,5 @@ def _about(kind: Kind, file: str) -> list[Block]:
         "Mode": kind.mode,
         "": " ".join(kind.description.split()),
     }
-    return [
-        paragraph((name and f"{name}: ", "inactive"), (text, ""), gap=False) for name, text in facts.items() if text
-    ]
+    lines = [[(name and f"{name}: ", "inactive"), (text, ""), ("\n", "")] for name, text in facts.items() if text]
+    return [span for line in lines for span in line][:-1]

@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
-from typing import NamedTuple
 
 from ...engine.data import PitonError, counted
 from ...engine.events import Notice
@@ -19,21 +18,15 @@ from ...engine.plugins.plugin import Plugin, as_text
 from ...engine.plugins.sources import Unaccepted
 from ...engine.plugins.stored import PITON
 from ...engine.session import Session
-from ...widgets.lines import wrap
+from ...widgets.dialogs.dialog import paragraph
 from ...widgets.prompt.field import Field
-from ...widgets.viewport import Drawn
 from ..commands.listings import plugin as listing
 from ..commands.plugin_words import carry_out
-from ..controllers.picking import Option, Picker, Picking, Stay
+from ..controllers.picking import Option, Picker, Picking, Stay, menu
 from ..controllers.stage import Stage
 
-COLUMN, SCROLL_LINES = 8, 4
+COLUMN, SHORT_LINES = 8, 4
 SCOPES = {"user": "for you, everywhere", "local": "for you, in this project", "project": "for everyone in this project"}
-
-
-class Row(NamedTuple):
-    act: Callable[[], object]
-    about: str
 
 
 async def open_panel(stage: Stage, session: Session, picking: Picking, argument: str) -> None:
@@ -54,26 +47,8 @@ class PluginPanel:
 
     async def listing(self) -> Picker:
         options = await asyncio.to_thread(self._options)
-        about = options[0].value.about
-
-        def moved(row: Row) -> None:
-            nonlocal about
-            about = row.about
-            preview.changed()
-
-        preview = Drawn(lambda width: wrap([(about[:5000], "inactive")], width))
-        actions = {"select:accept": lambda row: row.act() if row else Stay()}
-        hints = [("select:accept", "open")]
-        return Picker(
-            "Plugins",
-            lambda: options,
-            actions,
-            hints,
-            searchable=True,
-            moved=moved,
-            preview=[preview],
-            is_preview_short=True,
-        )
+        actions, hints = {"select:accept": lambda act: act() if act else Stay()}, [("select:accept", "open")]
+        return Picker("Plugins", lambda: options, actions, hints, searchable=True, is_preview_short=True)
 
     def _options(self) -> list[Option]:
         inventory, options = Inventory(self._config), []
@@ -85,8 +60,8 @@ class PluginPanel:
         options += (_option(("problem", "warning"), it, "", Stay, it) for it in inventory.problems)
         for market, marketplace in inventory.marketplaces.items():
             about = "\n".join([marketplace.address, counted(len(marketplace.offers), "plugin"), *marketplace.problems])
-            menu = partial(self._marketplace_menu, market, marketplace.owner, about)
-            options.append(_option(("market", "suggestion"), market, marketplace.address, menu, about))
+            manage = partial(self._marketplace_menu, market, marketplace.owner, about)
+            options.append(_option(("market", "suggestion"), market, marketplace.address, manage, about))
             for name, entry in marketplace.offers.items():
                 if (plugin_id := f"{name}@{market}") not in inventory.present:
                     look, about = (
@@ -109,12 +84,12 @@ class PluginPanel:
             choices["Update"] = self._words("update", plugin.id)
         if record and record.owner == PITON:
             choices["Remove, with its data"] = self._words("uninstall", plugin.id)
-        return self._choice("Plugin", choices, details(plugin))
+        return _choice("Plugin", choices, details(plugin))
 
     def _marketplace_menu(self, name: str, owner: str, about: str) -> Picker:
         choices = {"Update": self._words("marketplace", "update", name)}
         choices |= {"Remove": self._words("marketplace", "remove", name)} if owner == PITON else {}
-        return self._choice("Marketplace", choices, about)
+        return _choice("Marketplace", choices, about)
 
     async def _offer(self, plugin_id: str, accepted: str = "") -> Picker:
         try:
@@ -122,17 +97,17 @@ class PluginPanel:
         except Unaccepted as asked:
             choices = {"Back": partial(self._wait, self.listing)}
             choices["Run it"] = partial(self._wait, partial(self._offer, plugin_id, asked.command))
-            return self._choice("Fetch", choices, f"{plugin_id} is fetched by running this as you:\n{asked.command}")
+            return _choice("Fetch", choices, f"{plugin_id} is fetched by running this as you:\n{asked.command}")
         scopes = SCOPES if self._config.trusted else {"user": SCOPES["user"]}
         choices = {
             f"Install {who}": partial(self._change, partial(install, self._config, fetched, scope))
             for scope, who in scopes.items()
         }
-        return self._choice("Install", choices, details(fetched.plugin))
+        return _choice("Install", choices, details(fetched.plugin))
 
     def _ask_for_marketplace(self) -> Picker:
         choices = {"Add it": lambda: self._words("marketplace", "add", "--", self._picking.typed.strip())()}
-        return self._choice("Marketplace's address", choices, "A folder, an address or owner/repository.", "")
+        return _choice("Marketplace's address", choices, "A folder, an address or owner/repository.", "")
 
     def _ask_for_option(self, plugin: Plugin, key: str) -> None:
         def save() -> Stay:
@@ -146,29 +121,9 @@ class PluginPanel:
 
         kind, is_secret = plugin.option_kinds[key], key in plugin.secret_options
         about = "\n".join(kind[field] for field in ("title", "description") if field in kind)
-        self._picking.open(
-            self._choice("Value", {"Save": save}, about, "" if is_secret else as_text(plugin.options[key]))
-        )
+        self._picking.open(_choice("Value", {"Save": save}, about, "" if is_secret else as_text(plugin.options[key])))
         if is_secret and self._picking.page:
             self._picking.page.field = Field("", "Type the value", secret=True)
-
-    def _choice(
-        self, name: str, choices: Mapping[str, Callable[[], object]], about: str, entry: str | None = None
-    ) -> Picker:
-        options = [Option([(label, "")], [], act) for label, act in choices.items()]
-        lines, top = about.split("\n"), 0
-
-        def scroll(by: int, _: object) -> Stay:
-            nonlocal top
-            top = max(0, min(top + by, len(lines) - 1))
-            preview.changed()
-            return Stay()
-
-        preview = Drawn(lambda width: wrap([("\n".join(lines[top:]), "")], width))
-        actions = {"select:accept": lambda act: act()}
-        actions |= {"select:pageDown": partial(scroll, SCROLL_LINES), "select:pageUp": partial(scroll, -SCROLL_LINES)}
-        hints = [("select:accept", "choose"), *[("select:pageDown", "read on")] * (len(lines) > SCROLL_LINES)]
-        return Picker(name, lambda: options, actions, hints, preview=[preview], entry=entry)
 
     def _words(self, *words: str) -> Callable[[], object]:
         return partial(self._change, partial(carry_out, self._config, list(words), "/plugin"))
@@ -204,4 +159,10 @@ class PluginPanel:
 
 def _option(state: tuple[str, str], text: str, detail: str, act: Callable[[], object], about: str) -> Option:
     label = [(state[0].ljust(COLUMN), state[1]), (text, "")]
-    return Option(label, [(detail, "inactive")], Row(act, about), about)
+    return Option(label, [(detail, "inactive")], act, about, [(about, "inactive")])
+
+
+def _choice(name: str, choices: Mapping[str, Callable[[], object]], about: str, entry: str | None = None) -> Picker:
+    picker = menu(name, choices, preview=[paragraph((about, ""), gap=False)], entry=entry)
+    picker.hints = [*picker.hints, *[("select:pageDown", "read on")] * (about.count("\n") >= SHORT_LINES)]
+    return picker

@@ -37,6 +37,7 @@ async def open_panel(stage: Stage, session: Session, picking: Picking, argument:
             [("select:accept", "change who sees it")],
             title=lambda: counted(len(catalogue.skills), "skill"),
             searchable=True,
+            is_preview_short=True,
         )
     )
 
@@ -45,13 +46,14 @@ def _options(catalogue: Catalogue, config: Config) -> list[Option]:
     options = [Option([("✗ ", "error"), (problem, "")], [], None) for problem in catalogue.problems]
     chosen = overrides(config)
     for skill in catalogue.skills:
-        state, style, _ = STATES[visibility(skill, chosen)]
+        state, style, meaning = STATES[visibility(skill, chosen)]
         label = [
             (state.ljust(STATE_COLUMN), style),
             (f"/{skill.name} ".ljust(NAME_COLUMN), ""),
             (skill.description, "inactive"),
         ]
-        options.append(Option(label, [(skill_facts(skill), "inactive")], skill.name))
+        about = [(skill.description, ""), (f"\n{meaning}.", "inactive")]
+        options.append(Option(label, [(skill_facts(skill), "inactive")], skill.name, about=about))
     return options
 
 

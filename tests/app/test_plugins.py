@@ -112,7 +112,9 @@ async def test_the_panel_shows_what_a_plugin_runs_before_it_is_installed(configu
         await user.sees("kit@team")
         await user.send("kit@")
         await user.sees(r"Stop hook: echo \[bold\]hi")
-        await user.press("pagedown")
+        await user.pilot.resize_terminal(80, 12)
+        await user.sees("↓ more")
+        await user.press(*["pagedown"] * 4)
         await user.waits_for(lambda: "Stop hook" not in user.screen() and "themes: sea" in user.screen())
         assert active_plugins(config) == []
         await user.press("enter")
