@@ -92,6 +92,8 @@ class Approvals:
                 self._open.choose()
 
     def update(self) -> None:
+        if self.form and self._is_still and not (self.form.active or self._has_draft):  # the draft has been cleared
+            self.hold_back()
         if dialog := self._open:
             keymap, hints = self._stage.keymap, dialog.update()
             waiting = keymap.hint("confirm:nextField", "to answer; keys go to your draft") * self._has_draft

@@ -62,6 +62,7 @@ class Arranging:
         views.prompt.has_keys = not has_keys and not (form and (form.active or not views.prompt.field.buffer.text))
         views.working.covered = views.work.covered = form is not None or overlay is self._reading
         views.prompt.makes_room = form is not None
+        views.dialog.is_above_draft = bool(views.prompt.field.buffer.text or views.prompt.queued)
         self._footer.look_around()
         self._stage.redraw()
 

@@ -249,6 +249,7 @@ class Chat:
                 self._sent(View("rewind"))
         elif not self._stage.vim_is_on and self._twice.confirms("chat:cancel", "clear the draft"):
             self._drafting.clear()
+            self._stage.arrange()
 
     def _interrupt(self) -> None:
         if self._helping.form:

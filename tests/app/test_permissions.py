@@ -52,6 +52,8 @@ async def test_permissions_shows_a_denial_and_adds_changes_and_removes_a_rule(co
         await user.sees("Run this command")
         await user.press("escape", *"/permissions", "enter", "down", "enter", "enter")
         assert local_rules(space) == {"allow": ["Bash(touch made)"]}
+        await user.press(*"add a folder", "enter", *"../home", "enter")
+        await user.sees("~ is a working directory")
 
 
 async def test_questions_take_one_choice_several_and_free_text_that_esc_keeps(configure, api):

@@ -316,3 +316,17 @@ async def test_every_screen_survives_any_size(configure, api, size, quick_dialog
         await user.press("tab", "x", "escape", "enter")
         await user.waits_for_the_turn()
     assert len(api.requests) == 2
+
+
+async def test_a_dialog_takes_the_keys_once_the_draft_is_cleared_and_fits_five_rows(configure, api, quick_dialogs):
+    api.scripts["a"] = ASKS
+    api.scripts["b"] = [[tool("Agent", description="Dig", prompt="case-a", run_in_background=True)], [text("Sent.")]]
+    async with using(configure()) as user:
+        await user.press(*"case-b", "enter", *"a draft")
+        await user.sees("(?s)Sent.*tab to answer")
+        await user.waits_for(lambda: not user.app.session.busy)
+        await user.pilot.pause(0.05)
+        await user.press("ctrl+c")
+        await user.sees(ARMED)
+        await user.pilot.resize_terminal(20, 5)
+        await user.sees("(?s)touch made.*▸ Yes")

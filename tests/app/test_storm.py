@@ -7,7 +7,7 @@ import random
 import shutil
 import socket
 import string
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 
 import pytest
 from textual import events
@@ -33,11 +33,11 @@ QUESTIONS_ASKED = {
     "questions": tool("AskUserQuestion", questions=QUESTIONS),
     "subagent": tool("Agent", description="Dig", prompt="case-command", run_in_background=True),
 }
-SCREENS = [
-    *(f"command:{command.name}" for command in COMMANDS),
-    *("app:toggleTranscript", "app:palette", "history:search", *QUESTIONS_ASKED),
-    *("command:diff", "command:rewind") * 3,
+MAIN_SCREENS = [
+    *("command:diff", "command:rewind", "edit", "app:toggleTranscript", "command:vim"),
+    *("command:diff", "questions", "app:palette", "command:rewind", "history:search"),
 ]
+SCREENS = [*MAIN_SCREENS, *QUESTIONS_ASKED, *(f"command:{command.name}" for command in COMMANDS)]
 BOUND = [chord for bindings in Keymap.default().contexts.values() for chord in bindings]
 COMMON = [(key,) for key in ("enter", "enter", "down", "down", "up", "right", "tab", "space", "escape")]
 # Nothing that spells a path. As a bound key, the slash is pressed without its character.
@@ -110,9 +110,9 @@ class Storm:
             session.take_queue()
             session.set_mode("plan" if screen == "plan" else "default")
             session.submit(f"case-{screen}")
-            await self.user.waits_for(
-                lambda: self.app.views.dialog.form or not self.app.session.busy or self.is_covered
-            )
+            with suppress(TimeoutError):  # an earlier gust may have allowed it for good
+                async with asyncio.timeout(3):
+                    await self.user.waits_for(lambda: self.app.views.dialog.form)
             await asyncio.sleep(0.03)
             await self.press("tab")
         else:
@@ -186,11 +186,11 @@ async def test_no_storm_crashes_keeps_the_keys_or_loses_the_draft(fenced, api, s
     async with using(fenced(), prompt="case-work") as user:
         await user.sees("Done.")
         storm = Storm(user, seed)
-        for screen in storm.chance.sample(SCREENS, len(SCREENS)):
+        for screen in storm.chance.sample(SCREENS, len(SCREENS)) if EFFORT > 1 else MAIN_SCREENS:
             await storm.comes_back_to_the_prompt()
             await storm.open(screen)
             assert storm.has_mark, f"opening {screen} lost the draft"
-            for _ in range(4 if EFFORT == 1 else 40):
+            for _ in range(40 if EFFORT > 1 else 12):
                 had_mark = storm.has_mark
                 may_edit = await storm.gust()
                 await storm.settle()
