@@ -40,15 +40,17 @@ class ListPage(Page):
         has_preview = bool(self.preview.blocks)
         beside = has_preview and width >= SIDE_BY_SIDE_FROM and not self.is_preview_short
         self._list_width = min(width * 2 // 5, 70) if beside else width
-        most = max(height * 2 // 5, min(height - 3, 6), min(height, 4)) if has_preview and not beside else height
+        most = max(height * 2 // 5, min(height // 2, 6), min(height, 4)) if has_preview and not beside else height
         most = max(most, height - SHORT_PREVIEW_ROWS) if self.is_preview_short else most
         self._window = window(len(self.entries), self.selected, most, self._window.start)
         rows = [list_row(*self.entries[at], self._list_width, at == self.selected) for at in self._window]
         if not has_preview or not rows:
-            return rows or [[("  Nothing matches.", "inactive")]]
+            is_search = self.field and self.field.buffer.text
+            return rows or [[("  Nothing matches." if is_search else "  There are none.", "inactive")]]
         if not beside:
-            rows.append([("┄" * width, "subtle")])
-            return rows + [row for _, row in self.preview.show(width, height - len(rows))]
+            below = [row for _, row in self.preview.show(width, height - len(rows) - 1)]
+            more = [(" ↓ more below", "warning")] * self.preview.more_below
+            return [*rows, [("┄" * (width - width_of(more)), "subtle"), *more], *below]
         right = [row for _, row in self.preview.show(width - self._list_width - 3, height)]
         rows += [[]] * (height - len(rows))
         right += [[]] * (height - len(right))

@@ -120,7 +120,8 @@ class Shell:
         except PitonError as error:
             raise ShellError(f"The command was not run, because the sandbox could not start: {error}") from error
         except (OSError, ValueError) as error:
-            raise ShellError(f"The command could not be started: {error}") from error
+            why = error if os.path.isdir(self.cwd) else f"{self.cwd} no longer exists."
+            raise ShellError(f"The command could not be started: {why}") from error
 
     async def finish(self, run: Run, code: int | None) -> Ending:
         """Take over the command's last directory. One that has no code yet has timed out, and is killed."""

@@ -13,6 +13,8 @@ from ..viewport import Block, Drawn, Viewport
 
 # The status line, a draft, and a little of the transcript stay visible.
 ROWS_LEFT_FREE = 6
+# In a lower terminal than this, the transcript gives way.
+ROOMY_FROM, FEWEST_ROWS_FREE = 24, 3
 FEWEST_BODY_ROWS = 2
 MOST_FIELD_ROWS = 3
 
@@ -47,6 +49,7 @@ def paragraph(*spans: Span, gap: bool = True) -> Block:
 
 class Dialog(Panel):
     form: Form | None = None
+    is_above_draft = False
     _choice_rows: tuple[int, ...] = ()
     """For each row of the choices, which it belongs to."""
     _choices_top = 0
@@ -68,10 +71,16 @@ class Dialog(Panel):
         inner, border = max(width - 4, 1), form.border if form.active else "subtle"
         choices = self._choices(form, inner)
         foot = [*(wrap([(form.caution, "warning")], inner) if form.caution else []), *choices]
-        room = max(self.app.size.height - ROWS_LEFT_FREE - len(foot) - 3, FEWEST_BODY_ROWS)
-        body = [row for _, row in form.body.show(inner, room)]
-        rows = [*body, *([self._scroll_hint(form.body, inner)] if body else []), *foot]
-        self._choices_top = 1 + len(rows) - len(choices)
+        height = self.app.size.height
+        free = ROWS_LEFT_FREE if height >= ROOMY_FROM or self.is_above_draft else FEWEST_ROWS_FREE
+        room = max(height - free - len(foot) - 3, FEWEST_BODY_ROWS)
+        is_cramped = form.choices and FEWEST_ROWS_FREE + room + len(foot) > height
+        body = [row for _, row in form.body.show(inner, 1 if is_cramped else room)]
+        hint = [self._scroll_hint(form.body, inner)] if body else []
+        rows, self._choices_top = [*body, *hint, *foot], 1 + len(body + hint + foot) - len(choices)
+        if is_cramped:  # the screen cuts it short, so the selected choice comes first
+            first = sum(index < form.selected for index in self._choice_rows)
+            rows, self._choice_rows = [*body, *choices[first:], *hint], ()
         return [
             _edge("╭╮", form.title, width, border),
             *([("│ ", border), *fill(row, inner), (" │", border)] for row in rows),

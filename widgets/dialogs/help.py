@@ -13,6 +13,7 @@ from ..lines import Line, fill, indent, wrap
 from ..viewport import Block, Drawn, Viewport
 from .dialog import Form, paragraph
 
+NARROWEST_COLUMN = 20
 Sections = Mapping[str, Sequence[str]]
 """Each heading, and the contexts whose keys go under it."""
 
@@ -43,6 +44,7 @@ def table_form(title: str, tables: Mapping[str, list[tuple[str, str]]], keymap: 
 
 
 def _entry(name: str, what: str, column: int, width: int) -> list[Line]:
-    if width < 2 * column:
+    column = min(column, max(width // 3, NARROWEST_COLUMN))
+    if width < 2 * column or cell_len(name) >= column:
         return wrap([(name, "suggestion"), (f"  {what}", "")], width)
     return indent(wrap([(what, "")], width - column), fill([(name, "suggestion")], column))
