@@ -89,7 +89,7 @@ def tables() -> dict[str, str]:
         if flag.option_strings
     )
     return {
-        "tokens": table(("Token", "Colours"), ((code([token]), what) for token, what in TOKENS.items())),
+        "tokens": table(("Token", "Colours"), ((code([name]), token.purpose) for name, token in TOKENS.items())),
         "themes": table(("Theme", "Is"), ((code([slug]), built_in(slug).name) for slug in BUILT_IN)),
         "keys": table(("Context", "Keys", "Does", "Action"), keys),
         "commands": table(("Command", "Does"), commands),

@@ -31,10 +31,9 @@ class Palette(NamedTuple):
 
 @cache
 def built_in(slug: str) -> Palette:
-    content = json.loads(Path(__file__).with_name(f"{slug}.json").read_bytes())
-    if "base" in content:
-        return from_file(slug, content)
-    return Palette(content["name"], content["overrides"], slug == "light")
+    if slug in ("dark", "light"):
+        return Palette(slug.title(), {name: getattr(token, slug) for name, token in TOKENS.items()}, slug == "light")
+    return from_file(slug, json.loads(Path(__file__).with_name(f"{slug}.json").read_bytes()))
 
 
 def from_file(slug: str, content: Mapping[str, Any]) -> Palette:
