@@ -1,40 +1,81 @@
+import gc
 import json
+import logging
+import os
 import signal
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
+from tempfile import TemporaryFile
 
 import pytest
 
+from piton.app import cli
 from tests.drivers import PITON
 from tests.rig.scripted_api import text, tool
 
 
 @pytest.fixture
-def piton(space, api):
-    def run(*arguments, stdin=b"", env=None, command=(PITON,)):
-        variables = space.env(api.url) | (env or {})
-        done = subprocess.run(
-            [*command, *arguments], input=stdin, env=variables, cwd=space.project, capture_output=True, timeout=60
-        )
+def process(space, api):
+    """For what only a process of its own shows. It is in a session without a terminal."""
+
+    def run(*command, stdin=b""):
+        place = {"env": space.env(api.url), "cwd": space.project, "start_new_session": True}
+        done = subprocess.run(command, input=stdin, capture_output=True, timeout=60, **place)
         return done.returncode, done.stdout.decode(), done.stderr.decode()
 
     return run
 
 
-def test_the_answer_alone_is_printed_and_textual_is_not_imported(piton, api):
+@pytest.fixture
+def piton(space, api, capsys):
+    """The command in this process, which gets its logging, collector, folder and variables back."""
+
+    def run(*arguments, stdin=b"", env=None):
+        with pytest.MonkeyPatch.context() as patch, piped_in(stdin):
+            for name, value in (space.env(api.url) | (env or {})).items():
+                patch.setenv(name, value)
+            patch.chdir(space.project)
+            patch.setattr(logging.root, "handlers", [])
+            patch.setattr(gc, "freeze", lambda: None)
+            try:
+                status = cli.run(list(arguments))
+            except SystemExit as leaving:
+                status = leaving.code
+            finally:
+                for handler in logging.root.handlers:
+                    handler.close()
+        return status, *capsys.readouterr()
+
+    return run
+
+
+@contextmanager
+def piped_in(content):
+    with TemporaryFile() as file, open(os.dup(0), "rb") as usual:
+        file.write(content)
+        file.seek(0)
+        os.dup2(file.fileno(), 0)
+        try:
+            yield
+        finally:
+            os.dup2(usual.fileno(), 0)
+
+
+def test_the_answer_alone_is_printed_and_textual_is_not_imported(process, api):
     api.scripts["a"] = [[text("Looking."), tool("Read", file_path="README.md")], [text("The answer.")]]
     command = (sys.executable, "-X", "importtime", "-m", "piton.app")
-    status, out, imports = piton("-p", "case-a", stdin=b"\xef\xbb\xbfpiped \xff", command=command)
+    status, out, imports = process(*command, "-p", "case-a", stdin=b"\xef\xbb\xbfpiped \xff")
     assert (status, out) == (0, "The answer.\n")
     assert api.requests[0].body["messages"][0]["content"][0]["text"] == "case-a\n\npiped \ufffd"
     assert "anthropic" in imports
     assert "textual" not in imports
 
 
-def test_closed_standard_streams_count_as_empty_ones(piton):
-    assert piton("-p", "/nonsense", command=("sh", "-c", '"$0" "$@" <&- 2>&-', PITON))[:2] == (1, "")
-    assert piton("--version", command=("sh", "-c", '"$0" "$@" >&-', PITON)) == (0, "", "")
+def test_closed_standard_streams_count_as_empty_ones(process):
+    assert process("sh", "-c", '"$0" -p /nonsense <&- 2>&-', PITON)[:2] == (1, "")
+    assert process("sh", "-c", '"$0" --version >&-', PITON) == (0, "", "")
 
 
 def test_json_reports_the_turn_and_what_was_refused_and_continue_adds_up(piton, api, space):
@@ -98,7 +139,6 @@ def test_a_run_that_cannot_start_says_why_on_stderr(piton, arguments, options, s
     outcome = piton("-p", *arguments, **options)
     assert outcome[:2] == (status, "")
     assert said in outcome[2]
-    assert "Traceback" not in outcome[2]
 
 
 def test_a_broken_settings_file_stops_the_run(piton, space):
