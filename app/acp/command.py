@@ -12,7 +12,8 @@ from ...engine.data import PitonError
 from ..arguments import add_policy_flags, flags_of
 from ..debug_log import start_debug_log
 from ..headless.auth import run_auth
-from ..launch import current_folder, importing, on_signals, start_error_log
+from ..headless.process import stop_on_signals
+from ..launch import current_folder, importing, start_error_log
 from ..parser import Parser
 from ..pipes import take_input, take_output
 
@@ -46,12 +47,7 @@ async def _serve(flags: Flags, incoming: BinaryIO, outgoing: BinaryIO) -> int:
         from .lines import Lines
         from .server import Server
 
-    lines, signals = Lines(incoming, outgoing), []
-
-    def stop(number: int) -> None:
-        signals.append(number)
-        lines.hang_up()
-
-    on_signals(stop)
+    lines = Lines(incoming, outgoing)
+    signal_status = stop_on_signals(lines.hang_up)
     await Server(flags, os.environ).serve(lines)
-    return 128 + signals[0] if signals else 0
+    return signal_status()

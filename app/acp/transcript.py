@@ -40,10 +40,8 @@ class Transcript:
                 await update(schema.ToolCallProgress(tool_call_id=call_id, content=[prose(fenced(tail))]))
             case events.ToolFinished(call_id, outcome, view):
                 self.open_calls.pop(call_id, None)
-                status, shown = (
-                    "completed" if outcome == "done" else "failed",
-                    outcome_of(view, is_done=outcome == "done"),
-                )
+                status = "completed" if outcome == "done" else "failed"
+                shown = outcome_of(view, is_done=outcome == "done")
                 await update(schema.ToolCallProgress(tool_call_id=call_id, status=status, **shown))
             case events.Advised(outcome, view):
                 call_id = f"advice-{uuid4().hex}"

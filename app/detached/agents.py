@@ -27,7 +27,8 @@ def run_agents(argv: list[str]) -> int:
     folder = (current_folder() / os.path.expanduser(own.cwd or ".")).resolve()
     if not folder.is_dir():
         raise PitonError(f"--cwd names {folder}, which is not a folder.")
-    config, within = load_config(folder, os.environ, flags_of(theirs), offline=True), folder if own.cwd else None
+    config = load_config(folder, os.environ, flags_of(theirs), offline=True)
+    within = folder if own.cwd else None
     check_available(config)
     if not (own.json or wants_plain(config, theirs.ax_screen_reader)) and os.isatty(0) and os.isatty(1):
         from .board import run_board

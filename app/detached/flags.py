@@ -43,9 +43,8 @@ def _check(config: Config, arguments: Namespace) -> None:
     flag = "--bg" if arguments.background else "--tmux"
     if arguments.exec is not None and not (arguments.background and arguments.exec.strip()):
         raise PitonError("--exec needs --bg and a command: piton --bg --exec 'make test'.")
-    if arguments.exec and (
-        arguments.prompt or config.flags._replace(name=None, bare=False, safe_mode=False) != Flags()
-    ):
+    has_session_flags = config.flags._replace(name=None, bare=False, safe_mode=False) != Flags()
+    if arguments.exec and (arguments.prompt or has_session_flags):
         raise PitonError(
             "--exec starts no session, so it takes no prompt and no flag but --name. Quote the whole command."
         )

@@ -62,9 +62,11 @@ def _standing(job: Job, is_running: bool) -> Standing:
     ending = Ending() if is_running else job.read(Ending)
     if is_running:
         state = report.state
-    elif ending.status is None or ending.was_stopped:
-        state = "stopped"
+    elif ending.status and not ending.was_stopped:
+        state = "failed"
+    elif ending.status == 0 and order.command and not ending.was_stopped:
+        state = "done"
     else:
-        state = "failed" if ending.status else "done" if order.command else "stopped"
+        state = "stopped"
     name, cwd = one_line(report.name or order.name), report.cwd or order.cwd
     return Standing(job, state, name, cwd, is_running, order, report.session_id, ending.status)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import signal
-import sys
 from collections import deque
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -13,11 +12,13 @@ from typing import NamedTuple
 from ...engine.agent_hooks import begin_unprompted
 from ...engine.data import PitonError, Submission
 from ...engine.environment import number
-from ...engine.events import Event, Notice, QueueChanged, RequestStarted, TasksChanged, TurnEnded, TurnStarted
+from ...engine.events import Event, QueueChanged, TasksChanged, TurnEnded, TurnStarted
 from ...engine.session import Session
 from ..commands.table import deliver, is_unknown
-from ..launch import importing, say
+from ..launch import importing
+from .command_answers import CommandAnswers
 from .outputs import Output
+from .process import warn
 from .result import is_failure
 from .text_views import view_text
 
@@ -54,10 +55,7 @@ class Follower:
         self.preparations: list[Callable[[], Awaitable[object]]] = [self._load]
         self._preparing: asyncio.Task[None] | None = None
         self._sending: asyncio.Task[None] | None = None
-        self._said: list[Notice] | None = None
-        """While a command runs."""
-        self._held: list[Notice] | None = None
-        """What a command's turn has said so far. It is the answer, unless the model is asked for one."""
+        self._answers = CommandAnswers(output.observe)
         self.has_refused_input = False
         self._signal = 0
         self._last: TurnEnded | None = None
@@ -129,7 +127,7 @@ class Follower:
                         return
                     elif seconds and ceiling.when() is None and not self._has_a_loop():
                         ceiling.reschedule(loop.time() + seconds)
-        say(f"piton: background work still ran after {seconds:g}s, so it was stopped. See {CEILING}.", sys.stderr)
+        warn(f"background work still ran after {seconds:g}s, so it was stopped. See {CEILING}.")
 
     def _is_at_work(self) -> bool:
         """It first takes the next prompt, if it can."""
@@ -144,8 +142,9 @@ class Follower:
             self._output.take((prompt := self._waiting.popleft()).submission)
             self._sending = asyncio.create_task(self._send(prompt))
             self._sending.add_done_callback(lambda _: self._look_again())
+        is_at_work = session.busy or bool(self._sending)
         # A host may close its end when told of a rest, and the turns that tasks start need its callbacks.
-        if not ((is_at_work := session.busy or bool(self._sending)) or self._awaits_tasks()):
+        if not (is_at_work or self._awaits_tasks()):
             self._output.rest()
         return is_at_work
 
@@ -179,21 +178,19 @@ class Follower:
 
     async def _run(self, prompt: Prompt) -> None:
         session, text = self._session, None
-        said = self._said = []
-        try:
+        with self._answers.collecting() as said:
             if prompt.is_literal:
                 session.submit(prompt.submission)
             elif view := deliver(session, prompt.submission):
                 self.expects_more &= view.name != "exit"
                 if view.name != "exit" and (text := await view_text(session, view)) is None:
                     raise PitonError(f"/{view.name} needs the full screen. Run `piton --continue`.")
-        finally:
-            self._said = None
         if text is None and session.busy:
             self._begin_preparing()
             for notice in said:
                 self._output.observe(notice)
-            self._held = [] if prompt.may_be_command else None
+            if prompt.may_be_command:
+                self._answers.hold()
         else:
             self._answer(TurnEnded("completed", "\n".join(filter(None, [text, *(notice.text for notice in said)]))))
 
@@ -204,27 +201,13 @@ class Follower:
 
     def _observe(self, event: Event) -> None:
         match event:
-            case Notice() if self._said is not None:
-                return self._said.append(event)
-            case Notice(level="info") if self._held is not None:
-                return self._held.append(event)
             case QueueChanged(()):
                 while self._joining:
                     self._output.take(self._joining.pop(0).submission)
-            case RequestStarted():
-                self._release_held()
             case TurnEnded():
                 self._take_back()
-                if self._held and event.reason == "completed" and not event.text:
-                    event.text, self._held = "\n".join(notice.text for notice in self._held), None
-                self._release_held()
                 self._last = event
-        return self._output.observe(event)
-
-    def _release_held(self) -> None:
-        for notice in self._held or ():
-            self._output.observe(notice)
-        self._held = None
+        self._answers.observe(event)
 
     def _take_back(self) -> None:
         """A prompt that misses its turn waits for one of its own."""

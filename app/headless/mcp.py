@@ -18,8 +18,9 @@ from ...engine.extensions.mcp.browser import open_page
 from ...engine.extensions.mcp.describing import STATUSES, facts_of
 from ...engine.extensions.mcp.server import Host, Server
 from ...engine.extensions.mcp.servers import Servers, all_settled
-from ..launch import current_folder, on_signals, say
+from ..launch import current_folder, say
 from ..parser import Parser
+from .process import stop_on_signals, warn
 
 SCOPES = ("local", "project", "user")
 
@@ -35,26 +36,8 @@ def run_mcp(argv: list[str]) -> int:
     if arguments.action == "add-from-claude-desktop":
         return _copy_from_desktop(config, arguments)
     if getattr(arguments, "client_secret", False):
-        arguments.client_secret = config.env.get("MCP_CLIENT_SECRET") or getpass("Client secret: ")
-
-    async def run() -> int:
-        task = asyncio.current_task()
-        assert task
-
-        def stop(signal: int) -> None:
-            task.cancel()
-
-        on_signals(stop)
-        servers = Servers(config, Host(), asks=True)
-        try:
-            await servers.refresh(starts=arguments.action == "list")
-            return await _act(arguments, argv[split + 1 :], config, servers)
-        except asyncio.CancelledError:
-            return 130
-        finally:
-            await servers.close()
-
-    return asyncio.run(run())
+        arguments.client_secret = config.env.get("MCP_CLIENT_SECRET") or _ask_for_secret()
+    return asyncio.run(_run(arguments, argv[split + 1 :], config))
 
 
 def parser_for(name: str) -> Parser:
@@ -86,7 +69,22 @@ def parser_for(name: str) -> Parser:
     return parser
 
 
-async def _act(arguments: Namespace, rest: list[str], config: Config, servers: Servers) -> int:
+async def _run(arguments: Namespace, rest: list[str], config: Config) -> int:
+    task = asyncio.current_task()
+    assert task
+    stop_on_signals(task.cancel)
+    servers = Servers(config, Host(), asks=True)
+    try:
+        await servers.refresh(starts=arguments.action == "list")
+        await _act(arguments, rest, config, servers)
+    except asyncio.CancelledError:
+        return 130
+    finally:
+        await servers.close()
+    return 0
+
+
+async def _act(arguments: Namespace, rest: list[str], config: Config, servers: Servers) -> None:
     match arguments.action:
         case "add":
             await _add(config, arguments, *_typed_entry(arguments, rest))
@@ -111,7 +109,6 @@ async def _act(arguments: Namespace, rest: list[str], config: Config, servers: S
         case _:
             await (await servers.named(arguments.name).sign_in()).forget()
             _print(f"Signed out of {arguments.name}.")
-    return 0
 
 
 def _typed_entry(arguments: Namespace, rest: list[str]) -> tuple[str, Json]:
@@ -141,6 +138,15 @@ def _pairs(words: list[str], separator: str) -> dict[str, str]:
     return {name.strip(): value.strip() for name, _, value in (word.partition(separator) for word in words)}
 
 
+def _ask_for_secret() -> str:
+    try:
+        return getpass("Client secret: ")
+    except EOFError:
+        raise PitonError(
+            "No client secret was given, so nothing was added. Type it, or set MCP_CLIENT_SECRET."
+        ) from None
+
+
 async def _add(config: Config, arguments: Namespace, name: str, fields: Json) -> None:
     entry = editing.add(config, name, fields, arguments.scope)
     if arguments.client_secret:
@@ -156,7 +162,7 @@ def _copy_from_desktop(config: Config, arguments: Namespace) -> int:
                 raise PitonError(f"Claude Desktop has no server {name}. It has: {', '.join(found)}.")
             _print(f"Added {name} to {editing.add(config, name, found[name], arguments.scope).origin}.")
         except PitonError as error:
-            say(f"piton: {error}", sys.stderr)
+            warn(error)
             status = 1
     return status
 
@@ -172,8 +178,7 @@ def _picked(names: list[str]) -> list[str]:
 
 
 async def _list(servers: Servers) -> None:
-    for problem in servers.problems:
-        say(f"piton: {problem}", sys.stderr)
+    warn(*servers.problems)
     await all_settled(servers.all.values())
     for name, server in servers.all.items():
         _print(f"{name}: {server.entry.written.address} - {STATUSES[server.status]}. {server.problem}".strip())
@@ -197,7 +202,7 @@ async def _login(server: Server, no_browser: bool) -> None:
         try:
             await sign_in.paste(line)
         except PitonError as error:
-            say(f"piton: {error}", sys.stderr)
+            warn(error)
 
     if server.bar:
         raise PitonError(f"{server.name} is not in use. {server.problem}")

@@ -25,7 +25,7 @@ from ...engine.hooks.hooks import Halted
 from ...engine.session import Session
 from ...engine.tools.pipeline import Pipeline
 from ...engine.tools.registry import TOOLS
-from ..launch import say
+from .process import warn
 
 SERVED = {name: tool for name, tool in TOOLS.items() if tool.kind in ("read", "write", "run")}
 DEFERRED = "A PreToolUse hook deferred this call, so it has not run. Make it again later."
@@ -33,8 +33,8 @@ DEFERRED = "A PreToolUse hook deferred this call, so it has not run. Make it aga
 
 async def serve(config: Config) -> None:
     """Until the client closes standard input."""
-    for broken in config.settings.broken:
-        raise PitonError(f"{broken} Its deny rules are unknown, so no tool is served.")
+    if broken := config.settings.broken:
+        raise PitonError(f"{broken[0]} Its deny rules are unknown, so no tool is served.")
     session = Session(config, attended=False)
     session.agent.questions.attended = True
     answering = asyncio.create_task(_answer(session))
@@ -87,7 +87,7 @@ async def _answer(session: Session) -> None:
         if isinstance(event, Question):
             session.answer(event.question_id, Answer(isinstance(event, PermissionAsked) and event.tool in SERVED))
         elif isinstance(event, Notice):
-            say(f"piton: {event.text}", sys.stderr)
+            warn(event.text)
 
 
 def _described(tool: Json) -> types.Tool:

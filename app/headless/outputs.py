@@ -9,6 +9,7 @@ from ...engine.data import Json, Submission
 from ...engine.events import Event, Notice, Retrying, TurnEnded
 from ...engine.session import Session
 from ..launch import say
+from .process import warn
 from .result import has_answer, result_object
 
 
@@ -28,9 +29,9 @@ class Output:
             self._conclude(event)
         elif isinstance(event, Retrying):
             wait = f"Retrying in {event.delay:.1f}s ({event.attempt}/{event.max_retries})."
-            say(f"piton: {event.cause.rstrip('.')}. {wait}", sys.stderr)
+            warn(f"{event.cause.rstrip('.')}. {wait}")
         elif isinstance(event, Notice) and event.level != "error":  # an error becomes the result
-            say(f"piton: {event.text}", sys.stderr)
+            warn(event.text)
 
     def rest(self) -> None:
         """No turn runs, no prompt waits, and no task is awaited."""
@@ -45,18 +46,17 @@ class Output:
 class TextOutput(Output):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._refused: set[tuple[str, str]] = set()
+        self._refused: set[str] = set()
 
     def _conclude(self, ended: TurnEnded) -> None:
-        for tool, reason in ((denial.tool, denial.reason) for denial in reversed(self._session.gate.denials)):
-            if (tool, reason) not in self._refused:
-                self._refused.add((tool, reason))
-                advice = " See --allowedTools and --permission-mode." * reason.startswith("nobody")
-                say(f"piton: a call to {tool} was refused: {reason}.{advice}", sys.stderr)
+        for denial in reversed(self._session.gate.denials):
+            if (refusal := f"a call to {denial.tool} was refused: {denial.reason}.") not in self._refused:
+                self._refused.add(refusal)
+                warn(refusal + " See --allowedTools and --permission-mode." * denial.reason.startswith("nobody"))
         if ended.text and has_answer(ended):
             say(ended.text, sys.stdout)
         elif ended.text and not ended.reason.startswith("aborted"):
-            say(f"piton: {ended.text}", sys.stderr)
+            warn(ended.text)
 
 
 class JsonOutput(Output):

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import os
 import select
-import sys
 
 from ...engine.data import PitonError
-from ..launch import say
+from .process import warn
 
 LARGEST_INPUT_BYTES = 10_000_000
 SILENT_SECONDS = 3
@@ -23,11 +22,11 @@ def _piped(has_argument: bool) -> str:
     try:
         # A slow producer must not lose its input, and a pipe that was left open must not look like a hang.
         if has_argument and not select.select([0], [], [], SILENT_SECONDS)[0]:
-            say("piton: waiting for standard input. If there is none, add </dev/null.", sys.stderr)
+            warn("waiting for standard input. If there is none, add </dev/null.")
         with open(0, "rb", closefd=False) as stream:
             content = stream.read(LARGEST_INPUT_BYTES + 1)
     except OSError as error:
-        say(f"piton: standard input cannot be read ({error.strerror}), so it is left out.", sys.stderr)
+        warn(f"standard input cannot be read ({error.strerror}), so it is left out.")
         return ""
     if len(content) > LARGEST_INPUT_BYTES:
         raise PitonError("Standard input is over 10 MB. Save it to a file and name the file in the prompt.")

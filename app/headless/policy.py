@@ -21,6 +21,7 @@ from ..arguments import add_policy_flags, flags_of
 from ..commands.permissions import explained, parse_call
 from ..launch import current_folder, say
 from ..parser import Parser
+from .process import warn
 
 EXIT_STATUSES = {"allow": 0, "ask": 3, "classify": 3, "deny": 4}
 CRITIQUE = (
@@ -60,7 +61,7 @@ def run_auto_mode(argv: list[str]) -> int:
     elif arguments.action == "reset":
         _reset(config, arguments.yes)
     else:
-        _warn_of([*config.settings.broken, *config.settings.problems])
+        warn(*config.settings.broken, *config.settings.problems)
         label = getattr(arguments, "label", "").lower()
         rules = auto_mode.default_rules() if arguments.action == "defaults" else auto_mode.rules_in_force(config)
         shown = {
@@ -73,8 +74,9 @@ def run_auto_mode(argv: list[str]) -> int:
 async def _check(config: Config, written: str) -> int:
     tool, access = parse_call(written, config)
     policy = Policy(config)
-    untrusted = ["This folder is not trusted, so only its restrictions count. See --trust."] * (not config.trusted)
-    _warn_of([*config.settings.broken, *config.settings.problems, *policy.problems, *untrusted])
+    warn(*config.settings.broken, *config.settings.problems, *policy.problems)
+    if not config.trusted:
+        warn("This folder is not trusted, so only its restrictions count. See --trust.")
     gate = Gate(config, policy, Questions(lambda event: None, attended=False), None, lambda event: None)
     ruling = await gate.rule_on(tool, access, {}, config.project.cwd)
     await gate.sandbox.close()
@@ -115,8 +117,3 @@ def _reset(config: Config, confirmed: bool) -> None:
     for path in files:
         update_object(path, remove, config.paths)
     say(f"Removed autoMode from {names}." if files else "Your settings have no autoMode.", sys.stdout)
-
-
-def _warn_of(problems: list[str]) -> None:
-    for problem in problems:
-        say(f"piton: {problem}", sys.stderr)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import sys
 from argparse import Namespace
 from contextlib import AsyncExitStack
 from functools import partial
@@ -13,10 +12,11 @@ from ...engine.config.offers import guarding_hooks
 from ...engine.data import PitonError, Submission
 from ...engine.mentions import mentions_in
 from ...engine.session import Session
-from ..launch import Launch, on_signals, report_crash, say
+from ..launch import Launch, on_signals, report_crash
 from .following import Follower, Prompt
 from .outputs import JsonOutput, TextOutput
 from .piped_input import read_prompt
+from .process import warn
 from .set_up import set_up
 
 
@@ -28,7 +28,7 @@ def run_print(launch: Launch, options: Namespace) -> int:
     text = typed if options.input_format == "stream-json" else read_prompt(typed)
     session = Session(launch.config, launch.log, launch.demo_model, attended=False)
     for warning in filter(None, (launch.notice, *(notice.text for notice in session.warnings()))):
-        say(f"piton: {warning}", sys.stderr)
+        warn(warning)
     try:
         return asyncio.run(_play(session, options, Submission(text, mentions=mentions_in(launch.prompt))))
     except (PitonError, BrokenPipeError):

@@ -11,6 +11,7 @@ from ...engine.keeping.purging import Item, purge_plan
 from ..detached.purging import background_items
 from ..launch import current_folder, say
 from ..parser import Parser
+from .process import warn
 
 
 def run_project(argv: list[str]) -> int:
@@ -66,6 +67,6 @@ def _delete(item: Item) -> bool:
     try:
         item.delete()
     except (OSError, PitonError) as error:
-        say(f"piton: kept {item.what}: {getattr(error, 'strerror', error)}", sys.stderr)
+        warn(f"kept {item.what}: {getattr(error, 'strerror', error)}")
         return False
     return True

@@ -51,11 +51,10 @@ async def _permissions(session: Session, _: str) -> str:
 
 async def _config(session: Session, _: str) -> str:
     stored = session.config.reload_settings()
-    layers = {key: layers for key in SETTINGS if (layers := stored.layers(key))}
-    lines = [f"{key}: {shown_value(key, stored)} ({layers[key][-1][1].name})" for key in layers]
-    return "\n".join(
-        [*lines, f"{'Other' if lines else 'All'} settings have their defaults. /config KEY=VALUE sets one."]
-    )
+    sources = {key: layers[-1][1] for key in SETTINGS if (layers := stored.layers(key))}
+    lines = [f"{key}: {shown_value(key, stored)} ({source.name})" for key, source in sources.items()]
+    lines.append(f"{'Other' if lines else 'All'} settings have their defaults. /config KEY=VALUE sets one.")
+    return "\n".join(lines)
 
 
 def _listing(name: str, fixed_argument: str = "") -> Text:

@@ -48,7 +48,8 @@ class Rewinding:
         """At once, unless there is something to hear first."""
         if not (undone := self._rewinder.redo_target()):
             raise PitonError("There is no rewind to take back.")
-        (target, is_fresh), preview = undone, await self._rewinder.preview(undone[0])
+        target, is_fresh = undone
+        preview = await self._rewinder.preview(target)
         is_in_doubt = preview.head_moved or preview.errors or any(file.change.uncertain for file in preview.files)
         if is_fresh and not is_in_doubt:
             await self._restore(target, preview, Choice(is_redo=True))

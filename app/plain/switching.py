@@ -50,7 +50,8 @@ class Switching:
     async def resume(self, wanted: str, *, first: bool = False, pull_request: str | None = None) -> None:
         """The `first` pick stands for the command line's session, so its flags apply."""
         self.check()
-        config, path = self._session.config if first else self._config, locate(self._config, wanted)
+        config = self._session.config if first else self._config
+        path = locate(self._config, wanted)
         if not (summary := summary_of(path) if path else await self._pick(wanted, pull_request)):
             return
         if summary.path == self._session.log.path:

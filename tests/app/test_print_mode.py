@@ -78,6 +78,11 @@ def test_closed_standard_streams_count_as_empty_ones(process):
     assert process("sh", "-c", '"$0" --version >&-', PITON) == (0, "", "")
 
 
+def test_a_client_secret_that_nobody_types_adds_no_server(process, space):
+    status, _, err = process(PITON, "mcp", "add", "-t", "http", "a", "http://127.0.0.1:9", "--client-secret")
+    assert (status, "set MCP_CLIENT_SECRET" in err, (space.home / ".piton/mcp.json").exists()) == (1, True, False)
+
+
 def test_json_reports_the_turn_and_what_was_refused_and_continue_adds_up(piton, api, space):
     api.scripts["a"] = [[tool("Bash", command="touch a"), tool("Bash", command="mkdir b")], [text("Done.")]]
     status, out, _ = piton("-p", "case-a", "--output-format", "json", "--allowedTools", "Read,Bash(touch *)")
