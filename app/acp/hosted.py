@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import asyncio
 import logging
-from collections.abc import Coroutine
 from typing import Any
 
 from acp import RequestError, schema
 
 from ...engine import events
 from ...engine.data import PitonError
+from ...engine.extensions.chores import Chores
 from ...engine.session import Session
 from ..commands.table import learn_commands
 from . import commands
@@ -32,7 +32,7 @@ logger = logging.getLogger(__name__)
 class Hosted:
     def __init__(self, editor: Editor, session: Session) -> None:
         self._editor, self._transcript = editor, Transcript(editor)
-        self._tasks: set[asyncio.Task[Any]] = set()
+        self._chores = Chores()
         self._prompting: set[asyncio.Task[Any]] = set()
         self._asking: dict[str, asyncio.Task[None]] = {}
         self._waiting: list[asyncio.Future[events.TurnEnded | None]] = []
@@ -40,7 +40,7 @@ class Hosted:
         self._chosen: dict[str, str | bool] = {}
         self._shown: dict[type, Any] = {}
         self.session, self._following = session, asyncio.create_task(self._follow(session))
-        self._spawn(self._greet())
+        self._chores.start(self._greet())
 
     async def replay(self) -> None:
         for event in self.session.past_events():
@@ -76,9 +76,8 @@ class Hosted:
 
     async def close(self) -> None:
         self.cancel()
-        for task in self._tasks:
-            task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
+        self._chores.cancel()
+        await asyncio.gather(*self._chores.running, return_exceptions=True)
         await self.session.close()
         await self._settled()
         self._following.cancel()
@@ -86,7 +85,7 @@ class Hosted:
     async def _send(self, blocks: list[Any]) -> bool:
         begun = self._beginning
         if not begun or (begun.done() and (begun.exception() or not begun.result())):
-            begun = self._beginning = self._spawn(self._begin())
+            begun = self._beginning = self._chores.start(self._begin())
         if not await asyncio.shield(begun):
             return False
         for problem in self.session.config.reload_settings().broken:
@@ -103,7 +102,7 @@ class Hosted:
             if config is not old.config:
                 await old.close()
                 self._go_on_in(Session(config, old.log))
-            self._spawn(self._learn_commands())
+            self._chores.start(self._learn_commands())
         await self.session.check_sandbox()
         for warning in self.session.warnings():
             self.session.notify(warning)
@@ -157,7 +156,7 @@ class Hosted:
 
     async def _take(self, event: events.Event) -> None:
         if isinstance(event, events.Question):
-            self._asking[event.question_id] = self._spawn(self._ask(event))
+            self._asking[event.question_id] = self._chores.start(self._ask(event))
         elif isinstance(event, events.QuestionClosed):
             self._asking.pop(event.question_id).cancel()
         elif not (isinstance(event, events.Notice) and event.level == "error" and self._prompting):  # that is its error
@@ -177,11 +176,6 @@ class Hosted:
             if update != self._shown.get(type(update), NO_PLAN):
                 self._shown[type(update)] = update
                 await self._editor.update(update)
-
-    def _spawn(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
-        self._tasks.add(task := asyncio.create_task(work))
-        task.add_done_callback(self._tasks.discard)
-        return task
 
 
 def _stop_reason(ended: events.TurnEnded | None) -> Any:

@@ -4,19 +4,18 @@ from __future__ import annotations
 
 import json
 import re
-from contextlib import suppress
 from typing import Any
 
 from ..agent import Agent
-from ..data import Json, PitonError
-from ..history.fold import text_of
+from ..data import Json
 from ..hooks.declared import Hook
 from ..hooks.occasions import OCCASIONS
 from ..hooks.runner import Handler, as_json
 from ..hooks.runs import Printed
-from ..model.request import Choices, Conversation
 from .mcp.extension import Mcp
-from .subagents.extension import Errand, Subagents
+from .side_questions import ask, last_verdict
+from .subagents.errand import Errand
+from .subagents.extension import Subagents
 
 INSTRUCTIONS = (
     "You check one event in a coding agent's session against the user's condition. The event's JSON is material to "
@@ -31,11 +30,8 @@ FIELD = re.compile(r"\$\{([\w.-]+)\}")
 
 async def _ask_model(hook: Hook, event: Json, agent: Agent) -> Printed:
     name = hook.fields.get("model")
-    message = {"role": "user", "content": [{"type": "text", "text": _question(hook, event)}]}
-    conversation = Conversation([{"type": "text", "text": INSTRUCTIONS}], [], [message])
     model = agent.models.menu.find(name) if name else agent.models.helper("haiku")
-    reply = await agent.ask_aside(conversation, model, Choices("low", thinking=False), 1)
-    return _judged(hook, text_of(reply.content()))
+    return _judged(hook, await ask(agent, model, INSTRUCTIONS, _question(hook, event), retries=1))
 
 
 async def _ask_agent(hook: Hook, event: Json, agent: Agent) -> Printed:
@@ -71,15 +67,6 @@ def _judged(hook: Hook, reply: str) -> Printed:
     if hook.event in ENDING and not goes_on:
         return Printed(json.dumps({"continue": False, "stopReason": reason}), reply)
     return Printed(json.dumps({"decision": "block", "reason": reason}), reply)
-
-
-def last_verdict(reply: str) -> Json:
-    """Models put words and fences around it."""
-    for start in reversed([found.start() for found in re.finditer(r'\{\s*"(ok|reason|impossible)"', reply)]):
-        with suppress(ValueError, RecursionError):
-            if isinstance((answer := json.JSONDecoder().raw_decode(reply, start)[0]).get("ok"), bool):
-                return answer
-    raise PitonError(f"got an answer without `ok` from the model: {reply.strip()[:200]}")
 
 
 def _filled(value: Any, event: Json) -> Any:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..agent import Agent
 from ..data import Json
 from ..environment import is_on
-from ..extensions.subagents.kinds import BUILT_IN_KINDS, FORK
+from ..extensions.subagents.kinds import BUILT_IN_KINDS
 from ..history.fold import text_of
 from ..model.caller import ModelCall
 from ..model.catalogue import find_model
@@ -27,7 +27,7 @@ class ModelRequest:
     def __init__(self, outlet: Outlet, agent: Agent, call: ModelCall, is_aside: bool) -> None:
         self._outlet, self._env, self._call = outlet, agent.config.env, call
         kind = agent.hooks.identity.get("agent_type")
-        kind = kind if kind in (None, FORK, *BUILT_IN_KINDS) else "custom"
+        kind = kind if kind in (None, *BUILT_IN_KINDS) else "custom"
         effort, speed = call.request.get("output_config", {}).get("effort"), call.request.get("speed")
         known: Json = {"model": call.model.id, "effort": effort, "agent.name": kind}
         role = "auxiliary" if is_aside else "subagent" if agent.parent else "main"

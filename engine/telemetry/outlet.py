@@ -15,7 +15,7 @@ from ..agent import Agent
 from ..background import load_in_background
 from ..data import Json, without_surrogates
 from ..environment import is_off, number
-from ..events import Notice
+from ..extensions.problems import WarnOnce
 from .headers import HelperHeaders
 from .identity import identity_of
 
@@ -32,12 +32,12 @@ class Outlet:
         self._main, self._env = main, main.config.env
         self.prompt_id: str | None = None
         self._sequence = count()
+        self._warn = WarnOnce(main, "Telemetry: ")
         self._headers = HelperHeaders(main.config, self._warn)
         self._tasks: list[asyncio.Task[None]] = []
         self._exporters: Exporters | None = None
         self._waiting: list[Callable[[Exporters], None]] = []
         self._shared: Json = {}
-        self._warned: set[str] = set()
         self._is_over = False
 
     def count(self, name: str, amount: float | None, attributes: Json) -> None:
@@ -58,10 +58,9 @@ class Outlet:
         self._is_over = True
         await opening
         if exporters := self._exporters:
+            seconds = number(self._env, "CLAUDE_CODE_OTEL_SHUTDOWN_TIMEOUT_MS", SHUTDOWN_MS) / 1000
             with suppress(TimeoutError):
-                async with asyncio.timeout(
-                    number(self._env, "CLAUDE_CODE_OTEL_SHUTDOWN_TIMEOUT_MS", SHUTDOWN_MS) / 1e3
-                ):
+                async with asyncio.timeout(seconds):
                     await asyncio.gather(*map(load_in_background, exporters.shutdowns), return_exceptions=True)
             exporters.close_files()
         refreshing.cancel()
@@ -109,8 +108,3 @@ class Outlet:
             attributes[name] = attributes[name] and attributes[name][:longest]
         given = ((name, value) for name, value in (self._shared | attributes).items() if value is not None)
         return {name: without_surrogates(value) if isinstance(value, str) else value for name, value in given}
-
-    def _warn(self, problem: str) -> None:
-        if problem not in self._warned:
-            self._warned.add(problem)
-            self._main.emit(Notice(f"Telemetry: {problem}", "warning"))

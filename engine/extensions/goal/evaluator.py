@@ -7,12 +7,10 @@ from typing import NamedTuple
 
 from ...agent import Agent
 from ...data import Json, PitonError
-from ...history.fold import text_of
 from ...history.sent import live_rows
 from ...hooks.runner import as_json
-from ...model.request import Choices, Conversation
 from ...summarising import record_entry
-from ..hook_evaluators import last_verdict
+from ..side_questions import ask, last_verdict
 
 INSTRUCTIONS = (
     "You decide whether a coding agent has reached the user's goal. You get the goal, how long the agent has worked, "
@@ -36,13 +34,12 @@ async def evaluate(agent: Agent, facts: Json) -> Verdict:
     model = agent.models.helper("haiku")
     room = min(MOST_CHARACTERS, model.context or MOST_CHARACTERS)  # a token is at least a character
     record = "\n\n".join(map(record_entry, live_rows(agent.log.rows)))[-room:]
-    question = {"role": "user", "content": [{"type": "text", "text": as_json({"conversation": record} | facts)}]}
-    conversation = Conversation([{"type": "text", "text": INSTRUCTIONS}], [], [question])
+    question = as_json({"conversation": record} | facts)
     try:
         async with asyncio.timeout(SECONDS):
-            reply = await agent.ask_aside(conversation, model, Choices("low", thinking=False), RETRIES)
+            reply = await ask(agent, model, INSTRUCTIONS, question, retries=RETRIES)
     except TimeoutError:
         raise PitonError(f"no answer in {SECONDS} seconds") from None
-    answer = last_verdict(text_of(reply.content()))
+    answer = last_verdict(reply)
     reason = " ".join(str(answer.get("reason") or "The check gave no reason.").split())[:LONGEST_REASON]
     return Verdict(answer["ok"], answer.get("impossible") is True, reason)

@@ -16,6 +16,8 @@ from ...extension import Extension, PromptCommand
 from ...history.sent import declared_tools
 from ...tools.base import Tool
 from ...tools.registry import definition
+from ..chores import Chores
+from ..problems import WarnOnce
 from .admission import forbidden
 from .asking import ask_approval, elicit, elicited
 from .calling import call_tool
@@ -46,8 +48,8 @@ class Mcp(Extension):
         self._channels = Channels(main, self.servers, self.in_background)
         self._private: dict[str, dict[str, Server]] = {}
         self._tools: dict[tuple[str, bool], list[Tool]] = {}
-        self._chores: set[asyncio.Task[None]] = set()
-        self._said: set[str] = set()
+        self._chores = Chores()
+        self._warn = WarnOnce(main)
         self._roots = self.config.working_folders
         self._reserved: set[str] = set()
 
@@ -166,16 +168,14 @@ class Mcp(Extension):
             except PitonError as error:
                 self.main.emit(Notice(str(error), "warning"))
 
-        self._chores.add(chore := asyncio.create_task(run()))
-        chore.add_done_callback(self._chores.discard)
+        self._chores.start(run())
 
     async def ask_to_use(self, server: Server) -> None:
         if (is_approved := await ask_approval(self.main, server)) is not None:
             await self.servers.approve(server, is_approved)
 
     async def close(self) -> None:
-        for chore in self._chores:
-            chore.cancel()
+        self._chores.cancel()
         await asyncio.gather(*(task.stop(False) for task in self.main.tasks.running if task.kind == "tool"))
         await asyncio.gather(self.servers.close(), *(stop_all(own.values()) for own in self._private.values()))
 
@@ -220,8 +220,3 @@ class Mcp(Extension):
 
     def _heard(self, server: Server, capability: str, params: Json) -> None:
         self._channels.hear(server, capability, params)
-
-    def _warn(self, *problems: str) -> None:
-        for problem in (problem for problem in problems if problem not in self._said):
-            self._said.add(problem)
-            self.main.emit(Notice(problem, "warning"))

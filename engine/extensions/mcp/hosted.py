@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from mcp_types import INTERNAL_ERROR
 
 from ...data import Json, PitonError
+from ..chores import Chores
 from .wire import Streams, wire
 
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 @asynccontextmanager
 async def in_host(server: Server) -> AsyncIterator[Streams]:
     replies: asyncio.Queue[Json] = asyncio.Queue()
-    exchanges: set[asyncio.Task[None]] = set()
+    exchanges = Chores()
 
     async def exchange(message: Json) -> None:
         assert server.host.carry
@@ -33,8 +34,7 @@ async def in_host(server: Server) -> AsyncIterator[Streams]:
 
     async def send(text: str) -> None:
         """It does not wait for the answer, so that calls can overlap and be cancelled."""
-        exchanges.add(task := asyncio.create_task(exchange(json.loads(text))))
-        task.add_done_callback(exchanges.discard)
+        exchanges.start(exchange(json.loads(text)))
 
     async def texts() -> AsyncIterator[str]:
         while True:
@@ -44,5 +44,4 @@ async def in_host(server: Server) -> AsyncIterator[Streams]:
         async with wire(server, texts(), send) as streams:
             yield streams
     finally:
-        for task in exchanges:
-            task.cancel()
+        exchanges.cancel()

@@ -9,8 +9,8 @@ from functools import partial
 
 from ...agent import Agent
 from ...data import PitonError
-from ...events import Notice
 from ...tasks import Task, TaskStatus
+from ..problems import WarnOnce
 from .jobs import LIFETIME_DAYS, WAKEUP, Job, clock_time
 from .store import change_durable, durable_jobs, log_jobs, logged_jobs
 
@@ -27,7 +27,7 @@ class Timetable:
     def __init__(self, agent: Agent, fire: Callable[[Job], None]) -> None:
         self._agent, self._fire = agent, fire
         self.jobs: dict[str, Job] = {}
-        self._said: set[str] = set()
+        self._warn = WarnOnce(agent)
         self._timer: asyncio.TimerHandle | None = None
 
     @property
@@ -147,11 +147,6 @@ class Timetable:
         task = self._agent.tasks.all[job.id]
         task.activity = ""
         self._agent.tasks.finish(task, ending)
-
-    def _warn(self, problem: str) -> None:
-        if problem not in self._said:
-            self._said.add(problem)
-            self._agent.emit(Notice(problem, "warning"))
 
     async def _stop(self, job_id: str, by_user: bool) -> None:
         if job := self.jobs.get(job_id):

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
-from ...data import Access, PitonError, ToolView, counted
+from ...data import Access, ToolView, counted
 from ...tools.base import FreeTool, InputT, ToolContext, ToolError, ToolInput, ToolResult
+from ..problems import as_tool_error
 from .jobs import LIFETIME_DAYS, WAKEUP, Job, clock_time, cron_problem
 from .loop_prompts import check_command
 
@@ -25,10 +26,8 @@ class ScheduleTool(FreeTool[InputT]):
         self._schedule, self._timetable = schedule, schedule.timetable
 
     async def run(self, args: InputT, context: ToolContext) -> ToolResult:
-        try:
+        with as_tool_error():
             return self._act(args)
-        except PitonError as error:
-            raise ToolError(str(error)) from error
 
     @abstractmethod
     def _act(self, args: InputT) -> ToolResult: ...

@@ -7,8 +7,9 @@ from collections.abc import Awaitable, Callable
 from pydantic import Field
 
 from ...agent import Agent
-from ...data import Access, PitonError, ToolView
+from ...data import Access, ToolView
 from ...tools.base import RunningTool, ToolContext, ToolError, ToolInput, ToolResult
+from ..problems import as_tool_error
 from .catalogue import Catalogue, named
 from .invoking import needs_approval
 from .listing import as_lines, listing
@@ -61,10 +62,8 @@ class SkillTool(RunningTool[SkillInput]):
             raise ToolError(f"There is no skill {args.skill}. The skills are: {names}.")
         if reason := self._restriction("deny", skill, args):
             raise ToolError(f"Refused: {reason}.")
-        try:
+        with as_tool_error():
             report = await self._invoke(self._agent, skill, (args.args or "").strip(), context.call_id)
-        except PitonError as error:
-            raise ToolError(str(error)) from error
         output = {"success": True, "commandName": skill.name}
         if report is None:
             return ToolResult(f"Loaded {skill.name}. Its instructions follow.", output, ToolView("loaded"))

@@ -10,13 +10,14 @@ from ...agent import Agent
 from ...context.memory_files import digest
 from ...context.system_prompt import note
 from ...data import PitonError
-from ...events import Notice, StatusChanged
+from ...events import StatusChanged
 from ...extension import Extension, PromptCommand
 from ...history.fold import last_model
 from ...history.sent import declared_tools, live_rows
 from ...permissions.rules import AGENT_ALIASES
 from ...plugins.active import active_plugins
 from ...tools.base import Tool
+from ..problems import WarnOnce
 from .catalogue import Catalogue
 from .crew import Crew
 from .errand import Errand
@@ -25,7 +26,6 @@ from .role import model_named, preload_skills, take_role
 from .run import Run
 from .tools import AgentTool, SendMessage, started
 
-__all__ = ["Errand", "Subagents"]
 LONGEST_DESCRIPTION = 1500
 SUBTASK_LABEL = 60
 
@@ -37,7 +37,7 @@ class Subagents(Extension):
         self.kinds = BUILT_IN_KINDS
         self._role: Kind | None = None
         """The main agent's."""
-        self._warned: set[str] = set()
+        self._warn = WarnOnce(main)
 
     async def start(self) -> None:
         catalogue, flags = await self.catalogue(), self.config.flags
@@ -48,7 +48,7 @@ class Subagents(Extension):
             except PitonError as error:
                 if flags.agent:
                     raise
-                self._warn([f"The setting agent is ignored. {error}"])
+                self._warn(f"The setting agent is ignored. {error}")
             else:
                 await self._cast_main(self._role)
 
@@ -86,7 +86,7 @@ class Subagents(Extension):
         """As the files are now."""
         catalogue = await asyncio.to_thread(Catalogue, self.config, self.main.policy)
         self.kinds = catalogue.kinds
-        self._warn(catalogue.problems)
+        self._warn(*catalogue.problems)
         return catalogue
 
     async def run(self, parent: Agent, errand: Errand) -> str:
@@ -167,9 +167,3 @@ class Subagents(Extension):
         lines += (f"- {name} is not available." for name in told if name not in now)
         if lines:
             agent.log.add_text(note("\n".join(["Types for the Agent tool:", *lines])), meta=True, agentTypes=now)
-
-    def _warn(self, problems: list[str]) -> None:
-        for problem in problems:
-            if problem not in self._warned:
-                self._warned.add(problem)
-                self.main.emit(Notice(problem, "warning"))

@@ -9,9 +9,10 @@ from pydantic import Field, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from ...agent import Agent
-from ...data import Access, PitonError, ToolView
-from ...tools.base import FreeTool, ToolContext, ToolError, ToolInput, ToolResult
+from ...data import Access, ToolView
+from ...tools.base import FreeTool, ToolContext, ToolInput, ToolResult
 from ..mailbox import ADDRESS, Mailbox
+from ..problems import as_tool_error
 from .errand import Errand
 from .kinds import BUILT_IN_KINDS, GENERAL
 from .run import Run
@@ -100,10 +101,8 @@ class SendMessage(FreeTool[MessageInput]):
 
 
 async def _outcome(starting: Awaitable[Run | None], context: ToolContext) -> ToolResult:
-    try:
+    with as_tool_error():
         run = await starting
-    except PitonError as error:
-        raise ToolError(str(error)) from error
     if not run:
         return ToolResult("The message is delivered.", {"success": True}, ToolView("delivered"))
     if report := await run.wait(context.report_output):

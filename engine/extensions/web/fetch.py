@@ -10,9 +10,9 @@ from pydantic import AfterValidator, Field
 
 from ...agent import Agent
 from ...data import PitonError, ToolView, defused
-from ...history.fold import text_of
-from ...model.request import Choices, Conversation
 from ...tools.base import RunningTool, ToolContext, ToolError, ToolInput, ToolResult
+from ..problems import as_tool_error
+from ..side_questions import ask
 from .addresses import checked_url
 from .pages import Page, Pages
 
@@ -51,10 +51,8 @@ class WebFetch(RunningTool[FetchInput]):
 
     async def run(self, args: FetchInput, context: ToolContext) -> ToolResult:
         began = time.monotonic()
-        try:
+        with as_tool_error():
             page = await self._pages.get(URL(args.url), self._agent)
-        except PitonError as error:
-            raise ToolError(str(error)) from error
         status, failed = f"{page.code} {page.code_text}".strip(), page.code >= 400
         if failed:
             text = f"The server answered {status}.\n{page.text[:EXCERPT_CHARACTERS]}"
@@ -73,11 +71,9 @@ class WebFetch(RunningTool[FetchInput]):
         model = agent.models.helper("haiku")
         part = page.text[args.offset :][: min(PART_CHARACTERS, model.context or PART_CHARACTERS)]
         texts = (f"The page {args.url}:\n\n{part}", f"The agent's request: {args.prompt}")
-        message = {"role": "user", "content": [{"type": "text", "text": text} for text in texts]}
-        conversation = Conversation([{"type": "text", "text": INSTRUCTIONS}], [], [message])
         try:
-            reply = await agent.ask_aside(conversation, model, Choices("low", thinking=False), 2)
+            reply = await ask(agent, model, INSTRUCTIONS, *texts, retries=2)
         except PitonError as error:
             raise ToolError(f"The page was fetched, but {model.name} could not read it: {error}") from error
-        answer, end = text_of(reply.content()) or f"{model.name} gave no answer.", args.offset + len(part)
+        answer, end = reply or f"{model.name} gave no answer.", args.offset + len(part)
         return answer + f"\n\n[The page has {length:,} characters. For more, use offset {end}.]" * (end < length)

@@ -8,8 +8,9 @@ from pydantic import Field
 
 from ...agent import Agent
 from ...data import Json, PitonError, ToolView, counted, defused
-from ...model.request import Choices, Conversation
+from ...model.request import Conversation
 from ...tools.base import RunningTool, ToolContext, ToolError, ToolInput, ToolResult
+from ..side_questions import QUICKLY
 
 SERVER_TOOL = {"type": "web_search_20250305", "name": "web_search", "max_uses": 8}
 MOST_REQUESTS = 3
@@ -81,7 +82,7 @@ class WebSearch(RunningTool[SearchInput]):
         for _ in range(MOST_REQUESTS):
             conversation = Conversation([{"type": "text", "text": INSTRUCTIONS}], [tool], messages)
             try:
-                reply = await agent.ask_aside(conversation, agent.models.helper("haiku"), Choices("low", False), 2)
+                reply = await agent.ask_aside(conversation, agent.models.helper("haiku"), QUICKLY, 2)
             except PitonError as error:
                 raise ToolError(f"The search failed: {error}") from error
             blocks += reply.content()

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -12,8 +10,9 @@ from pydantic import Field
 
 from ...agent import Agent
 from ...config.project import Worktree
-from ...data import Access, Json, PitonError, ToolView
+from ...data import Access, Json, ToolView
 from ...tools.base import FreeTool, ToolContext, ToolError, ToolInput, ToolResult
+from ..problems import as_tool_error
 
 if TYPE_CHECKING:
     from .extension import Worktrees
@@ -47,7 +46,7 @@ class EnterWorktree(FreeTool[EnterInput]):
             raise ToolError("Give a name or a path, not both.")
         if config.worktree and (not args.path or self.access(args, context).kind != "free"):
             raise ToolError(f"This session is already in the worktree {config.worktree.path}. Use ExitWorktree first.")
-        with _as_tool_error():
+        with as_tool_error():
             if args.path:
                 await worktrees.enter_from(agent, worktree := self._existing(self._path(args.path, context)))
             else:
@@ -96,7 +95,7 @@ class ExitWorktree(FreeTool[ExitInput]):
             raise ToolError("This session has not entered a worktree.")
         if agent.parent and worktrees.homes.get(agent, worktree) == worktree:
             raise ToolError("You were given this worktree, so you stay in it.")
-        with _as_tool_error():
+        with as_tool_error():
             discarded = await self._remove(worktree, args.discard_changes, context) if args.action == "remove" else {}
             await worktrees.confine(agent, worktrees.homes.pop(agent, None))
         fate = "removed" if args.action == "remove" else "kept"
@@ -129,14 +128,6 @@ def name_for(subagent: Agent) -> str:
 def _refuse_while_planning(context: ToolContext) -> None:
     if context.planning and context.planning.is_on:
         raise ToolError("Plan mode makes and removes no worktree until the user has approved the plan.")
-
-
-@contextmanager
-def _as_tool_error() -> Iterator[None]:
-    try:
-        yield
-    except PitonError as error:
-        raise ToolError(str(error)) from error
 
 
 def _result(worktree: Worktree, message: str, summary: str, output: Json) -> ToolResult:
