@@ -129,11 +129,13 @@ class Server:
     def _send_text(self, connection: Connection, path: Path, text: str | None, is_edited: bool) -> None:
         old, named = self.documents.pop(path, None), {"uri": path.as_uri()}
         if text is None:
-            return connection.notify("textDocument/didClose", {"textDocument": named}) if old else None
-        is_same = old is not None and old.text == text
-        self.documents[path] = new = old if old and is_same else Document(text, old.version + 1 if old else 1)
-        if is_same:
-            return None
+            if old:
+                connection.notify("textDocument/didClose", {"textDocument": named})
+            return
+        if old and old.text == text:
+            self.documents[path] = old  # at the end, as the latest to be used
+            return
+        self.documents[path] = new = Document(text, old.version + 1 if old else 1)
         self._unchecked.setdefault(path, asyncio.Event())
         versioned = named | {"version": new.version}
         if old:
@@ -142,11 +144,12 @@ class Server:
             opened = versioned | {"text": text, "languageId": language_of(self._entry, path)}
             connection.notify("textDocument/didOpen", {"textDocument": opened})
         if not (old or is_edited):
-            return self.diagnostics.as_found.add(path)
+            self.diagnostics.as_found.add(path)
+            return
         self.diagnostics.as_found.clear()
         if not old:  # or imports of a new file would stay unresolved
             connection.notify("workspace/didChangeWatchedFiles", {"changes": [named | {"type": CREATED}]})
-        return connection.notify("textDocument/didSave", {"textDocument": named})
+        connection.notify("textDocument/didSave", {"textDocument": named})
 
     def _receive(self, method: str, params: Any) -> Any:
         if method == "workspace/configuration":

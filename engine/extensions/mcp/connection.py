@@ -145,8 +145,11 @@ class Connection:
         """Only the tools are worth failing for."""
         lists = {}
         for kind in (kind for kind in LISTS if getattr(self._client.server_capabilities, kind)):
-            with suppress(*(() if kind == "tools" else (exceptions.MCPError, ValueError))):
+            try:
                 lists[kind] = [_json(item) async for item in self._pages(kind)]
+            except (exceptions.MCPError, ValueError):
+                if kind == "tools":
+                    raise
         await self._server.adopt(lists)
 
     async def _pages(self, kind: str) -> AsyncIterator[BaseModel]:

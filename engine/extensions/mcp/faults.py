@@ -20,6 +20,5 @@ class Fault(PitonError):
 
 def refusal(status: int) -> Fault:
     advice = " Check its headers." * (status in REFUSALS)
-    return Fault(
-        f"It answered with HTTP status {status}.{advice}", "busy" if status >= 500 or status == 429 else "final"
-    )
+    is_busy = status >= 500 or status == 429
+    return Fault(f"It answered with HTTP status {status}.{advice}", "busy" if is_busy else "final")

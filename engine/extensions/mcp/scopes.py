@@ -77,12 +77,14 @@ class Declarations:
             for path in (self._project_files() if "project" in wanted else ())
             for entry in self._in(servers_in(self.read(path)), "project", config.short_name(path))
         ]
-        yield from project if config.trusted else ()
+        if config.trusted:
+            yield from project
         for origin, state in states.items() if "user" in wanted else ():
             yield from self._in(state.get(SERVERS), "user", origin)
         for plugin in active_plugins(config):
             yield from read_entries(plugin.mcp_servers, "plugin", plugin.id, config, self.problems, plugin)
-        yield from () if config.trusted else project  # last, so that they are listed but displace nothing
+        if not config.trusted:  # last, so that they are listed but displace nothing
+            yield from project
 
     def _in(self, servers: object, scope: Scope, origin: str) -> list[Entry]:
         is_hosted = self.is_hosted and scope == "flag"

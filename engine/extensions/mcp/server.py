@@ -194,7 +194,10 @@ class Server:
 
     def _set(self, status: str, problem: str = "") -> None:
         self.status, self.problem = status, problem
-        (self._settled.clear if status == "pending" else self._settled.set)()
+        if status == "pending":
+            self._settled.clear()
+        else:
+            self._settled.set()
         self.host.changed(self)
 
 

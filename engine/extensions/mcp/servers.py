@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Iterable
+from contextlib import suppress
 
 from ...config.load import Config
 from ...data import Json, PitonError
@@ -95,9 +96,7 @@ async def stop_all(servers: Iterable[Server]) -> None:
 
 
 async def all_settled(servers: Iterable[Server], seconds: float | None = None) -> None:
-    try:
+    with suppress(TimeoutError):
         async with asyncio.timeout(seconds):
             for server in list(servers):
                 await server.settled()
-    except TimeoutError:
-        return

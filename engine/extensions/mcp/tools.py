@@ -53,10 +53,14 @@ class ServerTool(RunningTool[Arguments]):
         return self.name
 
     async def run(self, args: Arguments, context: ToolContext) -> ToolResult:
-        agent, report = self._agent, [context.report_output]
+        def report(text: str) -> None:
+            if is_waited_for:
+                context.report_output(text)
+
+        agent, is_waited_for = self._agent, True
         patience = number(agent.config.env, "CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS", BACKGROUND_AFTER_MS) / 1000
         patience = patience if patience and agent.attended and agent.id == "main" else None
-        work = asyncio.ensure_future(self._call(args.model_dump(), context, lambda text: report[0](text)))
+        work = asyncio.ensure_future(self._call(args.model_dump(), context, report))
         try:
             await asyncio.wait([work], timeout=patience)
             while not work.done() and self._server.dialogs:
@@ -66,7 +70,7 @@ class ServerTool(RunningTool[Arguments]):
             raise
         if work.done():
             return work.result()
-        report[0] = lambda text: None
+        is_waited_for = False
         said = f"This is taking long, so it goes on as the task {self._to_background(work)}. You will get its result."
         return ToolResult(said, said, ToolView("goes on in the background"))
 

@@ -87,11 +87,8 @@ class Discovery:
                 whole = (name if name.startswith(f"{plugin.name}:") else f"{plugin.name}:{name}" for name in names)
                 self._add(replace(skill, plugin=plugin), *whole, names[0])
         for name, given in plugin.commands:
-            if (
-                skill := self._read(given, "plugin")
-                if isinstance(given, Path)
-                else Skill((), Document(given), "plugin")
-            ):
+            skill = self._read(given, "plugin") if isinstance(given, Path) else Skill((), Document(given), "plugin")
+            if skill:
                 self._add(replace(skill, plugin=plugin), f"{plugin.name}:{_typeable(name)}")
 
     def _read(self, file: Path, scope: Scope, folder: Path | None = None) -> Skill | None:

@@ -9,13 +9,14 @@ from contextlib import ExitStack
 from ...agent import Agent
 from ...config.lockdown import is_locked_out
 from ...data import defused
-from ...environment import is_on
 from ...events import StatusChanged
 from ...history.targets import is_prompt
 from ...mentions import attach
 from ...permissions.decision import Grant
 from ...permissions.file_calls import folder_rule
-from ..subagents.extension import Errand, Subagents
+from ...tasks import allows_background
+from ..subagents.errand import Errand
+from ..subagents.extension import Subagents
 from .bodies import log_body
 from .rendering import Rendered, render, with_variables
 from .skill import Skill
@@ -54,7 +55,7 @@ class Invoker:
     def goes_to_background(self, skill: Skill) -> bool:
         """Not one with `disallowed-tools`, which bind the subagent only while it is waited for."""
         agent = self._agent
-        may = agent.attended and not is_on(agent.config.env, "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS")
+        may = agent.attended and allows_background(agent.config)
         return may and skill.forks and not skill.disallowed and skill.document.switch("background", True)
 
     async def fork(self, skill: Skill, typed: str, call_id: str | None) -> str:
@@ -104,7 +105,7 @@ class Invoker:
 
     async def _begin(self, skill: Skill, typed: str) -> Rendered:
         agent = self._agent
-        where = agent.config.short_name(skill.file) if skill.file else f"/{skill.name}"
+        where = self._origin(skill)
         for fault in skill.faults():
             agent.announce(f"{where}: {fault}.", "warning")
         if skipped := ", ".join(skill.withheld):
@@ -118,22 +119,26 @@ class Invoker:
         return rendered
 
     def register_hooks(self, skill: Skill) -> None:
-        agent, (known, remove) = self._agent, self._hooks.get(skill.name, (None, lambda: None))
+        agent = self._agent
+        known, remove = self._hooks.get(skill.name, (None, lambda: None))
         if skill.hooks != known:
             remove()
-            where = agent.config.short_name(skill.file) if skill.file else f"/{skill.name}"
             env = skill.plugin.variables(agent.config) if skill.plugin else {}
             env |= {"CLAUDE_SKILL_DIR": str(skill.folder or "")}
             is_barred = is_locked_out(agent.config.settings, "hooks", skill.scope)
             hooks = skill.hooks if isinstance(skill.hooks, dict) and not is_barred else None
-            self._hooks[skill.name] = skill.hooks, agent.hooks.register(hooks, where, env)
+            self._hooks[skill.name] = skill.hooks, agent.hooks.register(hooks, self._origin(skill), env)
 
     def follow_session(self) -> None:
         """Skills' hooks end with the conversation that invoked them."""
         if self._session != self._agent.log.session_id:
             self._session = self._agent.log.session_id
-            while self._hooks:
-                self._hooks.popitem()[1][1]()
+            for _, remove in self._hooks.values():
+                remove()
+            self._hooks.clear()
+
+    def _origin(self, skill: Skill) -> str:
+        return self._agent.config.short_name(skill.file) if skill.file else f"/{skill.name}"
 
     def _allowed(self, skill: Skill) -> list[str]:
         return [with_variables(self._agent, skill, rule) for rule in skill.allowed]

@@ -60,12 +60,12 @@ class Arguments:
         if index and int(index) >= len(self._words):
             return token[0]
         self.is_used = True
-        is_whole = name == "ARGUMENTS"
-        if is_whole and command is None:
-            return slashes + self.typed
-        at = int(index) if index else 0 if is_whole else self._names.index(name)
-        words = self._words if is_whole else self._words[at : at + 1]
-        value = self.typed if is_whole else "".join(words)
+        if name == "ARGUMENTS":
+            value, words = self.typed, self._words if command else []
+        else:
+            at = int(index) if index else self._names.index(name)
+            words = self._words[at : at + 1]
+            value = "".join(words)
         return slashes + (value if command is None else _quoted(value, words, command, token.end() - 1))
 
 

@@ -101,7 +101,9 @@ class Crew:
             raise PitonError(f"No more than {most} subagents can run at once. Wait for one to finish.")
 
     def _run(self, parent: Agent, kind: Kind, errand: Errand, record: Record, log: SidechainLog) -> Run:
-        agent_id, kind = record.agent_id, kind if record.tools is None else kind._replace(tools=record.tools)
+        agent_id = record.agent_id
+        if record.tools is not None:
+            kind = kind._replace(tools=record.tools)
         # A subagent has no later turn in which a report could reach it.
         if parent.parent or not allows_background(parent.config):
             errand = errand._replace(in_background=False)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict
 from pydantic.alias_generators import to_camel
 
 from ...files import write_private
@@ -65,7 +65,8 @@ class Record(BaseModel):
 def stored_records(session: SessionLog) -> list[Record]:
     records = []
     for path in sidechain_path(session, "").parent.glob("agent-*.meta.json"):
-        with suppress(OSError, ValueError, ValidationError):
+        with suppress(OSError, ValueError):
             record = Record.model_validate(json.loads(path.read_bytes()))
-            records += [record] * (path.name == f"agent-{record.agent_id}.meta.json")
+            if path.name == f"agent-{record.agent_id}.meta.json":
+                records.append(record)
     return records

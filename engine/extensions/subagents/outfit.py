@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from ...config.project import Worktree
 from ...data import PitonError
 from ...environment import number
 from ...job import Job
 from ..mcp.extension import Mcp
-from ..worktrees.extension import Worktree, Worktrees
+from ..worktrees.extension import Worktrees
 from ..worktrees.tools import name_for
 from .child import Subagent, depth_of
 from .errand import Errand, Record

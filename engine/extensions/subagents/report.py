@@ -39,10 +39,8 @@ class Report:
 
     @property
     def for_parent(self) -> str:
-        record, text = (
-            self.record,
-            defused(self.text[:LONGEST_REPORT]).replace("</subagent-output", "&lt;/subagent-output"),
-        )
+        record = self.record
+        text = defused(self.text[:LONGEST_REPORT]).replace("</subagent-output", "&lt;/subagent-output")
         ending = ENDINGS[self.status] + " by the user" * record.stopped_by_user
         parts = {
             f"Agent {record.agent_id} ({record.agent_type}) {ending}.": True,

@@ -26,7 +26,7 @@ from .report import Report
 from .role import model_named
 
 FOR_THE_FRONT_END = (
-    *(events.Question, events.QuestionClosed, events.FilesChanged, events.StatusChanged, events.TasksChanged),
+    events.Question | events.QuestionClosed | events.FilesChanged | events.StatusChanged | events.TasksChanged
 )
 LONGEST_ACTIVITY = 200
 

@@ -107,7 +107,7 @@ class TaskUpdate(ListTool[UpdateInput]):
             return ToolResult(error, output, ToolView("not found"), is_error=True)
         changed = _changes(known, args)
         old, new = known[key], changed[key]
-        if new["status"] == "completed" != old["status"]:
+        if new["status"] == "completed" and old["status"] != "completed":
             await self._fire("TaskCompleted", new)
         items.write(changed | ({key: None} if args.status == "deleted" else {}))
         fields = [name for name in new if new[name] != old.get(name)] + ["blocks"] * bool(args.addBlocks)

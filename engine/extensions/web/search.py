@@ -34,9 +34,13 @@ class Allowance:
 
     def take(self) -> bool:
         now = time.monotonic()
-        left = min(self._most, self._left + self._refills * (now - self._counted_at) / REFILL_SECONDS)
-        self._left, self._counted_at = left - (left >= 1), now
-        return left >= 1
+        if self._refills:
+            self._left = min(self._most, self._left + (now - self._counted_at) / REFILL_SECONDS)
+        self._counted_at = now
+        if self._left < 1:
+            return False
+        self._left -= 1
+        return True
 
 
 class SearchInput(ToolInput):

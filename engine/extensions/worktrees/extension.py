@@ -105,7 +105,8 @@ class Worktrees(Extension):
         agent.config.move_to(worktree)
         if worktree:
             self._temporary.use(worktree)
-            self._of_subagents += [worktree] * bool(agent.parent)
+            if agent.parent:
+                self._of_subagents.append(worktree)
         agent.recorder.more_folders.add(agent.config.project.cwd)
         for pipeline in agent.pipelines:
             pipeline.follow_folder()
@@ -149,9 +150,7 @@ class Worktrees(Extension):
     def _record(self) -> None:
         log, now = self.main.log, self.config.worktree
         if log.rows and now != self._recorded():
-            fields = (
-                {"worktreePath": str(now.path), "worktreeBranch": now.branch, "isUnnamed": now == self.unnamed}
-                if now
-                else {}
-            )
+            fields: Json = {}
+            if now:
+                fields = {"worktreePath": str(now.path), "worktreeBranch": now.branch, "isUnnamed": now == self.unnamed}
             log.append("system", subtype="worktree", shellCwd=str(self.config.project.cwd), **fields)
