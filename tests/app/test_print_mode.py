@@ -74,7 +74,7 @@ def test_the_answer_alone_is_printed_and_textual_is_not_imported(process, api):
 
 
 def test_closed_standard_streams_count_as_empty_ones(process):
-    assert process("sh", "-c", '"$0" -p /nonsense <&- 2>&-', PITON)[:2] == (1, "")
+    assert process("sh", "-c", '"$0" -p hi --continue <&- 2>&-', PITON)[:2] == (1, "")
     assert process("sh", "-c", '"$0" --version >&-', PITON) == (0, "", "")
 
 
@@ -152,10 +152,12 @@ def test_a_broken_settings_file_stops_the_run(piton, space):
     assert (status, "settings.json is not valid JSON" in err) == (1, True)
 
 
-@pytest.mark.parametrize(("number", "prints_result"), [(signal.SIGINT, True), (signal.SIGTERM, False)])
-def test_signals(space, api, number, prints_result):
+@pytest.mark.parametrize(
+    ("number", "closed", "prints_result"), [(signal.SIGINT, "<&- 2>&-", True), (signal.SIGTERM, "", False)]
+)
+def test_a_signal_ends_the_turn_and_only_sigint_leaves_a_result(space, api, number, closed, prints_result):
     api.scripts["a"] = [[tool("Bash", command="touch started; sleep 60")]]
-    arguments = [PITON, "-p", "case-a", "--output-format", "json", "--allowedTools", "Bash"]
+    arguments = ["sh", "-c", f'exec "$0" -p case-a --output-format json --allowedTools Bash {closed}', PITON]
     with subprocess.Popen(
         arguments,
         env=space.env(api.url),

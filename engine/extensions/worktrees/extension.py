@@ -19,7 +19,6 @@ from .temporary import Temporary, is_stale
 from .tools import EnterWorktree, ExitWorktree
 from .work import Work, work_in
 
-__all__ = ["Worktree", "Worktrees"]
 PULL_REQUEST = re.compile(r"(?:#|https?://.*/(?:pull|merge_requests)/)([0-9]{1,9})(?:[/?#].*)?")
 
 

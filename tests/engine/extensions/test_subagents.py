@@ -7,7 +7,8 @@ from piton.engine.data import PitonError, Submission
 from piton.engine.events import FilesChanged, Notice, PermissionAsked, TextStreamed, ToolOutput, TurnEnded
 from piton.engine.extensions.skills.discovery import DOCS
 from piton.engine.extensions.subagents.catalogue import Catalogue
-from piton.engine.extensions.subagents.extension import Errand, Subagents
+from piton.engine.extensions.subagents.errand import Errand
+from piton.engine.extensions.subagents.extension import Subagents
 from piton.engine.permissions.policy import Policy
 from tests.drivers import ALWAYS, NO, last_sent
 from tests.peers.servers import small

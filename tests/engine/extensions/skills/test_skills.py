@@ -175,6 +175,16 @@ async def test_a_plugins_skill_forks_with_its_rules_and_none_of_the_conversation
     assert (space.project / "a").exists() and "Child's report" in last_sent(api)[-1]
 
 
+async def test_bare_mode_waits_for_a_forked_skill_and_passes_its_report_on(space, api, start):
+    skill(space, added := space.home / "added", "away", "case-child", "context: fork")
+    api.scripts["child"] = [[text("Child's report")]]
+    api.scripts["a"] = [[text("Hello.")], [text("Passed on.")]]
+    await (driver := start(bare=True, added_folders=(str(added),))).turn("case-a")
+    assert (await typed(driver, "/away")).text == "Passed on."
+    assert "Child's report" in last_sent(api)[-1]
+    assert not any("in the background" in notice.text for notice in driver.seen(Notice))
+
+
 async def test_a_skills_hooks_start_with_it_and_a_subagent_gets_its_preloaded_skills(space, api, work):
     hook = "hooks:\n  PostToolUse:\n    - matcher: Glob\n      hooks:\n        - {type: command, command: echo >> ran}"
     skill(space, space.project, "hooked", "Hooked.", hook)
