@@ -23,7 +23,7 @@ class SignIn(oauth.OAuthSteps):
     """The SDK's steps, changed where an entry's `oauth` fields say so."""
 
     def __init__(self, entry: Entry, config: Config) -> None:
-        self._fields, self._config = entry.spec.oauth, config
+        self._url, self._fields, self._config = entry.spec.url, entry.spec.oauth, config
         self._pending: oauth.PendingAuthorization | None = None
         make_private_folder(folder := config.paths.piton_home / "mcp-auth")
         self._secret: Path = folder / f"client-{hashlib.sha256(entry.spec.url.encode()).hexdigest()[:32]}"
@@ -115,4 +115,4 @@ class SignIn(oauth.OAuthSteps):
         return self._pending
 
     def _http(self) -> httpx2.AsyncClient:
-        return httpx2.AsyncClient(transport=Transport(self._config.env), timeout=30)
+        return httpx2.AsyncClient(transport=Transport(self._config.env, self._url), timeout=30)

@@ -43,7 +43,7 @@ async def over_http(server: Server, kind: str, on_status: Callable[[int], None])
         headers=headers,
         auth=auth or (AskHelperAgain(server, lambda fresh: client.headers.update(fresh)) if helped else None),
         timeout=TIMEOUT,
-        transport=Transport(server.config.env),
+        transport=Transport(server.config.env, url),
         event_hooks={"response": [note_status]},
     )
     if kind == "sse":

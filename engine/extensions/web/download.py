@@ -31,10 +31,10 @@ class Download(NamedTuple):
 
 async def download(url: httpx2.URL, env: Mapping[str, str], allowed: Sequence[str]) -> Download:
     """It connects to the very address that was checked, since a second look-up could answer otherwise."""
-    is_proxied = proxy_for(url, env) is not None
+    way = env if proxy_for(url, env) is not None else {**env, "no_proxy": "*"}
     try:
         places = await places_of(url, env, allowed)
-        async with await asyncio.to_thread(Transport, env if is_proxied else {**env, "no_proxy": "*"}) as transport:
+        async with await asyncio.to_thread(Transport, way, str(url)) as transport:
             for place in places[:-1]:
                 try:
                     return await _get(transport, url, place)
