@@ -73,6 +73,10 @@ class Hunk(NamedTuple):
     new_lines: int
     lines: tuple[str, ...]
 
+    @property
+    def first_changed_line(self) -> int:
+        return self.new_start + next((at for at, line in enumerate(self.lines) if not line.startswith(" ")), 0)
+
     def to_json(self) -> Json:
         return {
             "oldStart": self.old_start,

@@ -40,7 +40,7 @@ def card_of(call_id: str, tool: str, arguments: Json, cwd: Path) -> Json:
 def outcome_of(view: ToolView, *, is_done: bool) -> Json:
     """A change that was not made has no diff, which an editor would show as applied."""
     if view.diff and is_done:
-        places = [schema.ToolCallLocation(path=view.diff.path, line=_first_change(hunk)) for hunk in view.diff.hunks]
+        places = [schema.ToolCallLocation(path=view.diff.path, line=it.first_changed_line) for it in view.diff.hunks]
         return {"content": diff_content(view.diff), **({"locations": places} if places else {})}
     return {"content": [prose(text) for text in (view.summary, view.body.strip() and fenced(view.body)) if text]}
 
@@ -56,7 +56,3 @@ def change(path: str, old: str | None, new: str) -> schema.FileEditToolCallConte
 
 def _side(hunk: Hunk, sign: str) -> str:
     return "".join(f"{line[1:]}\n" for line in hunk.lines if line.startswith((" ", sign)))
-
-
-def _first_change(hunk: Hunk) -> int:
-    return hunk.new_start + next((at for at, line in enumerate(hunk.lines) if not line.startswith(" ")), 0)

@@ -3,29 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from ...engine import VERSION
 from ...engine.config.credentials import save_key, save_server, server_address
-from ...engine.config.json_files import save_setting
-from ...engine.config.load import Flags, load_config
+from ...engine.config.load import Flags
 from ...engine.config.offers import folder_offers
-from ...engine.config.trust import save_trust
 from ...engine.data import PitonError
 from ...engine.model.link import endpoint_now, models_at
-from ...engine.permissions.modes import BYPASS, starting_mode, why_unavailable
 from ...keybindings.router import Layer
 from ...widgets.dialogs import first_run
 from ...widgets.dialogs.dialog import Form
 from ...widgets.transcript.blocks import banner_block
+from ..consent import needs_bypass_warning, reloaded, remember_bypass, remember_trust
 from ..detached.reporter import report_waiting
 from ..launch import Launch
 from .layers import form_layers, observed
 from .stage import Stage
-
-SKIP_WARNING = "skipDangerousModePermissionPrompt"
 
 
 class Onboarding:
@@ -46,7 +41,7 @@ class Onboarding:
             self._ask_for_trust()
         elif config.settings.broken and not self._goes_on_broken:
             self._ask_about_broken_file()
-        elif not (why_unavailable(BYPASS, config) or config.settings.get(SKIP_WARNING) or self._accepts_bypass):
+        elif needs_bypass_warning(config) and not self._accepts_bypass:
             self._warn_of_bypass()
         else:
             self._views.dialog.open(None)
@@ -90,19 +85,13 @@ class Onboarding:
         form = first_run.trust_form(config.paths.abbreviate(config.project.main_root), offers)
 
         def trust() -> None:
-            try:
-                save_trust(config.paths, config.project)
-            except PitonError as error:
-                self._launch = self._launch._replace(notice=f"{error} The folder is trusted for this run only.")
+            self._launch = self._launch._replace(notice=remember_trust(config) or self._launch.notice)
             self._reload(config.flags._replace(trust=True))
 
         self._show(form, lambda: (trust, self._leave)[form.selected](), self._leave)
 
     def _reload(self, flags: Flags) -> None:
-        config = self._launch.config
-        fresh = load_config(config.project.cwd, config.launch_env, flags)
-        starting_mode(fresh)  # its settings may forbid the mode that a flag asks for
-        self._launch = self._launch._replace(config=fresh)
+        self._launch = self._launch._replace(config=reloaded(self._launch.config, flags))
         self.advance()
 
     def _ask_about_broken_file(self) -> None:
@@ -131,8 +120,7 @@ class Onboarding:
     def _warn_of_bypass(self) -> None:
         def accept() -> None:
             self._accepts_bypass = True
-            with suppress(PitonError):  # then it is asked again next time
-                save_setting(self._launch.config.paths, SKIP_WARNING, True)
+            remember_bypass(self._launch.config)
             self.advance()
 
         form = first_run.bypass_form()

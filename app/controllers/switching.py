@@ -12,18 +12,16 @@ from ...engine.config.load import Config
 from ...engine.config.offers import folder_offers
 from ...engine.config.trust import save_trust
 from ...engine.data import PitonError
-from ...engine.events import Notice
-from ...engine.history.listing import Summary, one_line, summary_of
-from ...engine.history.log import SessionLog
-from ...engine.keeping.copies import fork, relocate
-from ...engine.keeping.resuming import locate, resume
+from ...engine.history.listing import Summary, summary_of
+from ...engine.keeping.resuming import locate
 from ...engine.session import Session
 from ...widgets.dialogs.first_run import trust_form
 from ..commands.sessions import folder_named
 from ..commands.table import View
 from ..detached.moves import Moves
-from ..launch import RESTART, Carried, Launch
-from ..relaunch import carried_from, carry_into, config_in, without_session_flags
+from ..launch import RESTART, Launch
+from ..next_session import NextSession, branched, relocated, resumed
+from ..relaunch import carry_into, config_in, without_session_flags
 from .drafting import Drafting
 from .picking import Picker, Picking, menu
 from .session_picker import SessionPicker
@@ -94,28 +92,18 @@ class Switching:
             raise PitonError("That is this session.")
 
         def go(config: Config) -> None:
-            forks, carried = first and self._launch.forks, Carried(self._session.choices)
-            self._switch("/resume", config, lambda: resume(config, summary.path, forks=forks), carried)
+            self._switch("/resume", resumed(config, summary, forks=first and self._launch.forks))
 
         if summary.is_in(config.project.cwd) or not os.path.isdir(summary.folder):
             return go(config)
         return self._enter(config, folder_named(config, summary.folder), go)
 
     def _branch(self, name: str) -> None:
-        log = self._session.log
-
-        def copy() -> SessionLog:
-            copied = fork(self._config, self._session.log)
-            copied.label(**({"customTitle": one_line(name)} if name else {}))
-            return copied
-
-        told = Notice(f"This is a copy. /resume {log.session_id} returns to the original.")
-        self._switch("/branch", self._config, copy, notice=told)
+        self._switch("/branch", branched(self._config, self._session, name))
 
     def _change_folder(self, typed: str) -> Picker | None:
         def go(config: Config) -> None:
-            told = Notice(f"Moved to {config.paths.abbreviate(config.project.cwd)}.")
-            self._switch(f"/cd {typed}", config, lambda: relocate(config, self._session.log), notice=told)
+            self._switch(f"/cd {typed}", relocated(config, self._session))
 
         return self._enter(self._config, folder_named(self._config, typed), go)
 
@@ -134,30 +122,9 @@ class Switching:
         choices = {"Yes, trust this folder": trust, "No, stay here": lambda: None}
         return menu("Do you trust this folder?", choices, preview=form.body.blocks)
 
-    def _switch(
-        self,
-        label: str,
-        config: Config,
-        open_log: Callable[[], SessionLog],
-        carried: Carried | None = None,
-        notice: Notice | None = None,
-    ) -> None:
-        """`open_log` runs once this session is closed. If it fails, this session is opened again."""
-        session = self._session
-
+    def _switch(self, label: str, following: NextSession) -> None:
         def leave() -> None:
-            kept = carried_from(session)._replace(draft=self._drafting.take(), plan_file=session.planning.file)
-            going = (carried or kept)._replace(draft=kept.draft, uses_login=kept.uses_login, notice=notice)
-            launch = Launch(config, demo_model=self._launch.demo_model)
-
-            def prepare() -> Launch:
-                try:
-                    return launch._replace(log=open_log(), carried=going._replace(used=session.agent.limits.used))
-                except PitonError as error:
-                    staying = kept._replace(notice=Notice(str(error), "warning"))
-                    return launch._replace(config=self._config, log=session.log, carried=staying)
-
-            self._stage.begin_again(prepare)
+            self._stage.begin_again(partial(following.launch, self._session, self._launch, self._drafting.take()))
 
         self._after_turn(label, leave)
 

@@ -17,10 +17,6 @@ def diff_speech(diff: FileDiff) -> Iterator[Speech]:
         yield from _hunk_speech(hunk)
 
 
-def first_changed_line(hunk: Hunk) -> int:
-    return hunk.new_start + next((at for at, line in enumerate(hunk.lines) if line[0] != " "), 0)
-
-
 def _hunk_speech(hunk: Hunk) -> Iterator[Speech]:
     old, new = hunk.old_start, hunk.new_start
     for at, line in enumerate(hunk.lines):

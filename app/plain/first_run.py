@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from dataclasses import replace
 
 from ...engine.config.credentials import save_key, save_server, server_address
-from ...engine.config.json_files import save_setting
-from ...engine.config.load import Config, load_config
+from ...engine.config.load import Config
 from ...engine.config.offers import folder_offers
-from ...engine.config.trust import save_trust
 from ...engine.data import PitonError
 from ...engine.model.link import endpoint_now, models_at
-from ...engine.permissions.modes import BYPASS, starting_mode, why_unavailable
+from ..consent import needs_bypass_warning, reloaded, remember_bypass, remember_trust
 from .dialogue import Dialogue
 
-SKIP_WARNING = "skipDangerousModePermissionPrompt"
 NO_KEY = "There is no Anthropic API key yet, nor a server that speaks the Messages API. piton --demo needs neither."
 TRUST = "Piton will read its files and obey its .claude settings, which can let commands run unasked."
 BYPASS_WARNING = "In bypass permissions mode the agent runs any command and changes any file without asking. Allow it?"
@@ -26,8 +22,7 @@ async def settled(dialogue: Dialogue, config: Config, *, needs_key: bool) -> Con
     if not config.trusted:  # first, since the folder may be what supplies the key
         if not await trusts(dialogue, config):
             return None
-        config = load_config(config.project.cwd, config.launch_env, config.flags._replace(trust=True))
-        starting_mode(config)  # its settings may forbid the mode that a flag asks for
+        config = reloaded(config, config.flags._replace(trust=True))
     while needs_key and not endpoint_now(config):
         try:
             dialogue.tell(NO_KEY)
@@ -40,11 +35,10 @@ async def settled(dialogue: Dialogue, config: Config, *, needs_key: bool) -> Con
         question = "Its deny rules are unknown, so every call will ask. Go on?"
         if not await dialogue.choose(question, {"Yes": True, "No, quit": False}):
             return None
-    if not (why_unavailable(BYPASS, config) or config.settings.get(SKIP_WARNING)):
+    if needs_bypass_warning(config):
         if not await dialogue.choose(BYPASS_WARNING, {"No, quit": False, "Yes, and do not warn me again": True}):
             return None
-        with suppress(PitonError):  # then it is asked again next time
-            save_setting(config.paths, SKIP_WARNING, True)
+        remember_bypass(config)
     return config
 
 
@@ -53,10 +47,7 @@ async def trusts(dialogue: Dialogue, config: Config) -> bool:
     for kind, what in folder_offers(config.paths, config.project, config.flags.setting_sources):
         dialogue.say("It would run or grant", f"{kind}: {what}")
     if is_trusted := await dialogue.choose("Do you trust this folder?", {"Yes": True, "No": False}):
-        try:
-            save_trust(config.paths, config.project)
-        except PitonError as error:
-            dialogue.say("Warning", f"{error} The folder is trusted for this run only.")
+        dialogue.say("Warning", remember_trust(config))
     return is_trusted
 
 

@@ -8,7 +8,7 @@ from ...engine.session import Session
 from ...widgets.subjects import short_path
 from ..commands.changes import file_in_words, first_changes
 from .dialogue import Dialogue
-from .diffs import diff_speech, first_changed_line
+from .diffs import diff_speech
 from .narrator import brief
 
 OTHER, UNDO = "Compare something else", "Undo the last revert"
@@ -39,7 +39,7 @@ async def _review_file(dialogue: Dialogue, session: Session, file: Comparison) -
     """Returns whether something was reverted."""
     dialogue.read_out(diff_speech(file.diff))
     is_new, hunks = file.change.before == ABSENT, file.diff.hunks if len(file.diff.hunks) > 1 else ()
-    labels = [f"Revert change {at}, at line {first_changed_line(hunk)}" for at, hunk in enumerate(hunks, 1)]
+    labels = [f"Revert change {at}, at line {hunk.first_changed_line}" for at, hunk in enumerate(hunks, 1)]
     labels.append("Delete this new file" if is_new else "Revert the whole file")
     if not (picked := await dialogue.numbers("Take anything back?", labels, optional=True)):
         return False

@@ -9,13 +9,12 @@ from contextlib import suppress
 
 from ...engine import VERSION
 from ...engine.data import PitonError
-from ...engine.events import Notice
 from ...engine.session import Session
 from ..detached.job import Job
 from ..detached.reporter import report_waiting
 from ..detached.subcommands import send_off
 from ..launch import RESTART, Launch, on_signals, report_crash, say
-from ..relaunch import carried_from, restart, without_session_flags
+from ..relaunch import restart
 from .chat import EXIT, Chat, Outcome
 from .dialogue import Dialogue
 from .first_run import settled
@@ -83,7 +82,7 @@ class Plain:
             if not isinstance(outcome, Move):
                 self.outcome = outcome
                 return
-            launch = await asyncio.to_thread(_next_launch, session, outcome)
+            launch = (await asyncio.to_thread(outcome.following.launch, session, launch))._replace(draft=outcome.draft)
 
 
 async def _close(session: Session) -> None:
@@ -93,15 +92,6 @@ async def _close(session: Session) -> None:
         await asyncio.shield(closing)
     finally:
         await closing
-
-
-def _next_launch(left: Session, move: Move) -> Launch:
-    try:
-        carried = move.launch.carried and move.launch.carried._replace(used=left.agent.limits.used)
-        return move.launch._replace(log=move.open_log(), carried=carried)
-    except PitonError as error:
-        staying = carried_from(left)._replace(notice=Notice(str(error), "warning"))
-        return move.launch._replace(config=without_session_flags(left.config), log=left.log, carried=staying)
 
 
 def _take_leave(session: Session, *, may_ask: bool) -> None:

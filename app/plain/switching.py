@@ -11,25 +11,22 @@ from typing import NamedTuple
 
 from ...engine.config.load import Config
 from ...engine.data import PitonError
-from ...engine.events import Notice
-from ...engine.history.listing import Summary, one_line, summary_of
-from ...engine.history.log import SessionLog
-from ...engine.keeping.copies import fork, relocate
+from ...engine.history.listing import Summary, summary_of
 from ...engine.keeping.finding import Finder, Scope
-from ...engine.keeping.resuming import locate, resume
+from ...engine.keeping.resuming import locate
 from ...engine.session import Session
 from ..commands.sessions import folder_named
-from ..launch import Carried, Launch
-from ..relaunch import carried_from, config_in, without_session_flags
+from ..launch import Launch
+from ..next_session import NextSession, branched, relocated, resumed
+from ..relaunch import config_in, without_session_flags
 from .dialogue import Dialogue
 from .first_run import trusts
 from .narrator import brief
 
 
 class Move(NamedTuple):
-    launch: Launch
-    open_log: Callable[[], SessionLog]
-    """Runs once the old session is closed."""
+    following: NextSession
+    draft: str
 
 
 class Switching:
@@ -58,23 +55,14 @@ class Switching:
             raise PitonError("That is this session.")
         if not summary.is_in(config.project.cwd) and os.path.isdir(summary.folder):
             config = await self._entered(config, folder_named(config, summary.folder))
-        forks, kept = first and self._launch.forks, carried_from(self._session)
-        carried = Carried(kept.choices, uses_login=kept.uses_login)
-        await self._go(config, lambda: resume(config, summary.path, forks=forks), carried, self._launch.draft * first)
+        await self._go(resumed(config, summary, forks=first and self._launch.forks), self._launch.draft * first)
 
     async def branch(self, name: str) -> None:
-        def copy() -> SessionLog:
-            copied = fork(self._config, self._session.log)
-            copied.label(**({"customTitle": one_line(name)} if name else {}))
-            return copied
-
-        told = f"This is a copy. /resume {self._session.log.session_id} returns to the original."
-        await self._go(self._config, copy, self._carried(told))
+        await self._go(branched(self._config, self._session, name))
 
     async def change_folder(self, typed: str) -> None:
         config = await self._entered(self._config, folder_named(self._config, typed))
-        told = f"Moved to {config.paths.abbreviate(config.project.cwd)}."
-        await self._go(config, lambda: relocate(config, self._session.log), self._carried(told))
+        await self._go(relocated(config, self._session))
 
     async def _pick(self, words: str, pull_request: str | None) -> Summary | None:
         finder, scopes = Finder(self._config), list[Scope](["its worktrees", "all projects"])
@@ -96,17 +84,14 @@ class Switching:
             raise PitonError("The session stays here.")
         return config_in(old, folder, trust=True)
 
-    def _carried(self, told: str) -> Carried:
-        return carried_from(self._session)._replace(plan_file=self._session.planning.file, notice=Notice(told))
-
-    async def _go(self, config: Config, open_log: Callable[[], SessionLog], carried: Carried, draft: str = "") -> None:
+    async def _go(self, following: NextSession, draft: str = "") -> None:
         self.check()
         if tasks := self._session.agent.tasks.at_stake:
             question = f"That stops this background work: {'; '.join(brief(task.description) for task in tasks)}."
             if not await self._dialogue.choose(question, {"Stay here": False, "Stop it and go on": True}):
                 return
             self.check()
-        self._leave(Move(Launch(config, draft=draft, demo_model=self._launch.demo_model, carried=carried), open_log))
+        self._leave(Move(following, draft))
 
 
 def _label(summary: Summary, *, shows_folder: bool) -> str:
