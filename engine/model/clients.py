@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import anthropic
 import httpx2
+from anthropic._error_classes import make_status_error
 
 from .. import VERSION
 from ..background import load_in_background
@@ -39,7 +40,9 @@ class Clients:
         self._endpoint, self._env = endpoint, env
         self._headers = httpx2.Headers(custom_headers(env))
         self.http = anthropic.DefaultAsyncHttpxClient(
-            transport=Transport(env, endpoint.base_url), trust_env=False, event_hooks={"request": [self._settle_key]}
+            transport=Transport(env, endpoint.base_url),
+            trust_env=False,
+            event_hooks={"request": [self._settle_key], "response": [_before_refusal]},
         )
         self._aws_credentials: Any = None
 
@@ -134,6 +137,15 @@ class Clients:
         if self._endpoint.key_source.endswith("AUTH_TOKEN"):
             return anthropic.AsyncAnthropicFoundry(azure_ad_token_provider=lambda: key, **options)
         return anthropic.AsyncAnthropicFoundry(api_key=key, **options)
+
+
+async def _before_refusal(response: httpx2.Response) -> None:
+    """For its first error the SDK loads four hundred modules, and it would do so on the event loop."""
+    if response.is_error and response.request.method == "GET":  # only asks what a server offers
+        await response.aread()  # which keeps the connection
+        raise ModelError("The server does not offer that")
+    if response.is_error:
+        await load_in_background(lambda: make_status_error("", body={"error": {"details": {}}}, response=response))
 
 
 def _azure_tokens() -> Any:

@@ -12,17 +12,19 @@ from ..config.credentials import NO_KEY, Endpoint, find_endpoint
 from ..config.load import Config
 from ..data import Json, PitonError
 from ..events import Emit
-from ..lazy_packages import import_lazily
+from ..lazy_packages import import_lazily, import_when_called
 from .local import served_models
 from .provider import ModelError, Provider
 
 if TYPE_CHECKING:
     from .anthropic_api import AnthropicApi
 
-# These name thousands of types, of which a request made with `client.post` needs few.
-SDK_PACKAGES = r"anthropic(\.(lib|lib._tracing|resources|types.*))?"
-# The client imports this for tracing, which is off, and with it a quarter of all that a launch would load.
-SDK_FUNCTION = "finish_api_call_span"
+
+def trim_sdk() -> None:
+    """Call it before the SDK is imported. It names thousands of types, of which `client.post` needs few."""
+    import_lazily(r"anthropic(\.(lib|lib._tracing|resources|types.*))?")
+    import_when_called("anthropic.lib._tracing._api_call", "finish_api_call_span")  # tracing is off
+    import_when_called("anthropic._error_classes", "make_status_error")
 
 
 class _LoggedOut:
@@ -76,7 +78,7 @@ class Link:
                 await loading.result().close()
 
     def _load(self, endpoint: Endpoint) -> AnthropicApi:
-        import_lazily(SDK_PACKAGES, SDK_FUNCTION)
+        trim_sdk()
         importlib.import_module("anthropic._client")  # its modules import each other, and work only in some orders
         from .anthropic_api import AnthropicApi
 
