@@ -10,6 +10,8 @@ from contextlib import suppress
 from itertools import dropwhile
 from typing import TYPE_CHECKING, NoReturn
 
+from .fewer_imports import trim_imports
+
 if TYPE_CHECKING:
     from argparse import Namespace
 
@@ -21,6 +23,7 @@ def main() -> NoReturn:
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # it was closed, so the next file to be opened would take its place
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
+    trim_imports()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

@@ -12,7 +12,6 @@ from ..engine.data import PitonError
 from ..engine.environment import is_on
 from ..engine.history.fold import last_answer
 from ..engine.session import Session
-from . import without_palette as without_palette
 from .detached.job import Job
 from .launch import RESTART, Launch, on_signals, report_crash, say
 from .relaunch import restart
