@@ -5,7 +5,7 @@ from types import ModuleType
 
 from ..engine.lazy_packages import import_when_called, use_lazy_imports
 
-LAZY_LIBRARIES = {"anthropic", "anyio", "httpcore2", "httpx2", "rich", "textual"}
+LAZY_LIBRARIES = {"anthropic", "rich", "textual"}
 # Textual imports its command palette, with five kinds of widget, even for an App that turns it off.
 # These are the names that `textual.app` and `textual.theme` take. They use none of them until a palette opens.
 PALETTE = ("CommandListItem", "CommandPalette", "DiscoveryHit", "Hit", "Hits", "Provider", "SimpleProvider")

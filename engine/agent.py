@@ -210,7 +210,7 @@ class Agent:
             line.earlier = next((row["earlier"] for row in reversed(log.all_rows) if "earlier" in row), {})
 
     async def ready(self) -> Pipeline:
-        """Load the tools and the SDK, which takes seconds the first time."""
+        """The first call loads the tools and the SDK."""
         if not self.parent:
             self._loading = self._loading or asyncio.create_task(self._load())
             await asyncio.shield(self._loading)

@@ -108,7 +108,7 @@ class Models:
         """By the id of each model that has failed in this turn."""
 
     async def provider(self) -> Provider:
-        """Loading the SDK takes seconds the first time."""
+        """The first call loads the SDK."""
         while self._refusals:
             self._emit(Notice(f"{self._refusals.pop(0)} Using {self.model.name}.", "warning"))
         if not self._listing:  # so that the picker opens with them

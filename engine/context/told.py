@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ..data import Json
 from ..history.fold import blocks_of, is_prefix, text_of
+from ..history.sent import since_prefix
 from .memory_files import MemoryFile, digest
 
 SECTION = re.compile(r'^<file path="([^\n]*)">\n(.*?)\n</file>', re.DOTALL | re.MULTILINE)
@@ -28,12 +29,12 @@ class Told(NamedTuple):
 
 def told_in(rows: list[Json]) -> Told | None:
     """None before the first system prompt."""
-    start = next((at for at in reversed(range(len(rows))) if is_prefix(rows[at])), None)
-    if start is None:
+    rows = since_prefix(rows, "facts", "memoryFiles")
+    if not rows or not is_prefix(rows[0]):
         return None
     facts: Json = {}
     files: Json = {}
-    for row in rows[start:]:
+    for row in rows:
         # Early logs have one digest for all the files, and sent them all again when it changed.
         if row.get("facts", {}).get("memory_digest") not in (None, facts.get("memory_digest")):
             text = text_of(row["system"] if is_prefix(row) else blocks_of(row))

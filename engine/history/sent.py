@@ -22,7 +22,7 @@ NO_RESULT = "This call has no result. It may have done part of its work."
 
 def conversation_of(rows: list[Json], question: str = "") -> Conversation:
     """`question` is added at the end, for a request that is not part of the conversation."""
-    prefix = next(row for row in reversed(rows) if is_prefix(row))
+    prefix = since_prefix(rows)[0]
     asked = [{"type": "user", "message": {"content": question}}] * bool(question)
     live = live_rows(rows)
     tools = declared_tools(rows) | loaded_tools(rows, live)
@@ -31,18 +31,28 @@ def conversation_of(rows: list[Json], question: str = "") -> Conversation:
 
 def declared_tools(rows: list[Json]) -> dict[str, Json]:
     """Those of the latest prefix and those added since, by name."""
-    start = next((at for at in reversed(range(len(rows))) if is_prefix(rows[at])), 0)
-    return {tool["name"]: tool for row in rows[start:] for tool in _declared_in(row)}
+    return {tool["name"]: tool for row in since_prefix(rows, "tools") for tool in _declared_in(row)}
+
+
+def since_prefix(rows: list[Json], *keys: str) -> list[Json]:
+    """The latest prefix, and the later rows that have one of the keys. Each request asks, so it must be quick."""
+    wanted = ("system", *keys)
+    rows = [row for row in rows if not row.keys().isdisjoint(wanted)]
+    return rows[next((at for at in reversed(range(len(rows))) if is_prefix(rows[at])), 0) :]
 
 
 def loaded_tools(rows: list[Json], live: list[Json]) -> dict[str, Json]:
     """Those that a live message refers to, as they were then: later signatures and the cache rest on that."""
-    references = {row["uuid"]: names for row in live if (names := list(_references(row)))}
+    references: dict[str, list[str]] = {}
+    for uuid, name in _references(live):
+        references.setdefault(uuid, []).append(name)
     known: dict[str, Json] = {}
     loaded: dict[str, Json] = {}
     for row in rows if references else ():
-        known |= {tool["name"]: tool for tool in _declared_in(row)}
-        loaded = {name: known[name] for name in references.get(row.get("uuid"), ()) if name in known} | loaded
+        if "tools" in row:
+            known |= {tool["name"]: tool for tool in _declared_in(row)}
+        if names := references.get(row.get("uuid", "")):
+            loaded = {name: known[name] for name in names if name in known} | loaded
     return loaded
 
 
@@ -94,9 +104,13 @@ def _declared_in(row: Json) -> list[Json]:
     return row.get("tools", []) if is_prefix(row) or row.get("subtype") == ADDED_TOOLS else []
 
 
-def _references(row: Json) -> Iterator[str]:
-    for result in (block for block in blocks_of(row) if block["type"] == "tool_result"):
-        yield from (block["tool_name"] for block in inner_blocks(result) if block["type"] == "tool_reference")
+def _references(rows: list[Json]) -> Iterator[tuple[str, str]]:
+    """Each with the id of its row."""
+    for row in rows:
+        for block in blocks_of(row):
+            for inner in inner_blocks(block) if block["type"] == "tool_result" else ():
+                if inner["type"] == "tool_reference":
+                    yield row["uuid"], inner["tool_name"]
 
 
 def _place(live: list[Json], uuid: str | None, otherwise: int) -> int | None:

@@ -1,4 +1,4 @@
-"""The Messages API through the `anthropic` SDK. Importing this takes over a second, so it is done in a thread."""
+"""The Messages API through the `anthropic` SDK. Importing this is slow, so it is done in a thread."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from typing import cast
 from urllib.parse import quote
 
 import anthropic
+from pydantic_core import to_json
 
 from ..background import load_in_background
 from ..config.clouds import BEDROCK
@@ -94,11 +95,13 @@ class AnthropicApi:
 
     async def _stream(self, request: Json) -> AsyncGenerator[Json]:
         async with self._client(request["model"]) as client:
-            # Not `messages.create`: that walks the whole history and builds a model of every delta on the event loop.
+            # Not `messages.create`: that builds a model of every delta on the event loop. A `body` is copied
+            # block by block there too, so only a cloud's client gets one, which it must rewrite.
             events = await client.post(
                 "/v1/messages",
                 cast_to=object,
-                body=request,
+                body=request if self._endpoint.cloud else None,
+                content=None if self._endpoint.cloud else to_json(request),
                 options={"headers": self._beta_header(client, request)},
                 stream=True,
                 stream_cls=anthropic.AsyncStream[object],

@@ -19,6 +19,9 @@ from .provider import ModelError, Provider
 if TYPE_CHECKING:
     from .anthropic_api import AnthropicApi
 
+# The SDK's modules import each other, and work only in some orders. A first request would load the rest on the loop.
+PRELOADED = ("anthropic._client", "httpcore2._backends.anyio", "anyio._backends._asyncio")
+
 
 def trim_sdk() -> None:
     """Call it before the SDK is imported. It names thousands of types, of which `client.post` needs few."""
@@ -59,7 +62,6 @@ class Link:
         return self._provider or (await self.api() if self.endpoint else _LoggedOut())
 
     async def api(self) -> AnthropicApi:
-        """Loading the SDK takes seconds the first time."""
         endpoint = self.endpoint
         assert endpoint
         if endpoint not in self._loading:
@@ -79,7 +81,8 @@ class Link:
 
     def _load(self, endpoint: Endpoint) -> AnthropicApi:
         trim_sdk()
-        importlib.import_module("anthropic._client")  # its modules import each other, and work only in some orders
+        for module in PRELOADED:
+            importlib.import_module(module)
         from .anthropic_api import AnthropicApi
 
         return AnthropicApi(endpoint, self._config, env_with_secrets(self._config), self._emit)
