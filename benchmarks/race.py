@@ -1,6 +1,6 @@
 """Time terminal coding agents side by side on the same scripted model.
 
-    python -m benchmarks.race piton claude [pi] [--races 3] [--turns 100] [--json FILE]
+    python -m benchmarks.race piton claude [pi] [--races 3] [--turns 100] [--launches-only] [--json FILE]
 
 Each name is a command on PATH. The race runs in a private network namespace, so
 no program reaches anything but the scripted API. Compare columns, never runs.
@@ -120,7 +120,7 @@ def reporting_refusals(name: str, api: ScriptedApi) -> Iterator[None]:
             print(f"the API refused {name}: {why}", file=sys.stderr)
 
 
-def measure(name: str, turns: int) -> Iterator[tuple[str, float]]:
+def measure(name: str, turns: int, launches_only: bool) -> Iterator[tuple[str, float]]:
     agent = AGENTS[name]
     with Workspace() as space, ScriptedApi(scripts(agent, turns)) as api, reporting_refusals(name, api):
         for path, content in agent.config(api.url).items():
@@ -152,6 +152,8 @@ def measure(name: str, turns: int) -> Iterator[tuple[str, float]]:
             )
             one_shot.append(time.perf_counter() - started)
         yield "one-shot run, ms", median(one_shot) * 1000
+        if launches_only:
+            return
 
         with launch() as terminal:
             terminal.wait_ready()
@@ -206,6 +208,7 @@ def main() -> None:
     parser.add_argument("names", nargs="+", choices=AGENTS)
     parser.add_argument("--races", type=int, default=3)
     parser.add_argument("--turns", type=int, default=100)
+    parser.add_argument("--launches-only", action="store_true", help="stop after the one-shot run")
     parser.add_argument("--json", help="also write the figures to this file")
     options = parser.parse_args()
     if missing := [name for name in options.names if not shutil.which(name)]:
@@ -215,7 +218,7 @@ def main() -> None:
     failures = []
     for name in options.names * options.races:
         try:
-            for figure, value in measure(name, options.turns):
+            for figure, value in measure(name, options.turns, options.launches_only):
                 samples.setdefault(figure, {}).setdefault(name, []).append(value)
         except (TimeoutError, RuntimeError, subprocess.SubprocessError) as error:
             failures.append(f"{name} stopped early: {error}")
