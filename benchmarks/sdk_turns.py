@@ -1,4 +1,4 @@
-"""1,000 turns through the Agent SDK: time against the bytes sent to the API, and memory against the history.
+"""1,000 turns through the Agent SDK: CPU time against the bytes sent to the API, and memory against the history.
 
 python -m benchmarks.sdk_turns [TURNS]
 """
@@ -9,7 +9,6 @@ import asyncio
 import json
 import os
 import sys
-import time
 from http.server import BaseHTTPRequestHandler
 
 import psutil
@@ -57,11 +56,11 @@ async def main(turns: int) -> None:
             piton = psutil.Process().children()[0]
             print(f"{'turns':>6}{'history, KB':>13}{'ms a turn':>11}{'ms for each MB sent':>21}{'memory, MB':>12}")
             for _ in range(STAGES):
-                began, first = time.perf_counter(), len(sizes)
+                began, first = sum(piton.cpu_times()[:2]), len(sizes)
                 for _ in range(turns // STAGES):
                     await client.query("A question. " * 40)
                     assert not [message async for message in client.receive_response()][-1].is_error
-                milliseconds, sent = (time.perf_counter() - began) * 1000, sizes[first:]
+                milliseconds, sent = (sum(piton.cpu_times()[:2]) - began) * 1000, sizes[first:]
                 figures = f"{milliseconds / len(sent):11.1f}{milliseconds / sum(sent) * 1e6:21.1f}"
                 print(f"{len(sizes):6}{sizes[-1] / 1e3:13.0f}{figures}{piton.memory_info().rss / 1e6:12.0f}")
 
