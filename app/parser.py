@@ -16,6 +16,7 @@ BAD_CHOICE = re.compile(r"invalid choice: '(.*)' \(choose from (.*)\)")
 class Parser(argparse.ArgumentParser):
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **{"allow_abbrev": False} | options)
+        self.suggest_on_error = False  # Python 3.15 would, in other words
 
     def error(self, message: str) -> NoReturn:
         if choice := BAD_CHOICE.search(message):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, dataclass_transform
 
 from .data import Access, FileDiff, Json, ToolView
 
@@ -24,9 +24,23 @@ TurnReason = Literal[
 ]
 
 
-@dataclass
+@dataclass_transform(field_specifiers=(field,))
+@dataclass(repr=False, eq=False)
 class Event:
+    """Each kind is a dataclass. They share these two methods, since making them for each would slow the launch."""
+
     agent: str = field(default="main", kw_only=True)
+
+    def __init_subclass__(cls) -> None:
+        cls.__doc__ = cls.__doc__ or cls.__name__  # or one is made from its signature
+        if cls.__annotations__:
+            dataclass(cls, repr=False, eq=False)
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and vars(other) == vars(self)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(f'{name}={value!r}' for name, value in vars(self).items())})"
 
 
 Emit = Callable[[Event], None]
@@ -36,12 +50,10 @@ class TurnStarted(Event):
     pass
 
 
-@dataclass
 class PromptAdded(Event):
     text: str
 
 
-@dataclass
 class QueueChanged(Event):
     waiting: tuple[str, ...]
 
@@ -50,31 +62,26 @@ class RequestStarted(Event):
     pass
 
 
-@dataclass
 class StreamRelayed(Event):
     """One of the API's own events, where the flags ask for them."""
 
     raw: Json
 
 
-@dataclass
 class TextStreamed(Event):
     text: str
 
 
-@dataclass
 class ThinkingStreamed(Event):
     text: str
 
 
-@dataclass
 class ToolInputStreamed(Event):
     call_id: str
     tool: str
     partial_json: str
 
 
-@dataclass
 class ReplyFinished(Event):
     output_tokens: int
     model: str = ""
@@ -85,7 +92,6 @@ class ReplyDiscarded(Event):
     """What streamed since `RequestStarted` is not part of the conversation."""
 
 
-@dataclass
 class Retrying(Event):
     attempt: int
     max_retries: int
@@ -106,44 +112,37 @@ class Consulting(Event):
     """The model waits for its advisor."""
 
 
-@dataclass
 class Advised(Event):
     outcome: Outcome
     view: ToolView
 
 
-@dataclass
 class Compacted(Event):
     summary: str
     tokens_before: int
 
 
-@dataclass
 class ToolCalled(Event):
     call_id: str
     tool: str
     arguments: Json
 
 
-@dataclass
 class ToolStarted(Event):
     call_id: str
 
 
-@dataclass
 class ToolOutput(Event):
     call_id: str
     text: str
 
 
-@dataclass
 class ToolFinished(Event):
     call_id: str
     outcome: Outcome
     view: ToolView
 
 
-@dataclass
 class Question(Event):
     """Open until `Session.answer` is called with its id, or until `QuestionClosed` withdraws it."""
 
@@ -153,14 +152,12 @@ class Question(Event):
     """Of the call that it is about, if any."""
 
 
-@dataclass
 class PlanProposed(Question):
     plan: str
     modes: tuple[str, ...]
     """Those that it can be approved into."""
 
 
-@dataclass
 class UserAsked(Question):
     questions: list[Json]
 
@@ -169,7 +166,6 @@ class ServerAsked(UserAsked):
     """On an MCP server's account. Each question's `takesText` says whether an answer may be typed."""
 
 
-@dataclass
 class PermissionAsked(Question):
     access: Access
     arguments: Json
@@ -206,12 +202,10 @@ class Answer(NamedTuple):
     """Beside the picks: AskUserQuestion's `response`, `annotations` and `afkTimeoutMs`."""
 
 
-@dataclass
 class QuestionClosed(Event):
     question_id: str
 
 
-@dataclass
 class Notice(Event):
     text: str
     level: Level = "info"
@@ -233,14 +227,12 @@ class FilesChanged(Event):
     """A step or a restore may have changed files."""
 
 
-@dataclass
 class ConversationChanged(Event):
     """Another conversation, or another point of this one, is now the current."""
 
     past: list[Event]
 
 
-@dataclass
 class TurnEnded(Event):
     reason: TurnReason
     text: str = ""

@@ -11,9 +11,8 @@ from piton.app.launch import importing
 from piton.engine.config import layers
 from piton.engine.config.load import Flags, load_config
 from piton.engine.history.store import latest_log
-from piton.engine.lazy_packages import import_lazily
 from piton.engine.model import caller
-from piton.engine.model.link import SDK_FUNCTION, SDK_PACKAGES
+from piton.engine.model.link import trim_sdk
 from piton.engine.session import Session
 from tests.drivers import PITON, SessionDriver, Worker
 from tests.effort import EFFORT
@@ -109,7 +108,7 @@ def launch(space, api):
 
 @pytest.hookimpl(wrapper=True)
 def pytest_collection():
-    import_lazily(SDK_PACKAGES, SDK_FUNCTION)  # as in the product, whichever test is the first to name the SDK
+    trim_sdk()  # as in the product, whichever test is the first to name the SDK
     with importing():
         return (yield)
 

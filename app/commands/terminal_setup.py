@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import re
 import sys
-import tomllib
 from collections.abc import Callable
 from pathlib import Path
 
@@ -92,6 +91,8 @@ def _with_entry(text: str, entry: Json) -> str:
 
 
 def _with_alacritty_binding(text: str) -> str:
+    import tomllib
+
     bindings = str(tomllib.loads(text).get("keyboard", "")).lower()
     if re.search(r"\{(?=[^}]*'(return|enter)')(?=[^}]*'shift')", bindings):
         return text

@@ -13,6 +13,10 @@ from typing import Any
 HEADER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
 KEY = re.compile(r"""^["']?(\w[\w-]*)["']?[ \t]*:(?!//)""", re.MULTILINE)
 ITEM = re.compile(r"^[ \t]*-[ \t]+(.*)", re.MULTILINE)
+# Most values. YAML would say the same of them, but it is slow to load and to run, and a first request waits for it.
+SIMPLE = re.compile(
+    r' +(?:(?P<switch>true|false)|"(?P<quoted>[ !#-\[\]-~]+)"|(?P<text>[A-Za-z<][ -"$-9;-~]{4,}[!"$-9;-~]))\n*'
+)
 SWITCHES = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 
@@ -52,6 +56,8 @@ class Document:
 
 
 def _parsed(written: str) -> Any:
+    if simple := SIMPLE.fullmatch(written):
+        return simple["text"] or simple["quoted"] or simple["switch"] == "true"
     import yaml
 
     try:

@@ -52,18 +52,15 @@ class Run:
         self.stdout, self.stderr = printed.stdout[:KEPT_CHARACTERS], printed.stderr[:KEPT_CHARACTERS]
 
 
-@dataclass
 class HookAwaited(Event):
     text: str
     """Empty once nothing is waited for."""
 
 
-@dataclass
 class TerminalSequence(Event):
     sequence: str
 
 
-@dataclass
 class PromptReturned(Event):
     """One that was not sent, for the user to change and send again."""
 

@@ -9,7 +9,6 @@ from weakref import WeakKeyDictionary
 from ..config.load import Config
 from ..config.settings import Settings
 from ..files import make_private_folder
-from .inventory import Inventory
 from .plugin import Plugin
 
 # By the settings, which a session's agents share even where their folders differ.
@@ -27,6 +26,8 @@ def plugin_problems(config: Config) -> list[str]:
 
 
 def reload_plugins(config: Config) -> None:
+    from .inventory import Inventory
+
     inventory = Inventory(config)
     for plugin in inventory.active:
         with suppress(OSError):  # only a plugin that stores something will mind

@@ -426,7 +426,7 @@ async def test_a_scan_in_the_middle_of_a_file_tools_step_does_not_take_its_chang
     worker = work()
     if background:
         await worker.does("sleep 60 &")
-    own = worker.session._agent.recorder
+    own = worker.session.agent.recorder
     async with own.step("id", project / "a.txt") as step:
         (project / "a.txt").write_text("the agent's")
         await own.use(lambda: None)
@@ -438,7 +438,7 @@ async def test_a_scan_in_the_middle_of_a_file_tools_step_does_not_take_its_chang
 async def test_a_restore_that_ends_before_the_conversation_has_moved_is_still_unfinished(work, project, monkeypatch):
     worker = work()
     target = await worker.does("touch made")
-    monkeypatch.setattr(worker.session._agent, "move", lambda *arguments: sys.exit())
+    monkeypatch.setattr(worker.session.agent, "move", lambda *arguments: sys.exit())
     with pytest.raises(SystemExit):
         await worker.restores(target)
     resumed = work(resume=True)
