@@ -6,11 +6,37 @@ import errno
 import os
 import stat
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 from uuid import uuid4
 
 # A closed folder, another user's file, a bind mount, or an owner or attribute that a new file cannot be given.
 _ONLY_IN_PLACE = (errno.EACCES, errno.EPERM, errno.EBUSY, errno.EROFS, errno.EINVAL, errno.ENOTSUP)
+
+
+class _Write(NamedTuple):
+    target: Path
+    rescue_folder: Path
+    id: str
+
+    @property
+    def note(self) -> Path:
+        """A link to the target, for as long as the write lasts."""
+        return _notes_of(self.rescue_folder) / f"{self.id}.link"
+
+    @property
+    def temporary(self) -> Path:
+        return self.target.with_name(f".piton-{self.id}.tmp")
+
+    @property
+    def old_bytes(self) -> Path:
+        return self.rescue_folder / f"before-write-{self.id}-{self.target.name[-60:]}"
+
+    @property
+    def new_bytes(self) -> Path:
+        return self.note.with_suffix(".new")
 
 
 def make_private_folder(folder: Path) -> None:
@@ -29,13 +55,19 @@ def private_opener(path: str, flags: int) -> int:
 def write_private(path: Path, content: bytes) -> None:
     """Replace a file of Piton's own in one step."""
     make_private_folder(path.parent)
-    _replace(path.resolve(), content, 0o600, None)
+    _replace(_Write(path.resolve(), path.parent, _new_id()), content, 0o600, None)
 
 
-def replace_file(path: Path, content: bytes, mode: int) -> None:
+def replace_file(path: Path, content: bytes, mode: int, rescue_folder: Path) -> None:
     """Put a new file in the place of whatever is at the path, a link included."""
-    _replace(path, content, 0o600, None)
-    path.chmod(mode)
+    with _writing(path, rescue_folder) as write:
+        _replace(write, content, 0o600, None, mode)
+
+
+def replace_with_link(path: Path, leads_to: str, rescue_folder: Path) -> None:
+    with _writing(path, rescue_folder) as write:
+        write.temporary.symlink_to(leads_to)
+        write.temporary.replace(path)
 
 
 def write_user_file(path: Path, content: bytes, rescue_folder: Path) -> None:
@@ -49,24 +81,66 @@ def write_user_file(path: Path, content: bytes, rescue_folder: Path) -> None:
         old = target.stat()
     except FileNotFoundError:
         target.parent.mkdir(parents=True, exist_ok=True)
-        _replace(target, content, 0o666, None)
+        with _writing(target, rescue_folder) as write:
+            _replace(write, content, 0o666, None)
         return
     if not stat.S_ISREG(old.st_mode):
         raise OSError(errno.EINVAL, "Not a regular file", str(path))
     if not os.access(target, os.W_OK):  # a rename would get round the file's own mode
         raise PermissionError(errno.EACCES, "The file is read-only", str(path))
-    if old.st_nlink == 1:
+    with _writing(target, rescue_folder) as write:
+        if old.st_nlink == 1:
+            try:
+                _replace(write, content, 0o600, old, stat.S_IMODE(old.st_mode))
+                return
+            except OSError as error:
+                if error.errno not in _ONLY_IN_PLACE:
+                    raise
+        _overwrite(write, content)
+
+
+def mend_killed_writes(rescue_folder: Path) -> list[str]:
+    """Remove their temporary files, and finish those made in place. Returns what the user must look into."""
+    problems = []
+    for note in list(_notes_of(rescue_folder).glob("*.link")):
         try:
-            _replace(target, content, 0o600, old)
-            return
+            write = _Write(note.readlink(), rescue_folder, note.stem)
+            with suppress(FileNotFoundError):
+                write.temporary.unlink()
+            with suppress(FileNotFoundError):
+                problems.append(_finish_in_place(write))
+            write.new_bytes.unlink(missing_ok=True)
+            note.unlink()
         except OSError as error:
-            if error.errno not in _ONLY_IN_PLACE:
-                raise
-    _overwrite(target, content, rescue_folder)
+            problems.append(f"Piton was killed while writing {note.resolve()}, and cannot mend it: {error.strerror}.")
+    return list(filter(None, problems))
 
 
-def _replace(target: Path, content: bytes, mode: int, old: os.stat_result | None) -> None:
-    temporary = target.with_name(f".piton-{uuid4().hex[:12]}.tmp")
+def _notes_of(rescue_folder: Path) -> Path:
+    """Beside it, since tools may write in a session's rescue folder, and a note must not be forged."""
+    return rescue_folder.with_name("writing")
+
+
+def _new_id() -> str:
+    return uuid4().hex[:12]
+
+
+@contextmanager
+def _writing(target: Path, rescue_folder: Path) -> Iterator[_Write]:
+    write = _Write(target, rescue_folder, _new_id())
+    with suppress(OSError):  # a read-only home must not stop the work
+        make_private_folder(write.note.parent)
+        write.note.symlink_to(target)
+    try:
+        yield write
+    finally:
+        with suppress(OSError):
+            write.note.unlink()
+
+
+def _replace(write: _Write, content: bytes, mode: int, old: os.stat_result | None, exact: int | None = None) -> None:
+    """The umask narrows `mode`, but not the `exact` mode."""
+    target, temporary = write.target, write.temporary
     try:
         with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.write(content)
@@ -76,7 +150,8 @@ def _replace(target: Path, content: bytes, mode: int, old: os.stat_result | None
                 if (new.st_uid, new.st_gid) != (old.st_uid, old.st_gid):
                     os.fchown(file.fileno(), old.st_uid, old.st_gid)
                 _copy_attributes(target, file.fileno())
-                os.fchmod(file.fileno(), stat.S_IMODE(old.st_mode))
+            if exact is not None:
+                os.fchmod(file.fileno(), exact)
             os.fsync(file.fileno())
         temporary.replace(target)
     except BaseException:
@@ -95,14 +170,34 @@ def _copy_attributes(source: Path, descriptor: int) -> None:
             os.setxattr(descriptor, name, os.getxattr(source, name))
 
 
-def _overwrite(target: Path, content: bytes, rescue_folder: Path) -> None:
-    rescue = rescue_folder / f"before-write-{uuid4().hex[:12]}-{target.name[-60:]}"
-    write_private(rescue, target.read_bytes())
+def _overwrite(write: _Write, content: bytes) -> None:
     try:
-        with target.open("r+b") as file:
-            file.write(content)
-            file.truncate()
-            os.fsync(file.fileno())
-    except OSError as error:
-        raise OSError(error.errno, f"{error.strerror}; the old content is in {rescue}", str(target)) from error
-    rescue.unlink()
+        write_private(write.new_bytes, content)
+        write_private(write.old_bytes, write.target.read_bytes())
+        try:
+            _write_in_place(write.target, content)
+        except OSError as error:
+            why = f"{error.strerror}; the old content is in {write.old_bytes}"
+            raise OSError(error.errno, why, str(write.target)) from error
+        write.old_bytes.unlink()
+    finally:
+        write.new_bytes.unlink(missing_ok=True)
+
+
+def _write_in_place(target: Path, content: bytes) -> None:
+    with target.open("r+b") as file:
+        file.write(content)
+        file.flush()
+        os.ftruncate(file.fileno(), len(content))
+        os.fsync(file.fileno())
+
+
+def _finish_in_place(write: _Write) -> str | None:
+    old, new, now = (path.read_bytes() for path in (write.old_bytes, write.new_bytes, write.target))
+    if now not in (old, new):
+        written = len(os.path.commonprefix([now, new]))
+        if now[written:] != old[written:]:  # so someone else has written it since
+            return f"Piton was killed while writing {write.target}. Check it; its old content is in {write.old_bytes}."
+        _write_in_place(write.target, new)
+    write.old_bytes.unlink()
+    return None

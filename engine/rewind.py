@@ -18,7 +18,7 @@ from .changes.undo import Plan, plan_undo, runs_by_path
 from .changes.versions import current_version, write_changes
 from .data import Json, PitonError, counted
 from .events import FilesChanged, Notice
-from .history.targets import branch_targets, prompt_targets, redo_target
+from .history.targets import branch_targets, is_head, prompt_targets, redo_target
 from .tasks import stop_all
 
 MOST_NAMED_PATHS = 8
@@ -136,9 +136,17 @@ class Rewinder:
         self._report(_summary(move, failures), failures)
 
     def _unfinished(self) -> Json | None:
-        journal = self._agent.recorder.journal
-        entry = journal and journal.last("restore", "restored")
-        return entry if entry and entry["kind"] == "restore" else None
+        recorder = self._agent.recorder
+        entry = recorder.journal and recorder.journal.last("restore", "restored")
+        if not entry or entry["kind"] != "restore":
+            return None
+        mark = entry.get("move") and entry["move"]["mark"]["checkpoint"]
+        if not any(is_head(row) and row["checkpoint"] == mark for row in self._agent.log.all_rows):
+            return entry
+        # The conversation moves last, so all that a kill left undone is to write the end down.
+        left = [c.path for c in entry["changes"] if current_version(c.path, recorder.store) == c.before]
+        recorder.close_restore(entry["time"], entry["changes"], left)
+        return None
 
     def _tally(self, since: int, until: int | None) -> Tally | None:
         recorder = self._agent.recorder

@@ -54,7 +54,8 @@ def relocate(config: Config, log: SessionLog) -> SessionLog:
     moved = SessionLog.open(path, config.origin)
     with suppress(OSError):  # most sessions have no long outputs
         log.scratch.parent.rename(path.with_suffix(""))
-        moved.add_text(note(f"What was saved in {log.scratch} is now in {moved.scratch}."), meta=True)
+        if moved.scratch.exists():
+            moved.add_text(note(f"What was saved in {log.scratch} is now in {moved.scratch}."), meta=True)
     moved.label(relocatedCwd=str(config.origin.cwd))
     # The shell starts in the new folder, even where the old one lies inside it.
     moved.append("system", subtype="moved", shellCwd=str(config.origin.cwd))

@@ -10,6 +10,7 @@ from datetime import UTC, datetime, timedelta
 from .. import events
 from ..agent import Agent
 from ..data import PitonError
+from ..files import mend_killed_writes
 from ..history.listing import one_line
 from ..history.log import SessionLog
 from ..permissions.modes import BYPASS, MODES, why_unavailable
@@ -29,6 +30,8 @@ class Keeper:
         # No event can be sent before the session is whole, so until then a full disk is one of the log's problems.
         log = agent.log
         report, log.on_write_failure = log.on_write_failure, log.problems.append
+        if log.saved:
+            log.problems += mend_killed_writes(log.scratch)
         self.net = SafetyNet(agent)
         self._logs = {log}
         """All that the session has stood in. They stay claimed, since a rewind can return to any of them."""

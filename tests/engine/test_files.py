@@ -1,12 +1,14 @@
 import errno
 import os
 import resource
+import shutil
 import sys
 from contextlib import contextmanager
+from unittest.mock import patch
 
 import pytest
 
-from piton.engine.files import write_private, write_user_file
+from piton.engine.files import mend_killed_writes, write_private, write_user_file
 
 
 @pytest.fixture
@@ -18,7 +20,7 @@ def path(tmp_path):
 
 @pytest.fixture
 def rescue(tmp_path):
-    return tmp_path / "rescue"
+    return tmp_path / "session/rescue"
 
 
 @contextmanager
@@ -82,13 +84,28 @@ def test_a_failed_write_leaves_the_file_and_no_litter(path, rescue):
     assert (path.read_bytes(), os.listdir(path.parent)) == (b"old content", ["a"])
 
 
-def test_a_failed_write_in_place_says_where_the_old_bytes_are(path, rescue):
+def test_a_failed_write_in_place_says_where_the_old_bytes_are(path, rescue, monkeypatch):
     os.link(path, path.with_name("twin"))
-    with pytest.raises(OSError) as caught, disk_full_after(1_000_000):
-        write_user_file(path, b"x" * 2_000_000, rescue)
+    monkeypatch.setattr(os, "fsync", lambda file: os.fstat(file).st_nlink == 1 or os.close(-1))
+    with pytest.raises(OSError) as caught:
+        write_user_file(path, b"new", rescue)
     (saved,) = rescue.iterdir()
     assert str(saved) in str(caught.value)
     assert saved.read_bytes() == b"old content"
+
+
+@pytest.mark.parametrize(
+    ("found", "mended"), [(b"new content", b"new"), (b"nld content", b"new"), (b"old content",) * 2, (b"mine",) * 2]
+)
+def test_a_write_in_place_that_a_kill_cut_short_is_finished_unless_the_user_came_after(path, rescue, found, mended):
+    os.link(path, path.with_name("twin"))
+    left = rescue.parent.with_name("left") / "rescue"
+    with patch("os.ftruncate", lambda *_: shutil.copytree(rescue.parent, left.parent, symlinks=True)):
+        write_user_file(path, b"new", rescue)
+    path.write_bytes(found)
+    problems = mend_killed_writes(left)
+    assert (path.with_name("twin").read_bytes(), len(problems)) == (mended, found == b"mine")
+    assert [saved.read_bytes() for saved in left.iterdir()] == [b"old content"] * len(problems)
 
 
 def test_a_pipe_is_not_replaced(path, rescue):
