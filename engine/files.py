@@ -8,6 +8,8 @@ import stat
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import takewhile
+from operator import eq
 from pathlib import Path
 from typing import NamedTuple
 from uuid import uuid4
@@ -195,7 +197,7 @@ def _write_in_place(target: Path, content: bytes) -> None:
 def _finish_in_place(write: _Write) -> str | None:
     old, new, now = (path.read_bytes() for path in (write.old_bytes, write.new_bytes, write.target))
     if now not in (old, new):
-        written = len(os.path.commonprefix([now, new]))
+        written = sum(takewhile(bool, map(eq, now, new)))
         if now[written:] != old[written:]:  # so someone else has written it since
             return f"Piton was killed while writing {write.target}. Check it; its old content is in {write.old_bytes}."
         _write_in_place(write.target, new)

@@ -6,8 +6,9 @@ that YAML refuses keeps its text.
 
 from __future__ import annotations
 
+import json
 import re
-from itertools import accumulate
+from itertools import accumulate, islice
 from typing import Any
 
 HEADER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
@@ -17,6 +18,7 @@ ITEM = re.compile(r"^[ \t]*-[ \t]+(.*)", re.MULTILINE)
 SIMPLE = re.compile(
     r' +(?:(?P<switch>true|false)|"(?P<quoted>[ !#-\[\]-~]+)"|(?P<text>[A-Za-z<][ -"$-9;-~]{4,}[!"$-9;-~]))\n*'
 )
+MOST_PIECES = 100_000
 SWITCHES = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 
@@ -61,10 +63,17 @@ def _parsed(written: str) -> Any:
     import yaml
 
     try:
-        return yaml.safe_load(f"key: {written}")["key"]
-    except (yaml.YAMLError, ValueError, RecursionError):
+        return _bounded(yaml.safe_load(f"key: {written}")["key"])
+    except Exception:  # PyYAML's tags and escapes let KeyError, OverflowError and others through
         is_list = ITEM.match(written.lstrip()) and not written.partition("\n")[0].strip()
         return list(map(_unquoted, ITEM.findall(written))) if is_list else _unquoted(written)
+
+
+def _bounded(value: Any) -> Any:
+    """Raises ValueError where aliases make a few lines stand for something endless or vast."""
+    if any(islice(json.JSONEncoder(default=str, skipkeys=True).iterencode(value), MOST_PIECES, None)):
+        raise ValueError("too large")
+    return value
 
 
 def _unquoted(written: str) -> str:

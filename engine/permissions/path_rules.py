@@ -37,10 +37,10 @@ class PathRule:
         self._exceptions = exceptions
         self._patterns = [_Pattern(str(anchor), pattern, restricts)]
         # A rule that restricts also covers where its links lead.
-        literal = re.match(r"/?((?:[^*?\[\\/\0]+(?:/|$))*)(.*)", pattern, re.DOTALL)
+        literal = re.match(r"/?((?:[^*?\[\\/]+(?:/|$))*)(.*)", pattern, re.DOTALL)
         if restricts and not is_exception and literal and literal[1]:
             named = str(anchor / literal[1])
-            if (real := os.path.realpath(named)) != named:
+            if (real := _real(named)) != named:
                 folder, name = os.path.split(real)
                 self._patterns.append(_Pattern(folder, f"/{escaped(name)}/{literal[2]}".rstrip("/"), True))
 
@@ -94,13 +94,20 @@ class _Pattern:
         return bool(relative) and self._spec.match_file(relative)
 
 
+def _real(path: str) -> str:
+    try:
+        return os.path.realpath(path)
+    except ValueError:  # no file can have such a name
+        return path
+
+
 def escaped(path: str) -> str:
     return re.sub(r"[*?\[\]\\]", r"\\\g<0>", path)
 
 
 def spellings(path: str) -> list[str]:
     """The path as it was asked for, and last where it really leads."""
-    return list(dict.fromkeys(["/" + os.path.normpath(path).lstrip("/"), os.path.realpath(path)]))
+    return list(dict.fromkeys(["/" + os.path.normpath(path).lstrip("/"), _real(path)]))
 
 
 def is_within(path: str, folder: str | Path) -> bool:

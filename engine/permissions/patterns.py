@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from urllib.parse import urlsplit
 
 
@@ -41,5 +40,6 @@ def domain_matches(pattern: str, url: str) -> bool:
     except ValueError:
         return False
     pattern = pattern.strip().lower().rstrip(".")
-    labels = "[^.]*".join(map(re.escape, pattern.removeprefix("*.").split("*")))
-    return pattern == "*" or re.fullmatch(r".+\." * pattern.startswith("*.") + labels, host) is not None
+    wanted, labels = pattern.removeprefix("*.").split("."), host.split(".")
+    has_depth = any(labels[: -len(wanted)]) if pattern.startswith("*.") else len(labels) == len(wanted)
+    return pattern == "*" or (has_depth and all(map(wildcard_matches, wanted, labels[-len(wanted) :])))

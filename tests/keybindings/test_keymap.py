@@ -1,9 +1,11 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from piton.keybindings import router as router_module
 from piton.keybindings.actions import ACTIONS
 from piton.keybindings.keymap import Keymap
-from piton.keybindings.keystroke import parse_keystroke
+from piton.keybindings.keystroke import MODIFIERS, NAMED_KEYS, label, parse_chord, parse_keystroke
 from piton.keybindings.router import Layer, Router
 from piton.keybindings.user_file import apply_file
 
@@ -26,6 +28,16 @@ def test_every_spelling_of_a_key_has_one_form(written, canonical):
 def test_a_misspelt_key_is_refused(written):
     with pytest.raises(ValueError, match=r"key|modifier"):
         parse_keystroke(written)
+
+
+@given(st.lists(st.sampled_from([*MODIFIERS, *NAMED_KEYS[:4], *"++++ Kİ"]) | st.characters(), max_size=6).map("".join))
+def test_any_text_is_refused_by_name_or_has_a_form_that_reads_back(written):
+    try:
+        chord = parse_chord(written)
+    except ValueError as error:
+        assert "names no key" in str(error) or "is not a modifier" in str(error)
+    else:
+        assert (parse_chord(" ".join(chord)), len(label(chord).split())) == (chord, len(chord))
 
 
 def test_the_defaults_bind_exactly_the_declared_actions():

@@ -2,6 +2,8 @@ import re
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from rich.color import Color, ColorSystem
 
 from piton.themes.colours import parse_colour
@@ -90,6 +92,15 @@ def test_later_words_of_a_style_win():
 )
 def test_colours(written, colour):
     assert parse_colour(written) == colour
+
+
+@given(
+    st.from_regex(
+        r"#[\dA-g]{2,7}|rgb\((\d{1,3} ?,){2}\d{1,3}\)|ansi256\(\d+\)|ansi:(red|gr.y)(Bright)?", fullmatch=True
+    )
+)
+def test_whatever_is_taken_for_a_colour_can_be_drawn(written):
+    assert (colour := parse_colour(written)) is None or Color.parse(colour).name == colour
 
 
 def test_a_bad_or_unknown_token_costs_only_itself():

@@ -7,6 +7,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from .allowance import LONGEST_PATH
 from .effects import Effects, Use
 from .options import Options
 from .scope import SAFE_TO_SET, SPECIAL, UNKNOWN, Scope, Word
@@ -69,7 +70,8 @@ def _destination(arguments: Sequence[Word], scope: Scope, env: Mapping[str, str]
     target = arguments[0] if arguments else scope.lookup("HOME", env)
     is_searched = env.get("CDPATH") and not re.match(r"/|\.\.?(/|$)", target.text)
     path = os.path.join(scope.cwd or "", target.text.replace("\0", ""))
-    if not target.known or arguments[1:] or is_searched or target.text.startswith(("-", "+")) or path[:1] != "/":
+    is_path = path[:1] == "/" and len(path) <= LONGEST_PATH and not target.text.startswith(("-", "+"))
+    if not target.known or arguments[1:] or is_searched or not is_path:
         return target._replace(known=False)
     # Where `..` follows a link, the shell's options decide which parent is meant.
     is_clear = os.path.realpath(os.path.normpath(path)) == os.path.realpath(path)

@@ -7,6 +7,7 @@ import re
 from contextlib import suppress
 from fnmatch import fnmatchcase
 
+from .allowance import LONGEST_PATH
 from .scope import Word
 
 MOST_ENTRIES = 10_000
@@ -19,8 +20,8 @@ class TooMany(Exception):
 def expand(word: Word, cwd: str | None) -> list[Word]:
     if word.glob is None or not word.known:
         return [word]
-    # fnmatch knows no character classes.
-    if (cwd is None and not word.glob.startswith("/")) or re.search(r"\[[:=.].*[:=.]\]", word.glob):
+    is_lost = len(word.glob) > LONGEST_PATH or (cwd is None and not word.glob.startswith("/"))
+    if is_lost or re.search(r"\[[:=.].*[:=.]\]", word.glob):  # fnmatch knows no character classes
         return [word._replace(known=False)]
     try:
         names = _Expansion(cwd or "/").names(word.glob.replace("[^", "[!"))

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from functools import partial
 from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
+from .allowance import LONGEST_PARSED, Allowance, TooLong
 from .globs import expand
 from .parts import Part, Script
 from .scope import UNKNOWN, Scope, Word, common
@@ -18,8 +20,6 @@ from .words import Reader, Simple
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-LONGEST_PARSED = 100_000
-MOST_STEPS = 1000
 MOST_SCOPES = 4
 MOST_ROUNDS = 100
 SIMPLE = {
@@ -28,10 +28,6 @@ SIMPLE = {
 }
 COMPOUND = {"subshell", "compound_statement", "if_statement", "while_statement", "for_statement"}
 KEYWORDS = {"if", "then", "elif", "else", "fi", "while", "until", "do", "done"}
-
-
-class TooLong(Exception):
-    pass
 
 
 class Outcome(NamedTuple):
@@ -46,17 +42,17 @@ class Outcome(NamedTuple):
 def analyse(command: str, cwd: str | None, env: Mapping[str, str]) -> Script:
     script = Script(is_cut_short=len(command) > LONGEST_PARSED)
     try:
-        _Walk(command[:LONGEST_PARSED], script, env, iter(range(MOST_STEPS))).whole(Scope(cwd, {}))
+        _Walk(command[:LONGEST_PARSED], script, env, Allowance()).whole(Scope(cwd, {}))
     except (TooLong, RecursionError):
         script.is_cut_short = True
     return script
 
 
 class _Walk:
-    def __init__(self, text: str, script: Script, env: Mapping[str, str], steps: Iterator[int]) -> None:
-        self._script, self._env, self._steps, self._doubt = script, env, steps, script.doubts.append
-        self._tree = Tree(text, self._doubt)
-        self._parts = PartMaker(script, env, self._follow)
+    def __init__(self, text: str, script: Script, env: Mapping[str, str], allowance: Allowance) -> None:
+        self._script, self._env, self._allowance, self._doubt = script, env, allowance, script.doubts.append
+        self._tree = Tree(text, self._doubt, allowance)
+        self._parts = PartMaker(script, env, self._follow, allowance)
 
     def whole(self, scope: Scope) -> Scope:
         return common(self._sequence(self._tree.items(self._tree.root), [scope]).either)
@@ -64,7 +60,7 @@ class _Walk:
     def _follow(self, text: str, scope: Scope) -> Scope:
         """Text for another shell. What is unclear in it does not make the command around it unclear."""
         known = len(self._script.doubts)
-        scope = _Walk(text, self._script, self._env, self._steps).whole(scope)
+        scope = _Walk(text, self._script, self._env, self._allowance).whole(scope)
         self._script.hides_commands |= len(self._script.doubts) > known
         del self._script.doubts[known:]
         return scope
@@ -108,8 +104,7 @@ class _Walk:
         return Outcome(succeeded, failed)
 
     def _statement(self, statement: Statement, scope: Scope, feeder: Part | None = None) -> Outcome:
-        if next(self._steps, None) is None:
-            raise TooLong
+        self._allowance.spend(statements=1)
         node = statement.node
         if node.type in SIMPLE:
             return self._simple(statement, node.start_byte, scope, feeder)
@@ -152,7 +147,8 @@ class _Walk:
 
     def _for(self, node: Node, scope: Scope) -> list[Scope]:
         body = node.children[-1]
-        header = re.match(r"for[ \t]+(\w+)[ \t]+in[ \t](.*?)[ \t]*;?\s*$", self._text(node, body), re.DOTALL)
+        opening = self._text(node, body).rstrip().removesuffix(";").rstrip(" \t")
+        header = re.match(r"for[ \t]+(\w+)[ \t]+in[ \t](.*)", opening, re.DOTALL)
         if not header or body.type != "do_group":
             self._doubt("a loop of an unusual form")
             self._search(node, scope)
@@ -203,9 +199,8 @@ class _Walk:
             for inner in self._tree.substitutions(node, start, end):
                 source = self._tree.source(inner).lstrip()
                 outputs[inner.end_byte - len(source)] = self._substitution(inner, source, scope), inner.end_byte
-        return Reader(
-            self._tree.text, (start, end), lambda name: scope.lookup(name, self._env), outputs.get, self._doubt
-        )
+        lookup = partial(scope.lookup, env=self._env)
+        return Reader(self._tree.text, (start, end), lookup, outputs.get, self._doubt, self._allowance)
 
     def _substitution(self, node: Node, source: str, scope: Scope) -> Word:
         self._script.substitutes = True

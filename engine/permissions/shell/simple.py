@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Mapping, Sequence
 
+from .allowance import Allowance
 from .builtins import change_by, doubt_about, is_own_variable
 from .effects import FOUND, Effects, Sweep, Use, naming
 from .globs import expand
@@ -16,9 +17,11 @@ from .wrappers import NEED_EXACT_RULE, Inner, unwrap
 
 
 class PartMaker:
-    def __init__(self, script: Script, env: Mapping[str, str], follow: Callable[[str, Scope], Scope]) -> None:
+    def __init__(
+        self, script: Script, env: Mapping[str, str], follow: Callable[[str, Scope], Scope], allowance: Allowance
+    ) -> None:
         """`follow` analyses text that is handed to a shell, and gives that shell's state afterwards."""
-        self._script, self._env, self._follow = script, env, follow
+        self._script, self._env, self._follow, self._allowance = script, env, follow, allowance
 
     def add(self, simple: Simple, scope: Scope, inputs: Sequence[Word] = (), feeder: Part | None = None) -> Scope:
         """Returns the shell's state if it succeeds. `inputs` are its here-documents, and `feeder` is piped into it."""
@@ -50,6 +53,7 @@ class PartMaker:
         return scope
 
     def _run(self, part: Part, scope: Scope) -> Scope:
+        self._allowance.spend()
         program, *written = part.layers[-1]
         if not program.known or program.glob:
             self._script.hides_commands = True
@@ -62,7 +66,10 @@ class PartMaker:
             # Behind a wrapper, whether `cd` moves this shell depends on the wrapper and on the shell.
             self._doubt(None if after == scope else f"a change to the shell behind `{name}`")
             return after
-        arguments = [found for word in written for found in expand(word, scope.cwd)]
+        arguments: list[Word] = []
+        for word in written:
+            self._allowance.spend()
+            arguments += expand(word, scope.cwd)
         part.expanded = [program, *arguments]
         if change := change_by(name, arguments, scope, self._env):
             self._doubt(change.doubt)

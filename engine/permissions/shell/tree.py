@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from .allowance import Allowance, TooLong
+
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
@@ -43,12 +45,19 @@ def _language() -> Language:
 
 
 class Tree:
-    def __init__(self, text: str, doubt: Callable[[str], None]) -> None:
+    def __init__(self, text: str, doubt: Callable[[str], None], allowance: Allowance) -> None:
         from tree_sitter import Parser
 
         self.text, self._doubt = text, doubt
         # One byte a character keeps the offsets those of the text. No syntax lies outside ASCII.
-        self.root = Parser(_language()).parse(re.sub(r"[^\x01-\x7f]", "_", text).encode()).root_node
+        source = re.sub(r"[^\x01-\x7f]", "_", text).encode()
+        try:  # only a parse that reads by a function can be stopped
+            tree = Parser(_language()).parse(
+                lambda at, _: source[at : at + 4096], progress_callback=lambda *_: allowance.is_spent
+            )
+        except ValueError:
+            raise TooLong from None
+        self.root = tree.root_node
         if re.search(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", text):
             doubt("a control character")
         if self.root.has_error:

@@ -9,6 +9,7 @@ from itertools import product
 from math import prod
 from typing import NamedTuple
 
+from .allowance import Allowance
 from .scope import UNKNOWN, Word
 
 MOST_BRACE_WORDS = 200
@@ -50,10 +51,12 @@ class Reader:
         lookup: Callable[[str], Word],
         substitute: Callable[[int], tuple[Word, int] | None],
         doubt: Callable[[str], None],
+        allowance: Allowance,
     ) -> None:
         """`substitute` gives the output and the end of the substitution that starts at an offset."""
         self._text, (self._at, self._end) = text, span
         self._lookup, self._substitute, self._doubt = lookup, substitute, doubt
+        self._allowance = allowance
 
     def simple(self) -> Simple:
         found = Simple([], [], [])
@@ -112,6 +115,7 @@ class Reader:
         return words if len(words) == 1 else [word._replace(source="") for word in words]
 
     def _piece(self, is_first: bool) -> list[Word]:
+        self._allowance.spend()
         if bare := self._take(BARE):
             return [self._bare(bare[0], is_first)]
         if quoted := self._take(SINGLE_QUOTED):
@@ -124,7 +128,7 @@ class Reader:
         if braces := self._take(BRACE_RANGE):
             first, last = int(braces[1]), int(braces[2])
             step = 1 if first <= last else -1
-            return [Word(str(number)) for number in range(first, last + step, step)]
+            return [Word(str(number)) for number in range(first, last + step, step)[: MOST_BRACE_WORDS + 1]]
         if braces := self._take(BRACE_LITERAL):
             return [Word(braces[0])]
         ahead = self._next(2)
@@ -170,6 +174,7 @@ class Reader:
     def _expansion(self) -> Word:
         if variable := self._take(VARIABLE):
             value = self._lookup(variable[1] or variable[2])
+            self._allowance.spend(expanded=len(value.text))
             if variable[1] and self._next() == "[":
                 self._doubt("a subscript, which zsh evaluates")
             has_modifier = variable[1] and re.fullmatch(r":[A-Za-z&]", self._next(2))  # zsh's $file:h
@@ -191,7 +196,8 @@ class Reader:
 
 def _join(pieces: list[Word], source: str) -> Word:
     pattern = "".join(piece.glob or glob.escape(piece.text) for piece in pieces)
-    is_glob = re.search(r"[*?]|\[.*\]", "".join(piece.glob or "" for piece in pieces))
+    bare = "".join(piece.glob or "" for piece in pieces)
+    is_glob = "*" in bare or "?" in bare or "]" in bare.partition("[")[2]
     return Word(
         "".join(piece.text for piece in pieces),
         source,

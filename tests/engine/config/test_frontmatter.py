@@ -21,6 +21,8 @@ def header(lines):
         ("1.10", "1.10"),
         ("2026-13-45", "2026-13-45"),
         ("", ""),
+        *((odd, odd) for odd in ("!!bool x", "!!int ''", r"&a [*a]", "0x" + "f" * 4000)),
+        (r'"\U99999999"', r"\U99999999"),
     ],
 )
 def test_a_value_that_yaml_refuses_costs_neither_itself_nor_the_others(written, text):
@@ -54,7 +56,17 @@ def test_a_rule_that_is_never_closed_is_no_header():
     assert Document("---\nname: a").body == "---\nname: a"
 
 
-@given(st.text("ak:-[]{}\"'!&*#|>,1 \t\n", max_size=30))
-def test_no_header_raises(written):
-    document = header(f"k:{written}")
+def test_aliases_that_stand_for_something_vast_stay_text():
+    lines = "".join(f"\n  - &a{n + 1} [*a{n}, *a{n}, *a{n}]" for n in range(30))
+    assert header(f"k:\n  - &a0 x{lines}").value("k")[1] == "&a1 [*a0, *a0, *a0]"
+
+
+TAGS = (f"!!{tag} " for tag in ("bool", "int", "float", "timestamp", "binary", "set", "omap", "python/name:os.sep"))
+PIECES = [*"ak:-[]{}\"'!&*#|>,1 \t\n?=\\\0\x85", *TAGS, "&a ", "*a", "<<: ", "\n  - ", "\n  a: ", "0x", "2026-01-01"]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=20).map("".join))
+def test_no_header_raises_or_costs_another_key(written):
+    document = header(f"k:{written}\nlast: [1]")
+    assert document.value("last") == [1] or "\n---" in written
     assert (type(document.text("k")), type(document.entries("k")), type(document.switch("k"))) == (str, list, bool)

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from piton.engine.permissions import reach
 from piton.engine.permissions.policy import Policy, every_part_matches
+from piton.engine.permissions.shell import allowance
 from tests.effort import EFFORT
 
 LINES = (Path(__file__).parent / "commands.txt").read_text().splitlines()
@@ -81,10 +82,26 @@ def test_adding_a_part_never_makes_a_command_more_allowed(policies, verdict, com
         assert order.index(verdict(policy, "Bash", join.format(command, added))) <= order.index(least)
 
 
+WORDS = sorted({f"{word} " for _, command in TABLE for word in command.split()})
+SYNTAX = [
+    *"ab '\"\\;|&$`(){}<>#=~[]\n*\0é",
+    "$(",
+    "${",
+    "<<A\n",
+    "\nA\n",
+    "for a in ",
+    "; do ",
+    "; done",
+    "if ",
+    "; fi",
+]
+
+
 @reusing_fixtures
-@given(st.text(alphabet="ab '\"\\;|&$`(){}<>#=~[]\n*\0é", max_size=14))
-def test_any_text_gets_a_decision_with_a_reason(site, policies, rest):
-    assert all(site.decide(policy, "Bash", f"cat {rest}").reason for policy in policies)
+@given(st.lists(st.sampled_from(SYNTAX) | st.sampled_from(WORDS), max_size=14).map("".join))
+def test_any_text_gets_a_reason_and_lets_no_denied_command_before_it_through(site, policies, verdict, rest):
+    assert all(site.decide(policy, "Bash", rest).reason for policy in policies)
+    assert verdict(policies[2], "Bash", f"rm a\n{rest}") != "allow"
 
 
 @pytest.mark.parametrize(
@@ -189,6 +206,13 @@ def test_critical_removals_ask_whatever_allows_them(site):
     decisions = {command: site.decide(bypassing, "Bash", command) for command in critical + ordinary}
     assert [command for command, one in decisions.items() if one.critical and one.verdict == "ask"] == critical
     assert [command for command, one in decisions.items() if one.verdict == "allow"] == ordinary
+
+
+@pytest.mark.parametrize("piece", ["a|", "<<A\n", "env ", "eval ", "a=x$a$a;", "cat {0..9999} "])
+def test_a_command_whose_analysis_would_grow_faster_than_its_text_asks(site, monkeypatch, piece):
+    monkeypatch.setattr(allowance, "MOST_CPU_SECONDS", 0.03)
+    decision = site.decide(site.policy("bypassPermissions"), "Bash", "a=;" + piece * (90_000 // len(piece)))
+    assert (decision.verdict, "too long" in decision.reason) == ("ask", True)
 
 
 def test_a_command_past_the_limits_asks(site, verdict):

@@ -1,10 +1,12 @@
 from pathlib import Path
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from piton.engine.config.settings import Source
 from piton.engine.permissions.rulebook import Rulebook
-from piton.engine.permissions.rules import Rule, check_rule
+from piton.engine.permissions.rules import Rule, check_rule, split_rules
 
 
 def covers(verdict, text, tool, **arguments):
@@ -19,6 +21,7 @@ def covers(verdict, text, tool, **arguments):
         ("*.a.dev", ["b.a.dev", "c.b.a.dev"], ["a.dev", "ba.dev"]),
         ("a.*", ["a.dev"], ["a.b.dev"]),
         ("*", ["a.b.dev"], []),
+        ("*a" * 20 + "b", ["a" * 60 + "b"], ["a" * 60]),
     ],
 )
 def test_domains(domain, hits, misses):
@@ -96,3 +99,19 @@ def test_a_typed_allow_rule_that_could_never_match_is_explained():
     never = ["", "Bash(", "Bash()", "*", "Bsah(ls)", "Bash(timeout:5)", "Read(!a)", "WebFetch(https://a.dev/*)"]
     sound = ["Bash(make:*)", "mcp__db__list_*", "Edit(/docs/**)", "Read"]
     assert [rule for rule in never + sound if check_rule("allow", rule)] == never
+
+
+PIECES = [*"a*?[]!\\/.:~#-() ,\n\0\ud800İ", "**", "../", ".env", "domain:", "timeout:", "rm ", ":*"]
+NAMES = ["Read(", "Edit(", "Bash(", "WebFetch(", "Skill(", "Agent(", "Grep(", "mcp__a(", "*(", ""]
+rules = st.builds("{}{})".format, st.sampled_from(NAMES), st.lists(st.sampled_from(PIECES), max_size=6).map("".join))
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(rules, st.sampled_from(["allow", "ask", "deny"]))
+def test_no_rule_raises_or_lifts_a_denial(site, verdict, rule, kind):
+    policy = site.policy(deny=["Read(.env)", "Bash(rm *)"])
+    policy.remember(kind, [rule, *split_rules(rule)])
+    assert {verdict(policy, *call) for call in [("Read", ".env"), ("Bash", "cat .env"), ("Bash", "rm a")]} == {"deny"}
+    assert site.decide(policy, "Edit", "src/a").reason
+    assert covers(kind, rule, "WebFetch", url="https://a.dev") in (True, False)
+    assert check_rule(kind, rule) or not Rule.parse(kind, rule, Source("", Path())).ignored

@@ -187,10 +187,33 @@ def test_what_is_drawn_as_one_character_is_edited_as_one(emoji):
 def test_any_keys_leave_a_cursor_and_a_selection_inside_the_draft():
     draw = random.Random(1)
     keys = [*map(chr, range(32, 127)), *"é字\n\r\t\x01\x08\x0f\x12\x15\x16\x16\x17\x18\x7f", *"\x1b" * 8]
+    keys += [
+        ":s/",
+        ":%s/",
+        "\r",
+        "\r",
+        "/",
+        "\\(",
+        "\\)",
+        "\\{",
+        "\\v",
+        "\\zs",
+        "\\1",
+        "'<",
+        "qa",
+        "@a",
+        "@:",
+        "gv",
+        "²",
+        "٣",
+        "ß",
+    ]
     for _ in range(75 * EFFORT):
         state = normal('One (two).\n\n\t"字" <b>e\u0301 7</b>\n', draw.randrange(20))
         for key in draw.choices(keys, k=60):
             state = press(state, key)
+            if draw.random() < 0.02:  # a paste, or the history
+                state = draw.choice([insert_text(state, "a\n字"), sync(state, state.text[:5], 0)])
             assert 0 <= state.cursor <= len(state.text)
             assert all(0 <= start <= end <= len(state.text) for start, end in selection(state))
 
