@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from types import NoneType, UnionType
+from types import UnionType
 from typing import Any
 
 from ..data import Json
@@ -44,6 +44,10 @@ def _one_of(*values: str) -> Check:
     return lambda value: value in values
 
 
+def _is_amount(value: object) -> bool:
+    return isinstance(value, int | float) and abs(value) < 2**53  # NaN is not, nor what overflows a sum
+
+
 def is_block(block: object) -> bool:
     if not isinstance(block, dict) or not isinstance(kind := block.get("type"), str):
         return False
@@ -62,7 +66,7 @@ BLOCKS = {
     "tool_result": shape({"tool_use_id": str, "content?": _is_content}),
 }
 COUNTS = ("input_tokens?", "output_tokens?", "cache_creation_input_tokens?", "cache_read_input_tokens?")
-USAGE = dict.fromkeys(COUNTS, int | NoneType)
+USAGE = dict.fromkeys(COUNTS, lambda count: count is None or (isinstance(count, int) and _is_amount(count)))
 HUNK = {"oldStart": int, "oldLines": int, "newStart": int, "newLines": int, "lines": [str]}
 VIEW = {"summary?": str, "body?": str, "diff?": {"path": str, "hunks": [HUNK], "created": bool, "note": str}}
 OUTCOME = _one_of("done", "failed", "refused", "interrupted")
@@ -76,7 +80,7 @@ _is_row = shape(
         "checkpoint?": int,
         "contextTokens?": int,
         "recorded?": bool,
-        "costUSD?": int | float,
+        "costUSD?": _is_amount,
         "gitHead?": {"branch": str, "commit": str, "reflog": int},
         "earlier?": lambda times: isinstance(times, dict) and all(isinstance(time, int) for time in times.values()),
         **dict.fromkeys(("facts?", "compactMetadata?", "cacheTerms?", "memoryFiles?"), dict),

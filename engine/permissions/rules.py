@@ -144,6 +144,8 @@ class Rule(NamedTuple):
             return self._ignore("is an exception, which only deny and ask rules can have")
         if self.tool in ("read", "edit") and pattern.endswith(":*"):
             return self._replace(flaw="ends in :*, which only has a meaning for commands")
+        if self.tool == "bash" and "\xa0" in pattern:  # as a rule copied from a web page may have
+            return self._replace(flaw="has a no-break space, which does not match a plain one")
         if self.tool == "bash" and ":* " in pattern:
             return self._replace(flaw="has :* before its end, where it only matches a real colon")
         return self

@@ -3,14 +3,19 @@ import resource
 from contextlib import contextmanager
 
 import pytest
+from hypothesis import example, given, settings
 
 from piton.app.status_input import status_input
 from piton.engine import events
 from piton.engine.history.fold import is_prefix, pasted_images, pasted_texts
+from piton.engine.history.listing import excerpts, summary_of
 from piton.engine.history.log import SessionLog
 from piton.engine.history.sent import conversation_of
+from piton.engine.history.spending import total_usage
 from piton.engine.keeping import keeper
 from piton.engine.session import Session
+from tests.effort import EFFORT
+from tests.mutations import mutations_of, replaced
 from tests.rig.scripted_api import text, tool
 
 
@@ -54,33 +59,34 @@ async def test_nul_bytes_cost_only_the_row_that_they_are_in(worked, start, damag
     assert (await driver.turn("case-b")).text == "B"
 
 
-def misshapen(value):
-    """Each way to drop one part of it, or to give one part another type."""
-    parts = value.items() if isinstance(value, dict) else enumerate(value[:1]) if isinstance(value, list) else ()
-    for key, part in parts:
-        inner = () if key in ("input_schema", "toolUseResult", "input") else misshapen(part)
-        for other in (None, 7 if isinstance(part, str) else "x", [[]], *inner):
-            yield value | {key: other} if isinstance(value, dict) else [other, *value[1:]]
-        if isinstance(value, dict):
-            yield {name: kept for name, kept in value.items() if name != key}
-
-
-async def test_rows_of_a_wrong_shape_never_crash_a_resume(worked):
+async def test_rows_of_a_wrong_shape_never_crash_a_resume_or_a_list(worked):
+    worked.session.compact()
+    await worked.until(events.TurnEnded)
     await worked.restores(worked.prompts[1])
+    await worked.redoes()
     config, path = worked.session.config, worked.session.log.path
-    rows = [json.loads(line) for line in lines_of(worked)]
-    rows[1] |= {"system": [{"type": "text", "text": "Short."}], "tools": [{"name": "Bash"}]}
-    rows = [*rows[:5], rows[-1] | {"parentUuid": rows[4]["uuid"]}]
-    for at in (0, 1, 2, 3, 5):
-        for row in misshapen(rows[at]):
-            path.write_text("\n".join(map(json.dumps, [*rows[:at], row, *rows[at + 1 :]])))
-            session = Session(config, log := SessionLog.open(path, config.project))
-            assert len(log.all_rows) >= len(rows) - 1
-            assert session.past_events() or row["parentUuid"] is None  # a rewind to the very start
-            assert status_input(session, (0, 0), None, None, None)["session_id"] == path.stem
-            assert not any(map(is_prefix, log.rows)) or conversation_of(log.rows).messages
-            assert [*pasted_images(log.rows), *pasted_texts(log.rows), session.keeper.stale_tokens()] == [0]
-            assert session.rewinder.targets()
+    unread = ("toolUseResult", "formatVersion", "version", "isSidechain", "sessionId")
+    short = {"system": [{"type": "text", "text": "Short."}], "tools": [{"name": "Bash"}]}
+    rows = [row | short if is_prefix(row) else row for row in map(json.loads, lines_of(worked))]
+    rows = [{name: value for name, value in row.items() if name not in unread} for row in rows]
+
+    @settings(max_examples=150 * EFFORT)
+    @given(mutations_of(rows))
+    @example(replaced(rows, (2, "costUSD"), 10**400))
+    @example(replaced(rows, (9, "message", "usage", "input_tokens"), 10**400))
+    def read(damaged):
+        path.write_text("\n".join(json.dumps(row, separators=(",", ":")) for row in damaged))
+        session = Session(config, log := SessionLog.open(path, config.project))
+        assert len(log.all_rows) >= len(rows) - 1
+        assert all(event.agent == "main" for event in session.past_events())
+        assert status_input(session, (0, 0), None, None, None)["session_id"] == path.stem
+        assert not any(map(is_prefix, log.rows)) or conversation_of(log.rows).system is not None
+        assert [*pasted_images(log.rows), *pasted_texts(log.rows), session.keeper.stale_tokens()] == [0]
+        assert session.rewinder.targets()
+        assert summary_of(path).title and excerpts(path, ["case"], 3)
+        assert total_usage(config.paths.projects).by_day
+
+    read()
 
 
 @contextmanager

@@ -115,3 +115,7 @@ def test_no_rule_raises_or_lifts_a_denial(site, verdict, rule, kind):
     assert site.decide(policy, "Edit", "src/a").reason
     assert covers(kind, rule, "WebFetch", url="https://a.dev") in (True, False)
     assert check_rule(kind, rule) or not Rule.parse(kind, rule, Source("", Path())).ignored
+
+
+def test_a_no_break_space_in_a_command_is_pointed_out():
+    assert "no-break space" in check_rule("deny", "Bash(git\xa0push *)")
