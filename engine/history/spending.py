@@ -38,7 +38,7 @@ def _requests(projects: Path) -> Iterator[tuple[object, tuple[date, str, Usage, 
     for path in projects.glob("**/*.jsonl"):
         with suppress(OSError), path.open("rb") as file:
             for line in (line for line in file if b'"usage":{' in line):
-                with suppress(ValueError, TypeError, KeyError, AttributeError):  # a damaged line
+                with suppress(ValueError, TypeError, KeyError, AttributeError, OverflowError):  # a damaged line
                     if is_paid(row := json.loads(line.strip(b"\0"))) and sum(usage := usage_of(row)):
                         cost = None if row.get("costUSD") is None else float(row["costUSD"])
                         day = datetime.fromisoformat(row["timestamp"]).astimezone().date()
