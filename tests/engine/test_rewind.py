@@ -1,6 +1,7 @@
 import json
 import random
 import shlex
+from unittest.mock import patch
 
 import psutil
 import pytest
@@ -191,6 +192,26 @@ async def test_a_session_resumed_apart_leaves_the_work_after_its_clear_alone(wor
     await resumed.restores(resumed.prompts[0])
     await resumed.session.close()
     assert [(file.parent / name).exists() for name in ("first", "second")] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("killed_in", "unfinished"),
+    [("pathlib.Path.chmod", 1), ("piton.engine.changes.recorder.Recorder.close_restore", 0)],
+)
+async def test_a_restore_killed_between_content_and_mode_or_at_its_end_comes_out_whole(
+    work, file, killed_in, unfinished
+):
+    before, worker = files_in(file.parent), work()
+    target = await worker.does("echo new > a.txt; chmod +x a.txt")
+    after = files_in(file.parent)
+    with patch(killed_in, side_effect=SystemError), pytest.raises(SystemError):
+        await worker.restores(target)
+    worker = work(resume=True)
+    assert await worker.rewinder.unfinished() == unfinished
+    await worker.rewinder.settle_unfinished(True)
+    assert (files_in(file.parent), worker.prompts) == (before, [])
+    await worker.redoes()
+    assert (files_in(file.parent), len(worker.prompts)) == (after, 1)
 
 
 NAMES = ("a", "b c", "d/e", "d/f/g", "h")
