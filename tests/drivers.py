@@ -145,7 +145,7 @@ def files_in(folder):
     for parent, folders, files in os.walk(folder):
         folders[:] = [name for name in folders if name != ".git"]
         for path in (Path(parent, name) for name in folders + files):
-            content = os.readlink(path) if path.is_symlink() else None if path.is_dir() else path.read_bytes()
+            content = os.readlink(path) if path.is_symlink() else path.read_bytes() if path.is_file() else None
             found[str(path.relative_to(folder))] = (content, oct(path.lstat().st_mode))
     return found
 

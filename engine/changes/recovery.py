@@ -23,7 +23,9 @@ def unfinished_changes(journal: Journal, entry: Json, tree: Tree, store: Store) 
     `entry` is the journal's last, which was left open. `tree` has been scanned since.
     """
     named = entry.get("before", {})
-    changes = [Change(path, Version(*version), current_version(path, store)) for path, version in named.items()]
+    changes = [  # a file tool writes through every hard link
+        Change(path, Version(*version), current_version(path, store), in_place=True) for path, version in named.items()
+    ]
     if not named or entry.get("anywhere"):
         before, now = _last_known(journal, store), {path: entry.version for path, entry in tree.entries.items()}
         differing = {path for path in before.keys() | now.keys() if before.get(path) != now.get(path)} - named.keys()

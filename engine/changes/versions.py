@@ -8,11 +8,10 @@ import stat
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
-from uuid import uuid4
 
 from ..change_data import ABSENT, Change, Version, uncovered
 from ..data import PitonError
-from ..files import replace_file, write_user_file
+from ..files import replace_file, replace_with_link, write_user_file
 from .store import Store
 
 MEGABYTE = 2**20
@@ -89,6 +88,8 @@ def write_changes(changes: Iterable[Change], store: Store, rescue_folder: Path) 
         if current == change.after or current.kind == change.after.kind == "folder":
             return
         cleared = current == ABSENT and "folder" in change.kinds
+        if _is_halfway(change, current):
+            change = change._replace(before=current)
         if current != change.before and not cleared:
             raise PitonError("it has just changed again")
         _put(change, store, rescue_folder)
@@ -115,6 +116,13 @@ def write_changes(changes: Iterable[Change], store: Store, rescue_folder: Path) 
     return failures
 
 
+def _is_halfway(change: Change, current: Version) -> bool:
+    """A file's content and its mode are set apart, and a kill can come between."""
+    ends = (change.before, change.after)
+    has_mode = any(current.mode in (end.mode, end.mode | stat.S_IWUSR) for end in ends)
+    return change.kinds == {"file"} == {current.kind} and has_mode and any(current.digest == end.digest for end in ends)
+
+
 def _closed_parents(changes: list[Change]) -> dict[str, int]:
     """The read-only folders that these changes are in, with their modes."""
     parents = {os.path.dirname(change.path) for change in changes} - {change.path for change in changes}
@@ -130,9 +138,7 @@ def _put(change: Change, store: Store, rescue_folder: Path) -> None:
     if wanted.kind == "folder":
         path.mkdir(0o700)
     elif wanted.kind == "link":
-        temporary = path.with_name(f".piton-{uuid4().hex[:12]}.tmp")
-        temporary.symlink_to(os.fsdecode(store.get(wanted.digest)))
-        temporary.replace(path)
+        replace_with_link(path, os.fsdecode(store.get(wanted.digest)), rescue_folder)
     elif change.before.kind == "file" and (change.in_place or path.stat().st_nlink == 1):
         if wanted.digest != change.before.digest:
             content = store.get(wanted.digest)
@@ -142,4 +148,4 @@ def _put(change: Change, store: Store, rescue_folder: Path) -> None:
         if stat.S_IMODE(path.stat().st_mode) != wanted.mode:
             path.chmod(wanted.mode)
     else:  # other names of what is there now belong to another file, and must keep its content
-        replace_file(path, store.get(wanted.digest), wanted.mode)
+        replace_file(path, store.get(wanted.digest), wanted.mode, rescue_folder)
