@@ -18,6 +18,8 @@ Span = tuple[str, str]
 Line = list[Span]
 
 TAB_SIZE = 4
+STRETCH = 5000
+"""Longer text is laid out this many characters at a time, so that only the part in view costs anything."""
 # Style words with no look. They let a selection or a search get back to the text.
 GUTTER = "~gutter"
 WRAPPED = "~wrapped"
@@ -33,7 +35,7 @@ def row_starts(text: str, width: int, *, words: bool = True) -> list[int]:
     width = max(width, 1)
     if text.isascii():
         offsets = cells = range(len(text) + 1)
-    elif cell_len(text) <= width:
+    elif len(text) <= 2 * width and cell_len(text) <= width:
         return [0]
     else:
         graphemes, _ = split_graphemes(text)
@@ -49,6 +51,16 @@ def row_starts(text: str, width: int, *, words: bool = True) -> list[int]:
     return starts
 
 
+def stretches(text: str) -> Iterator[str]:
+    """Cut after a line or a word where there is one. The last is never empty, unless the text is."""
+    start = 0
+    while (limit := start + STRETCH) < len(text):
+        end = text.rfind("\n", start, limit) + 1 or text.rfind(" ", start, limit) + 1 or limit
+        yield text[start:end]
+        start = end
+    yield text[start:]
+
+
 def split_lines(spans: Iterable[Span]) -> list[Line]:
     """Break spans at newlines, and make their text safe to draw."""
     lines: list[Line] = [[]]
@@ -59,6 +71,11 @@ def split_lines(spans: Iterable[Span]) -> list[Line]:
             if part:
                 lines[-1].append((visible(part.expandtabs(TAB_SIZE)), style))
     return lines
+
+
+def continuing(rows: list[Line]) -> list[Line]:
+    """Marked as going on with the last line of the block before."""
+    return [[("", WRAPPED), *rows[0]], *rows[1:]]
 
 
 def wrap(spans: Iterable[Span], width: int, *, words: bool = True) -> list[Line]:

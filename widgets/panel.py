@@ -34,8 +34,7 @@ class Panel(Widget):
         self._strips: dict[tuple[Span, ...], Strip] = {}
         self._hovered: int | None = None
         self._look: object = None
-        self._scheduled: asyncio.Handle | None = None
-        self._delayed = False
+        self._scheduled: asyncio.TimerHandle | None = None
         self._layout_seconds = 0.0
 
     def lines(self, width: int) -> list[Line]:
@@ -63,14 +62,16 @@ class Panel(Widget):
 
     def redraw(self, within: float = 0) -> None:
         """Lay out again soon. Changes that come together, or within that many seconds, cost one layout."""
-        if not self.is_attached or (self._scheduled and (within or not self._delayed)):
+        if not self.is_attached:
             return
-        if self._scheduled:
-            self._scheduled.cancel()
-        if within:  # however costly a layout is, most of the time stays free for keys
-            within = max(within, 4 * self._layout_seconds)
-        self._scheduled = asyncio.get_running_loop().call_later(within, self._lay_out)
-        self._delayed = within > 0
+        loop = asyncio.get_running_loop()
+        due = loop.time()
+        if within:
+            # However costly a layout is, most of the time stays free for keys. On a common beat, panels share a paint.
+            due = (due // within + 1 + 4 * self._layout_seconds // within) * within
+        if not self._scheduled or due < self._scheduled.when():
+            self._unschedule()
+            self._scheduled = loop.call_at(due, self._lay_out)
 
     def on_mount(self) -> None:
         self._lay_out()
@@ -80,28 +81,33 @@ class Panel(Widget):
 
     def render_lines(self, crop: Region) -> list[Strip]:
         # Textual's own version applies borders, padding and opacity to each line, none of which are used here.
-        strips = [self.render_line(y).crop(crop.x, crop.right) for y in crop.line_range]
+        look = (self.theme.colours, self.size.width)
+        if look != self._look or len(self._strips) > REMEMBERED_ROWS:
+            self._look, self._strips = look, {}
+        strips = [self._strip(y, look[1]).crop(crop.x, crop.right) for y in crop.line_range]
         for line_filter in self.get_line_filters():
             strips = [strip.apply_filter(line_filter, self.styles.background) for strip in strips]
         return strips
 
-    def render_line(self, y: int) -> Strip:
-        # Scrolling, and following the output, mostly show the same rows in other places.
-        look = (self.theme.colours, self.size.width)
-        if look != self._look or len(self._strips) > REMEMBERED_ROWS:
-            self._look, self._strips = look, {}
+    def _strip(self, y: int, width: int) -> Strip:
         row = tuple(self._rows[y]) if y < len(self._rows) else ()
         if y == self._hovered:
             own = [(text, style.replace("on userMessageBackground", "")) for text, style in row]
             row = tuple(fill(own, self.inner_width, "on userMessageBackgroundHover"))
-        if row not in self._strips:
+        # Scrolling, and following the output, mostly show the same rows in other places.
+        if (strip := self._strips.get(row)) is None:
             style, base = self.theme.style, self.theme.style("")
             spans = (Segment(visible(text), style(own)) for text, own in row if text)
-            self._strips[row] = Strip([Segment(" " * MARGIN, base), *spans]).adjust_cell_length(look[1], base)
-        return self._strips[row]
+            strip = self._strips[row] = Strip([Segment(" " * MARGIN, base), *spans]).adjust_cell_length(width, base)
+        return strip
+
+    def _unschedule(self) -> None:
+        if self._scheduled:
+            self._scheduled.cancel()
+        self._scheduled = None
 
     def _lay_out(self) -> None:
-        self._scheduled = None
+        self._unschedule()
         if not self.is_attached or not self.display:
             return
         started = time.thread_time()

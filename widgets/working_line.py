@@ -53,7 +53,6 @@ class WorkingLine(Panel):
         self._calls: dict[str, str] = {}
         self._retry: tuple[events.Retrying, float] | None = None
         self._flash: tuple[Span, Timer] | None = None
-        self._ticker: Timer | None = None
 
     def flash(self, text: str, seconds: float = FLASH_SECONDS, style: str = "warning") -> None:
         """Show a short message for a moment."""
@@ -67,12 +66,9 @@ class WorkingLine(Panel):
                 self._started, self._activity = self.clock(), "Starting"
                 self._counted_tokens = self._characters = 0
                 self._verb, self._tip = (random.choice(words or [""]) for words in (self.verbs, self.tips))
-                self._ticker = self._ticker or self.set_interval(1 if self.is_still else TICK_SECONDS, self.redraw)
                 self.redraw()
             case events.TurnEnded():
-                if self._ticker:
-                    self._ticker.stop()
-                self._started = self._retry = self._ticker = None
+                self._started = self._retry = None
                 self._calls.clear()
                 self.redraw()
             case events.RequestStarted():
@@ -106,6 +102,8 @@ class WorkingLine(Panel):
             self.redraw(TICK_SECONDS)
 
     def lines(self, width: int) -> list[Line]:
+        if self._started is not None:
+            self.redraw(1 if self.is_still else TICK_SECONDS)
         if self.covered:
             return [[("  ", ""), self._flash[0]] if self._flash else []]
         if self._flash:

@@ -56,19 +56,20 @@ class Output:
         self._unreported = self._reported_line = ""
 
     def feed(self, data: bytes) -> None:
-        lines, newline, rest = (self._open_line + self._decoder.decode(data)).rpartition("\n")
-        lines += newline
-        if len(rest) > LONGEST_HELD_LINE:
-            rest = OVERWRITTEN.sub("", rest)
-        if len(rest) > LONGEST_HELD_LINE:
-            lines, rest = lines + rest, ""
-        self._open_line = rest
-        self._add(plain(lines))
-        if self._report and not self._timer:
+        self._open_line += self._decoder.decode(data)
+        # With no file to fill only the end counts, so a flood is skimmed, and what is left of it is taken on the timer.
+        skims = bool(self.save_problem) and self.length > self._window
+        if skims:
+            skipped = max(len(self._open_line) - LONGEST_HELD_LINE - self._window, 0)
+            self._open_line, self.length = self._open_line[skipped:], self.length + skipped
+        else:
+            self._take_lines()
+        if (self._report or skims) and not self._timer:
             self._timer = asyncio.get_running_loop().call_later(REPORT_SECONDS, self._send_report)
 
     def add_line(self, line: str) -> None:
         self.feed(f"\n{line}\n".encode())
+        self._take_lines()
 
     def finish(self) -> None:
         rest, self._open_line = self._open_line + self._decoder.decode(b"", final=True), ""
@@ -106,6 +107,16 @@ class Output:
             tail = tail[start + 1 :]
         return f"{head}\n[… {self.length - len(head) - len(tail):,} characters left out …]\n{tail}".rstrip("\n")
 
+    def _take_lines(self) -> None:
+        lines, newline, rest = self._open_line.rpartition("\n")
+        lines += newline
+        if len(rest) > LONGEST_HELD_LINE and "\r" in rest:
+            rest = OVERWRITTEN.sub("", rest)
+        if len(rest) > LONGEST_HELD_LINE:
+            lines, rest = lines + rest, ""
+        self._open_line = rest
+        self._add(plain(lines))
+
     def _add(self, text: str) -> None:
         if self.length + len(text) > self._window:
             self.save()
@@ -134,6 +145,7 @@ class Output:
         if self._timer:
             self._timer.cancel()
             self._timer = None
+        self._take_lines()
         line = plain(self._open_line)
         text = self._unreported + line
         # Reports can only add, so a line that was redrawn starts a new one.

@@ -93,12 +93,12 @@ def test_a_table_too_wide_for_the_screen_keeps_every_cell():
 def test_only_the_tail_of_a_long_fence_is_laid_out_again():
     blocks = []
     answer = Answer(blocks.append)
-    answer.feed("```python\n" + "x = 1\n" * 1000)
+    answer.feed("```python\n" + "x = 1\n" * 1010)
     before = [block.rows(40) for block in blocks]
     answer.feed("y = 2\n")
     changed = [block for block, rows in zip(blocks, before, strict=True) if block.rows(40) is not rows]
     assert changed == blocks[-1:]
-    assert len(changed[0].rows(40)) <= 160
+    assert len(changed[0].rows(40)) <= 100
 
 
 @pytest.mark.parametrize("language", ["python", "PY", "src/a.py"])

@@ -7,13 +7,14 @@ from functools import cache, partial
 from itertools import count, groupby
 from typing import NamedTuple
 
-from ...engine.data import FileDiff, Hunk
-from ..lines import Line, cut, fill, fit, indent, joined, restyle, wrap
+from ...engine.data import FileDiff, Hunk, counted
+from ..lines import GUTTER, Line, cut, fill, fit, indent, joined, restyle, wrap
 from ..syntax import highlight
 from ..viewport import Block, Drawn
 from .words import changed_parts, paired
 
 ROWS_PER_BLOCK = 60
+LONGEST_WRAPPED_LINE = 20_000
 BACKGROUNDS = {"+": "diffAdded", "-": "diffRemoved"}
 SIGN_STYLES = {"+": "success", "-": "error", " ": "subtle"}
 GAP = "┆"
@@ -95,10 +96,17 @@ def draw_row(
 ) -> list[Line]:
     """Wrapped or, with a `shift`, cut to one row that starts at that character."""
     token, room = BACKGROUNDS.get(row.sign), width - digits - 4
-    parts = wrap(code, room) if shift is None else [fit(list(cut(code, [shift]))[1], room)]
+    parts = _wrapped(code, room) if shift is None else [fit(list(cut(code, [shift]))[1], room)]
     gutter = [(f" {number:>{digits}} {row.sign} ", SIGN_STYLES[row.sign])]
     background = f"on {token}{'Dimmed' if dimmed else ''}" if token else ""
     return [fill(line, width, background) for line in indent(parts, gutter)]
+
+
+def _wrapped(code: Line, width: int) -> list[Line]:
+    shown, rest = cut(code, [LONGEST_WRAPPED_LINE])
+    more = sum(len(text) for text, _ in rest)
+    note = wrap([(f"… {counted(more, 'more character')}", f"bold warning {GUTTER}")], width) if more else []
+    return wrap(shown, width) + note
 
 
 def hunk_rows(hunk: Hunk, index: int) -> Iterator[Row]:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 from itertools import accumulate
 
-from ..lines import TAB_SIZE
+from ..lines import STRETCH, TAB_SIZE
 
 WORD = re.compile(r"\w+|\s+|.")
 MOST_PAIRS_TRIED = 100
@@ -20,19 +20,23 @@ def paired(removed: Sequence[str], added: Sequence[str]) -> dict[int, int]:
         return {index: index for index in range(len(removed))}
     pairs: dict[int, int] = {}
     if 0 < len(removed) * len(added) <= MOST_PAIRS_TRIED:
-        words, start = [set(re.findall(r"\w+", line)) for line in added], 0
+        words, start = list(map(_words, added)), 0
         for index, line in enumerate(removed):
-            own = set(re.findall(r"\w+", line))
+            own = _words(line)
             likeness = {at: len(own & words[at]) / (len(own | words[at]) or 1) for at in range(start, len(added))}
             if likeness and likeness[best := max(likeness, key=likeness.__getitem__)] >= 0.4:
                 pairs[index], start = best, best + 1
     return pairs
 
 
+def _words(line: str) -> set[str]:
+    return set(re.findall(r"\w+", line[:STRETCH]))
+
+
 def changed_parts(text: str, other: str) -> list[tuple[int, int]]:
     """Ranges in `text` as it is drawn. There are none if the lines share so little that all would be marked."""
-    mine, theirs = WORD.findall(text), WORD.findall(other)
-    if max(len(mine), len(theirs)) > MOST_WORDS:
+    mine, theirs = WORD.findall(text[:STRETCH]), WORD.findall(other[:STRETCH])
+    if max(len(mine), len(theirs)) > MOST_WORDS or max(len(text), len(other)) > STRETCH:
         return []
     offsets = [0, *accumulate(map(len, mine))]
     parts: list[tuple[int, int]] = []

@@ -10,6 +10,8 @@ from rich.cells import split_graphemes
 from ..safe_text import visible
 
 UNDO_STEPS = 200
+# Each step holds the whole text, so a very long one keeps fewer.
+UNDO_CHARACTERS = 20_000_000
 KEPT_CUTS = 20
 # More than any character and its combining marks take.
 GRAPHEME_WINDOW = 64
@@ -102,6 +104,8 @@ class Buffer:
     def _replace(self, start: int, end: int, text: str, *, joins: bool = False) -> None:
         if self.text[start:end] != text and not joins:
             self._undo.append((self.text, self.cursor))
+            while len(self._undo) > 2 and sum(len(old) for old, _ in self._undo) > UNDO_CHARACTERS:
+                self._undo.popleft()
         self.text = self.text[:start] + text + self.text[end:]
         self.cursor, self._typed_to = start + len(text), None
         self._cut_at = self._yanked_at = None

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from rich.cells import cell_len, split_graphemes
 
-from ..lines import Line, restyle, row_starts
+from ..lines import STRETCH, Line, restyle, row_starts
 from ..safe_text import visible
 from .buffer import Buffer
 from .chips import CHIP, Chips
@@ -107,16 +107,23 @@ class Field:
         return "•" * (end - start) if self._secret else visible(self.buffer.text[start:end])
 
     def _rows_around_cursor(self, reach: int) -> tuple[list[Row], int]:
-        """The rows of `reach` lines on each side of the cursor's, and the index of the one that it is in."""
-        text, start, end = self.buffer.text, self.buffer.line_start(), self.buffer.line_end()
-        for _ in range(reach):
-            start = text.rfind("\n", 0, max(start - 1, 0)) + 1
-            end = len(text) if (found := text.find("\n", end + 1)) < 0 else found
-        rows: list[Row] = []
-        for line in text[start:end].split("\n"):
-            rows += pairwise(start + offset for offset in (*self._row_starts(line), len(line)))
-            start += len(line) + 1
-        return rows, bisect_right(rows, (self.buffer.cursor, len(text))) - 1
+        """At least `reach` rows on each side of the cursor's where there are any, and the index of that one."""
+        text, cursor = self.buffer.text, self.buffer.cursor
+        rows = self._rows_of_stretch(cursor)
+        while (current := bisect_right(rows, (cursor, len(text))) - 1) < reach and rows[0][0]:
+            rows[:0] = self._rows_of_stretch(rows[0][0] - 1)
+        while len(rows) - current <= reach and (end := rows[-1][1]) < len(text):
+            rows += self._rows_of_stretch(end + (text[end] == "\n"))
+        return rows, current
+
+    def _rows_of_stretch(self, position: int) -> list[Row]:
+        """Of the line that holds it or, if that is very long, of that part of the line."""
+        text = self.buffer.text
+        first, last = text.rfind("\n", 0, position) + 1, text.find("\n", position)
+        last = len(text) if last < 0 else last
+        start = first + max(min(position, last - 1) - first, 0) // STRETCH * STRETCH
+        stretch = text[start : min(start + STRETCH, last)]
+        return list(pairwise(start + offset for offset in (*self._row_starts(stretch), len(stretch))))
 
 
 @lru_cache(maxsize=64)

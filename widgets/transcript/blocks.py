@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 
 from ...engine.data import counted
 from ...engine.events import Level
-from ..lines import GUTTER, Line, fill, fit, indent, joined, wrap
+from ..lines import GUTTER, STRETCH, Line, continuing, fill, fit, indent, joined, stretches, wrap
 from ..numbers import clock_time, short_count
 from ..viewport import Block, Drawn
 
@@ -91,17 +92,37 @@ class Foldable(Block):
 class PromptBlock(Foldable):
     def __init__(self, detail: Detail, text: str) -> None:
         super().__init__(detail)
-        self.source = text.strip("\n")
+        self.text = text.strip("\n")
+        parts = list(stretches(self.text))
+        self.source = parts[0].removesuffix("\n")
+        self.rest = [_PromptRest(lambda: self._unfolded, *pair) for pair in pairwise(parts)]
+        """The blocks that follow it, if it is long."""
 
     def lay_out(self, width: int) -> list[Line]:
         most = 2 * FOLDED_PROMPT_ROWS
-        rows = wrap([(self.source if self._unfolded else self.source[: (most + 1) * (width + 1)], "")], width - 3)
-        self.folds = len(rows) > most
+        rows = wrap([(self.source if self._unfolded else self.text[: (most + 1) * (width + 1)], "")], width - 3)
+        self.folds = len(rows) > most or bool(self.rest)
         if self.folds and not self._unfolded:
-            breaks = self.source.count("\n")
-            size = counted(breaks + 1, "line") if breaks > most else counted(len(self.source), "character")
+            breaks = self.text.count("\n")
+            size = counted(breaks + 1, "line") if breaks > most else counted(len(self.text), "character")
             rows = [*rows[:FOLDED_PROMPT_ROWS], self._more(f"{size} in all", width - 3)]
-        return [fill(row, width, "on userMessageBackground") for row in indent(rows, [("› ", "bold claude")])]
+        return _prompt_rows(rows, "› ", width)
+
+
+class _PromptRest(Block):
+    def __init__(self, is_shown: Callable[[], bool], before: str, text: str) -> None:
+        self._is_shown, self._continues, self.source = is_shown, before[-1] != "\n", text.removesuffix("\n")
+
+    def rows(self, width: int) -> list[Line]:
+        return super().rows(width) if self._is_shown() else []
+
+    def lay_out(self, width: int) -> list[Line]:
+        rows = wrap([(self.source, "")], width - 3)
+        return _prompt_rows(continuing(rows) if self._continues else rows, "  ", width)
+
+
+def _prompt_rows(rows: list[Line], mark: str, width: int) -> list[Line]:
+    return [fill(row, width, "on userMessageBackground") for row in indent(rows, [(mark, "bold claude")])]
 
 
 class Summary(Foldable):
@@ -137,7 +158,8 @@ class Thinking(Foldable):
 
     def _few_rows(self, text: str, width: int) -> list[Line]:
         most = 2 * (FOLDED_THINKING_ROWS + 1) * width
-        text = text[text.rfind("\n", 0, -most) + 1 :] if self.streaming else text[:most]
+        # From the start of a line, so that the rows hold still.
+        text = text[text.rfind("\n", 0, -most) + 1 :][-STRETCH:] if self.streaming else text[:most]
         rows = list(filter(None, wrap([(text, "italic inactive")], width)))
         if self.streaming:
             return rows[-FOLDED_THINKING_ROWS:]

@@ -77,7 +77,8 @@ class Conversation:
                 self.blocks[:] = [block for block in self.blocks if block not in discarded]
                 self._end_reply()
             case events.PromptAdded(text=text):
-                self._add_message(PromptBlock(self._detail, text))
+                self._add_message(prompt := PromptBlock(self._detail, text))
+                self.blocks += prompt.rest
             case events.Notice(text=text, level=level):
                 self.blocks.append(Notice(text, level))
             case events.Compacted():
@@ -105,7 +106,8 @@ class Conversation:
         calls = [(at, block) for at, block in enumerate(rest) if isinstance(block, ToolCall)]
         after = calls[-1][0] if calls else -1
         said = [b for at, b in enumerate(rest) if isinstance(b, (Notice, Piece, PastAnswer) if at > after else Notice)]
-        return [first, *([_summary([call for _, call in calls])] if calls else []), *said]
+        prompt = [first, *(first.rest if isinstance(first, PromptBlock) else ())]
+        return [*prompt, *([_summary([call for _, call in calls])] if calls else []), *said]
 
     def _stream(self, stream: Stream) -> Stream:
         self._end_stream()
@@ -143,7 +145,7 @@ def prompt_of(block: Block) -> str:
     """What the user typed, if the block is that."""
     if isinstance(block, ToolCall) and block.tool == USER_SHELL:
         return f"!{block.subject}"
-    return block.source if isinstance(block, PromptBlock) else ""
+    return block.text if isinstance(block, PromptBlock) else ""
 
 
 def _summary(calls: list[ToolCall]) -> Block:

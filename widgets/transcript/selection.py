@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ..lines import TAB_SIZE, Line
 from ..safe_text import visible
 from ..viewport import Block, Viewport
-from .text import Point, TextLine, mark_text, text_lines
+from .text import Point, TextLine, is_continued, mark_text, text_lines
 
 ROW_END = sys.maxsize
 # A word, a path or an address, without the punctuation of the sentence around it.
@@ -30,12 +30,13 @@ class Selection(NamedTuple):
 
     def text(self, viewport: Viewport) -> str:
         start, end = sorted(self)
-        lines: list[str] = []
+        parts: list[str] = []
         for index, block in enumerate(viewport.blocks[start[0] : end[0] + 1], start[0]):
             first = start[1:] if index == start[0] else (0, 0)
             last = end[1:] if index == end[0] else (ROW_END - 1, 0)
-            lines += _selected_lines(block, viewport.rows_of(index), first, last)
-        return "\n".join(lines).strip("\n")
+            if rows := viewport.rows_of(index):
+                parts += ["\n" * (not is_continued(rows)), "\n".join(_selected_lines(block, rows, first, last))]
+        return "".join(parts).strip("\n")
 
     def extended(self, viewport: Viewport, rows: int, columns: int) -> Selection:
         block, row, column = self.head

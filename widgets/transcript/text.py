@@ -56,6 +56,11 @@ def text_lines(rows: Sequence[Line], first: int = 0, end: int | None = None) -> 
         first = stop
 
 
+def is_continued(rows: Sequence[Line]) -> bool:
+    """Whether their first line began in the block before."""
+    return bool(rows) and _wrap_mark(rows[0]) is not None
+
+
 def mark_text(row: Line, start: int, end: int, style: str) -> Line:
     for column, text in list(text_runs(row)):
         if (first := max(start, column)) < (last := min(end, column + len(text))):

@@ -19,6 +19,8 @@ from .selection import Selection
 from .text import Point
 
 FRAME_SECONDS = 1 / 20
+# Text that comes faster than a row a frame cannot be read as it passes, so half as many frames do.
+RUSHED_FRAME_SECONDS = 1 / 10
 STREAMED = (events.TextStreamed, events.ThinkingStreamed, events.ToolOutput)
 NEW_MESSAGES = (events.PromptAdded, events.ToolCalled)
 
@@ -44,6 +46,7 @@ class Transcript(Panel):
         self._seen = self._width = 0
         self._shown: list[tuple[Position, Line]] = []
         self._pinned: int | None = None
+        self._frame_seconds, self._streamed = FRAME_SECONDS, 0
 
     def shorten_paths_in(self, cwd: str) -> None:
         self._conversation.cwd = cwd
@@ -57,8 +60,10 @@ class Transcript(Panel):
     def show(self, event: events.Event) -> None:
         if isinstance(event, events.ReplyDiscarded) or (self._focused and isinstance(event, NEW_MESSAGES)):
             self.selection = None  # its blocks may go
-        if self._conversation.take(event):
-            self.redraw(FRAME_SECONDS if isinstance(event, STREAMED) else 0)
+        if not self._conversation.take(event):
+            return
+        self._streamed += len(event.text) if isinstance(event, STREAMED) else 0
+        self.redraw(self._frame_seconds if isinstance(event, STREAMED) else 0)
 
     def show_past(self, past: list[events.Event]) -> None:
         self._conversation.take_past(past)
@@ -117,6 +122,7 @@ class Transcript(Panel):
     def lines(self, width: int) -> list[Line]:
         viewport, foot = self.viewport, self.foot.foot(width) if self.foot else []
         height = (self.size.height or self.app.size.height) - len(foot) - bool(foot)
+        self._frame_seconds, self._streamed = RUSHED_FRAME_SECONDS if self._streamed > width else FRAME_SECONDS, 0
         if self._focused:
             viewport.blocks = self._conversation.last_turn()
         if width != self._width:  # its rows are other rows now
