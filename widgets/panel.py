@@ -81,7 +81,7 @@ class Panel(Widget):
 
     def render_lines(self, crop: Region) -> list[Strip]:
         # Textual's own version applies borders, padding and opacity to each line, none of which are used here.
-        look = (self.theme.colours, self.size.width)
+        look = (self.theme.colours, self.outer_size.width)
         if look != self._look or len(self._strips) > REMEMBERED_ROWS:
             self._look, self._strips = look, {}
         strips = [self._strip(y, look[1]).crop(crop.x, crop.right) for y in crop.line_range]
@@ -97,8 +97,8 @@ class Panel(Widget):
         # Scrolling, and following the output, mostly show the same rows in other places.
         if (strip := self._strips.get(row)) is None:
             style, base = self.theme.style, self.theme.style("")
-            spans = (Segment(visible(text), style(own)) for text, own in row if text)
-            strip = self._strips[row] = Strip([Segment(" " * MARGIN, base), *spans]).adjust_cell_length(width, base)
+            spans = [Segment(" " * MARGIN, base), *(Segment(visible(text), style(own)) for text, own in row if text)]
+            strip = self._strips[row] = Strip(Segment.adjust_line_length(spans, width, base), width)
         return strip
 
     def _unschedule(self) -> None:
@@ -119,4 +119,4 @@ class Panel(Widget):
             return
         changed = [y for y in range(max(len(old), len(self._rows))) if old[y : y + 1] != self._rows[y : y + 1]]
         if changed:
-            self.refresh(Region(0, changed[0], self.size.width, changed[-1] - changed[0] + 1))
+            self.refresh(Region(0, changed[0], self.outer_size.width, changed[-1] - changed[0] + 1))
