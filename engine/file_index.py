@@ -1,12 +1,13 @@
-"""The project's paths, for `@`. A look-up stops as soon as it has enough, so it can run on every key."""
+"""The project's paths, for `@`. A look-up stops once it has enough, and the next key goes on from there."""
 
 from __future__ import annotations
 
 import os
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from itertools import accumulate, chain, islice
+from itertools import accumulate, islice
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen
 
@@ -21,9 +22,15 @@ class FileIndex:
         while folders := folders - {""}:
             paths.update(f"{folder}/" for folder in folders)
             folders = {folder.rpartition("/")[0] for folder in folders}
-        self._paths = sorted(sorted(paths), key=len)
-        self._whole = _Lines([path.lower() for path in self._paths])
-        self._names = _Lines([path.rstrip("/").rpartition("/")[2] for path in self._whole.lines])
+        # Sorting them all at once would keep the interpreter from the screen.
+        by_length: defaultdict[int, list[str]] = defaultdict(list)
+        for path in paths:
+            by_length[len(path)].append(path)
+        self._paths = [path for length in sorted(by_length) for path in sorted(by_length[length])]
+        whole = _Lines([path.lower() for path in self._paths])
+        names = _Lines([path.rstrip("/").rpartition("/")[2] for path in whole.lines])
+        ways = (names.starting, names.holding, whole.holding, names.spelling, whole.spelling)
+        self._tiers = [_Tier(way, len(paths)) for way in ways]
 
     @classmethod
     def scan(cls, folder: Path, env: Mapping[str, str], respect_ignores: bool) -> FileIndex:
@@ -44,43 +51,57 @@ class FileIndex:
         return cls(files)
 
     def find(self, query: str, most: int) -> list[str]:
-        """Names that start with it, names and paths that hold it, then those with its letters in order."""
-        query, found = query.lower(), {}
-        tiers = (
-            self._whole.holding(f"\n{query}\n"),
-            self._names.holding(f"\n{query}"),
-            self._names.holding(query),
-            self._whole.holding(query),
-            self._names.spelling(query, most),
-            self._whole.spelling(query, most),
-        )
-        for index in chain(*tiers):
-            found[self._paths[index]] = None
-            if len(found) == most:
-                break
-        return list(found)
+        """The path itself, names that start with it, names and paths that hold it, then its letters in order."""
+        query = query.lower()
+        holding = (self._paths[index] for index in self._tiers[2].matches(query, most))
+        found = dict.fromkeys(path for path in holding if path.lower() == query)
+        for tier in self._tiers:
+            if len(found) < most:
+                found |= dict.fromkeys(self._paths[index] for index in tier.matches(query, most))
+        return list(found)[:most]
+
+
+class _Tier:
+    """One way to match. A longer query can only match fewer, so typing one looks at each path once."""
+
+    def __init__(self, way: Callable[[str, int, int], Iterator[int]], count: int) -> None:
+        self._way, self._count = way, count
+        self._query, self._seen = "", 0
+        self._found: list[int] = []
+
+    def matches(self, query: str, most: int) -> list[int]:
+        if not query.startswith(self._query):
+            self._found, self._seen = [], 0
+        self._query, self._found = query, [index for at in self._found for index in self._way(query, at, at + 1)]
+        if len(self._found) < most:
+            self._found += islice(self._way(query, self._seen, self._count), most - len(self._found))
+            self._seen = self._found[-1] + 1 if len(self._found) == most else self._count
+        return self._found
 
 
 class _Lines:
+    """Each method yields the indices of the lines that match, from `first` and before `end`."""
+
     def __init__(self, lines: list[str]) -> None:
         self.lines = lines
-        self._text = "\n" + "\n".join(lines) + "\n"
+        self._text = "\n" + "\n".join(lines)
         self._starts = [0, *accumulate(len(line) + 1 for line in lines)]
 
-    def holding(self, part: str) -> Iterator[int]:
-        at = 0
-        while (at := self._text.find(part, at)) >= 0 and (index := bisect_right(self._starts, at) - 1) < len(
-            self.lines
-        ):
-            yield index
-            at = self._starts[index + 1]
+    def starting(self, part: str, first: int, end: int) -> Iterator[int]:
+        return self.holding(f"\n{part}", first, end)
 
-    def spelling(self, letters: str, most: int) -> Iterator[int]:
+    def holding(self, part: str, first: int, end: int) -> Iterator[int]:
+        while first < end and (at := self._text.find(part, self._starts[first], self._starts[end])) >= 0:
+            first = bisect_right(self._starts, at)
+            yield first - 1
+
+    def spelling(self, letters: str, first: int, end: int) -> Iterator[int]:
         from rapidfuzz import process
         from rapidfuzz.distance import LCSseq
 
-        matches = process.extract_iter(letters, self.lines, scorer=LCSseq.similarity, score_cutoff=len(letters))
-        yield from (int(index) for *_, index in islice(matches, most))
+        lines = self.lines[first:end]
+        matches = process.extract_iter(letters, lines, scorer=LCSseq.similarity, score_cutoff=len(letters))
+        return (first + int(index) for *_, index in matches)
 
 
 def folder_entries(typed: str, cwd: Path, home: Path) -> list[str]:

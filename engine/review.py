@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -31,14 +32,16 @@ class Reviewer:
         if self._agent.config.project.git_dir:
             sources += [Source("uncommitted", "Uncommitted"), Source("branch", "Branch")]
         prompts = prompt_targets(log, {})
-        written = [row["checkpoint"] for row in log.rows if "recorded" in row]
+        written = sorted(row["checkpoint"] for row in log.rows if "recorded" in row)
         turns = [
             Source("turn", f"Turn {number}: {prompt.text}", prompt.time, following.time if following else None)
             for number, (prompt, following) in enumerate(zip(prompts, [*prompts[1:], None], strict=False), 1)
         ]
-        return sources + [
-            turn for turn in reversed(turns) if any(turn.since < t < (turn.until or t + 1) for t in written)
-        ]
+
+        def has_written(turn: Source) -> bool:
+            return bisect_right(written, turn.since) < (bisect_left(written, turn.until) if turn.until else len(written))
+
+        return [*sources, *filter(has_written, reversed(turns))]
 
     async def files(self, source: Source) -> tuple[list[Comparison], str]:
         """The files that differ, and what they are compared with where the source's label does not say."""
@@ -102,9 +105,8 @@ class Reviewer:
         shown += [as_it_happened(path) for path, why in plan.uncovered.items() if why != "ignored"]
         for undoing in plan.undoings:
             back = undoing.restoring
-            if (
-                undoing.conflicts
-            ):  # someone has written over these lines since, and theirs must not pass for the agent's
+            # Someone has written over these lines since, and theirs must not pass for the agent's.
+            if undoing.conflicts:
                 shown.append(as_it_happened(back.path))
             else:
                 shown.append(back._replace(before=back.after, after=back.before))

@@ -21,7 +21,7 @@ ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]?|[\]PX^_][^\a\x1b\n]*|[ -/]*[0-
 TO_FIRST_COLUMN = re.compile(r"\x1b\[[01]?G")
 OVERWRITTEN = re.compile(r"^.*\r(?=[^\r\n])", re.MULTILINE)
 OVERSTRUCK = re.compile(r".\x08")
-CONTROL = re.compile(r"[\x01-\x08\x0b-\x1f\x7f-\x9f]+")
+CONTROL = re.compile(r"[\x01-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def plain(text: str) -> str:
