@@ -50,6 +50,7 @@ bench: .venv/installed-dev
 	"$(BIN)/python" -m benchmarks.changes
 	"$(BIN)/python" -m benchmarks.prompt
 	"$(BIN)/python" -m benchmarks.sessions
+	"$(BIN)/python" -m benchmarks.scale
 	"$(BIN)/python" -m benchmarks.permissions
 	"$(BIN)/python" -m benchmarks.sandbox
 	"$(BIN)/python" -m benchmarks.extensions

@@ -30,6 +30,7 @@ GREETED, DONE = "☺", "✔"
 ENDLESS = text("." * 3000, chunk=1, pause=0.1)
 FINISH = [text(DONE), ENDLESS]
 WORDS = "naïve 日本語 words, "
+UNFOLDED = ("--settings", '{"viewMode": "verbose"}')
 COLUMNS = ("time s", "CPU s", "slowest key", "memory MB", "key ms", "scroll ms", "resize ms", "Esc ms")
 
 Row = tuple[float, ...]
@@ -37,7 +38,7 @@ Row = tuple[float, ...]
 
 class Run(Terminal):
     def __init__(self, space: Workspace, api: ScriptedApi, *flags: str) -> None:
-        super().__init__([PITON, "--allowedTools", "Bash,Edit", *flags], space.env(api.url), space.project)
+        super().__init__([PITON, "--allowedTools", "Bash,Edit,Write", *flags], space.env(api.url), space.project)
         self._keys = map(mark, count())
 
     def key_ms(self, before: str = "") -> float:
@@ -120,8 +121,12 @@ def file_line(size: int) -> Row:
         tool("Grep", pattern="first", output_mode="content"),
         tool("Edit", file_path="line.txt", old_string="first", new_string="second"),
     )
-    unfolded = ("--settings", '{"viewMode": "verbose"}')
-    return turn(*([call] for call in calls), FINISH, prepare=lambda space: long_line_in(space, size), flags=unfolded)
+    return turn(*([call] for call in calls), FINISH, prepare=lambda space: long_line_in(space, size), flags=UNFOLDED)
+
+
+def written(size: int) -> Row:
+    """Its diff is unfolded."""
+    return turn([tool("Write", file_path="new.py", content=code(size))], FINISH, flags=UNFOLDED)
 
 
 def diff_line(size: int) -> Row:
@@ -144,7 +149,7 @@ def draft_line(size: int) -> Row:
 
 def prompt_line(size: int) -> Row:
     """Sent, and shown unfolded."""
-    with running(FINISH, flags=("--settings", '{"viewMode": "verbose"}')) as run:
+    with running(FINISH, flags=UNFOLDED) as run:
         return run.take_in(f"case-go {pasted(line_of(size))}{ENTER}") + run.react()
 
 
@@ -178,6 +183,7 @@ CASES: dict[str, tuple[Callable[[int], Row], int, str]] = {
     "fence": (lambda size: streamed(code(size)), 500, "lines"),
     "listed-fence": (lambda size: streamed("1. Write this:\n\n" + code(size, "   ")), 500, "lines"),
     "table": (lambda size: streamed("| a | b |\n|-|-|\n" + "| `one` | and another |\n" * size), 200, "rows"),
+    "write": (written, 500, "lines"),
     "answer-line": (lambda size: streamed(line_of(size)), 100_000, "bytes"),
     "file-line": (file_line, 100_000, "bytes"),
     "diff-line": (diff_line, 100_000, "bytes"),

@@ -52,18 +52,8 @@ class Page:
             rows += indent(self.field.draw(width - len(label[0][0]), MOST_FIELD_ROWS), label)
         if self.message:
             return rows + wrap([self.message], width)
-        return [
-            *rows,
-            fit(
-                joined(
-                    [
-                        (self.field.mode_label() if self.field else "", "claude"),
-                        (fitting_hints(self.hints, width), "inactive"),
-                    ]
-                ),
-                width,
-            ),
-        ]
+        mode = self.field.mode_label() if self.field else ""
+        return [*rows, fit(joined([(mode, "claude"), (fitting_hints(self.hints, width), "inactive")]), width)]
 
 
 def fitting_hints(text: str, width: int) -> str:

@@ -34,9 +34,8 @@ class Block:
 class Drawn(Block):
     """A block whose content never changes."""
 
-    def __init__(self, draw: Callable[[int], list[Line]], *, gap: bool = False) -> None:
-        self._draw = draw
-        self.gap = gap
+    def __init__(self, draw: Callable[[int], list[Line]], *, gap: bool = False, source: str = "") -> None:
+        self._draw, self.gap, self.source = draw, gap, source
 
     def lay_out(self, width: int) -> list[Line]:
         return self._draw(width)

@@ -100,8 +100,9 @@ class Completing:
     async def index_files(self) -> None:
         config, self._indexed_at = self._config, float("inf")
         respects = config.settings.get("respectGitignore")
+        started = time.monotonic()
         self._index = await load_in_background(lambda: FileIndex.scan(config.project.cwd, config.env, respects))
-        self._indexed_at = time.monotonic()
+        self._indexed_at = (now := time.monotonic()) + 10 * (now - started)  # one that was slow to make lasts longer
         self._reopen()
 
     def _select(self, step: int) -> None:

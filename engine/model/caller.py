@@ -11,6 +11,7 @@ from contextlib import aclosing
 
 from ..data import Json
 from ..events import Emit, Notice, ReplyDiscarded, RequestStarted, Retrying, StreamRelayed
+from .batching import in_batches
 from .catalogue import Model
 from .learning import Learning
 from .provider import ModelError, Provider
@@ -68,7 +69,7 @@ class ModelCall:
         self.attempts += 1
         started = time.monotonic()
         try:
-            async with aclosing(self._provider.stream(self.request)) as events:
+            async with aclosing(self._provider.stream(self.request)) as stream, aclosing(in_batches(stream)) as events:
                 async for event in events:
                     if self.relays_stream:
                         self._emit(StreamRelayed(event))

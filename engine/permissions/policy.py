@@ -95,17 +95,13 @@ class Policy:
 
     def hides(self, path: Path, tool: str = "Read") -> bool:
         """Whether it is Piton's key, or a rule restricts reading it."""
-        book, names = self._book(), spellings(str(path))
-        places = self._places(book)
-        return places.holds_key(names) or any(
-            book.governing(verdict, tool, "read").bare or places.restriction(verdict, "read", names, tool)
-            for verdict in ("deny", "ask")
-        )
+        book = self._book()
+        return _is_hidden(book, self._places(book), spellings(str(path)), tool)
 
     def readability(self, path: Path, tool: str = "Read") -> Literal["open", "outside", "hidden"]:
-        if self.hides(path, tool):
+        book, names = self._book(), spellings(str(path))
+        if _is_hidden(book, places := self._places(book), names, tool):
             return "hidden"
-        places, names = self._places(self._book()), spellings(str(path))
         if places.is_open(names):
             return "open"
         return "hidden" if places.blocks_outside_reads else "open" if places.read_rule(names) else "outside"
@@ -221,4 +217,11 @@ def every_part_matches(command: str, patterns: Sequence[str]) -> bool:
         and not any(touch.apart for touch in part.touches)
         and any(allows(pattern, part, text) for pattern in patterns for text in allowable_texts(part))
         for part in parts
+    )
+
+
+def _is_hidden(book: Rulebook, places: Places, names: list[str], tool: str) -> bool:
+    return places.holds_key(names) or any(
+        book.governing(verdict, tool, "read").bare or places.restriction(verdict, "read", names, tool)
+        for verdict in ("deny", "ask")
     )

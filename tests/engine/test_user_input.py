@@ -81,3 +81,10 @@ async def test_an_interrupted_command_keeps_its_output_through_a_resume(start, a
 )
 def test_files_are_ranked_by_how_closely_they_match(query, found):
     assert FileIndex(["my_admin.txt", "domain/a.py", "lib/remain.c", "src/Main.py"]).find(query, 9) == found
+
+
+def test_a_query_finds_the_same_files_whatever_was_typed_before():
+    files = [f"{a}{b}/{c}{a}.py" for a in "abc" for b in "abc" for c in "abc"]
+    index = FileIndex(files)
+    for query in ("a", "ab", "ab/", "ab/c", "ab/ca.py", "c", "cb", "cbp", "cbpz", "b"):
+        assert index.find(query, 3) == FileIndex(files).find(query, 3)

@@ -81,21 +81,10 @@ class Dialog(Panel):
         if is_cramped:  # the screen cuts it short, so the selected choice comes first
             first = sum(index < form.selected for index in self._choice_rows)
             rows, self._choice_rows = [*body, *choices[first:], *hint], ()
-        return [
-            _edge("╭╮", form.title, width, border),
-            *([("│ ", border), *fill(row, inner), (" │", border)] for row in rows),
-            _edge(
-                "╰╯",
-                joined(
-                    [
-                        (form.field.mode_label() if form.field else "", "claude"),
-                        (fitting_hints(form.hints, width - 6), "inactive"),
-                    ]
-                ),
-                width,
-                border,
-            ),
-        ]
+        mode = form.field.mode_label() if form.field else ""
+        hints = joined([(mode, "claude"), (fitting_hints(form.hints, width - 6), "inactive")])
+        framed = ([("│ ", border), *fill(row, inner), (" │", border)] for row in rows)
+        return [_edge("╭╮", form.title, width, border), *framed, _edge("╰╯", hints, width, border)]
 
     def _scroll_hint(self, body: Viewport, width: int) -> Line:
         if body.more_below:
@@ -124,11 +113,8 @@ class Dialog(Panel):
             most = max(1, (self.app.size.height - ROWS_LEFT_FREE - 6) // (2 if chosen else 2 * len(form.choices)))
             lines = wrap(spans, width - 2)
             form.is_cut = len(lines) > most if index == form.selected else form.is_cut
-            lines = (
-                lines
-                if len(lines) <= most
-                else [*lines[: most - 1], fit([*lines[most - 1], (" " * width, "")], width - 2)]
-            )
+            if len(lines) > most:
+                lines = [*lines[: most - 1], fit([*lines[most - 1], (" " * width, "")], width - 2)]
             rows += indent(lines, [("▸ " if chosen else "  ", style)])
             if index == form.field_under:
                 rows, field = rows + field, []

@@ -85,15 +85,8 @@ class FileListPage(Page):
             place = f"{self.selected + 1}/{len(self.files)}" if len(self._window) < len(self.files) else ""
             caption = " · ".join(filter(None, [self.against, place]))
             self.preview.has_cursor = False
-            rows.append(
-                fit(
-                    [
-                        ("┄" * (width - len(caption) - bool(caption)), "subtle"),
-                        (f" {caption}" * bool(caption), "inactive"),
-                    ],
-                    width,
-                )
-            )
+            label = f" {caption}" * bool(caption)
+            rows.append(fit([("┄" * (width - len(label)), "subtle"), (label, "inactive")], width))
             rows += [row for _, row in self.preview.show(width, height - len(rows))]
         return rows
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import cache, partial
+from functools import cache
 from itertools import count, groupby
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from ..viewport import Block, Drawn
 from .words import changed_parts, paired
 
 ROWS_PER_BLOCK = 60
-LONGEST_WRAPPED_LINE = 20_000
+LONGEST_WRAPPED_LINE = 10_000
 BACKGROUNDS = {"+": "diffAdded", "-": "diffRemoved"}
 SIGN_STYLES = {"+": "success", "-": "error", " ": "subtle"}
 GAP = "┆"
@@ -38,14 +38,15 @@ def diff_rows(diff: FileDiff) -> Iterator[Row]:
         yield from hunk_rows(hunk, index)
 
 
-def diff_blocks(diff: FileDiff) -> list[Block]:
+def diff_blocks(diff: FileDiff, *, dimmed: bool = False) -> list[Block]:
     """Its rows are worked out when the first of them comes into view."""
     rows = cache(lambda: list(diff_rows(diff)))
+    texts = [line[1:] for hunk in diff.hunks for line in ("", *hunk.lines)][1:]
 
-    def draw(start: int, width: int) -> list[Line]:
-        return draw_rows(diff, rows()[start : start + ROWS_PER_BLOCK], width)
+    def block(part: slice) -> Block:
+        return Drawn(lambda width: draw_rows(diff, rows()[part], width, dimmed=dimmed), source="\n".join(texts[part]))
 
-    return [Drawn(partial(draw, start)) for start in range(0, row_count(diff), ROWS_PER_BLOCK)]
+    return [block(slice(start, start + ROWS_PER_BLOCK)) for start in range(0, len(texts), ROWS_PER_BLOCK)]
 
 
 def row_count(diff: FileDiff) -> int:

@@ -70,13 +70,15 @@ class Foldable(Block):
 
     def __init__(self, detail: Detail) -> None:
         self._detail = detail
+        self.rest: list[Rest] = []
+        """The blocks that follow it, if it is long."""
 
     @property
     def _starts_unfolded(self) -> bool:
         return False
 
     @property
-    def _unfolded(self) -> bool:
+    def unfolded(self) -> bool:
         return (self._detail.unfolded or self._starts_unfolded) != self.toggled
 
     def toggle(self) -> None:
@@ -89,36 +91,43 @@ class Foldable(Block):
         return fit([(text, f"{style} {GUTTER}") for text, style in line], width)
 
 
+class Rest(Block):
+    """A further part of an unfolded block. On its own, it costs nothing while it is out of view."""
+
+    def __init__(self, head: Foldable, draw: Callable[[int], list[Line]], source: str) -> None:
+        self.head, self._draw, self.source = head, draw, source
+
+    def rows(self, width: int) -> list[Line]:
+        return super().rows(width) if self.head.unfolded else []
+
+    def lay_out(self, width: int) -> list[Line]:
+        return self._draw(width)
+
+
 class PromptBlock(Foldable):
     def __init__(self, detail: Detail, text: str) -> None:
         super().__init__(detail)
         self.text = text.strip("\n")
         parts = list(stretches(self.text))
         self.source = parts[0].removesuffix("\n")
-        self.rest = [_PromptRest(lambda: self._unfolded, *pair) for pair in pairwise(parts)]
-        """The blocks that follow it, if it is long."""
+        for before, part in pairwise(parts):
+            source = part.removesuffix("\n")
+            self.rest.append(Rest(self, partial(_later_prompt_rows, source, before[-1] != "\n"), source))
 
     def lay_out(self, width: int) -> list[Line]:
         most = 2 * FOLDED_PROMPT_ROWS
-        rows = wrap([(self.source if self._unfolded else self.text[: (most + 1) * (width + 1)], "")], width - 3)
+        rows = wrap([(self.source if self.unfolded else self.text[: (most + 1) * (width + 1)], "")], width - 3)
         self.folds = len(rows) > most or bool(self.rest)
-        if self.folds and not self._unfolded:
+        if self.folds and not self.unfolded:
             breaks = self.text.count("\n")
             size = counted(breaks + 1, "line") if breaks > most else counted(len(self.text), "character")
             rows = [*rows[:FOLDED_PROMPT_ROWS], self._more(f"{size} in all", width - 3)]
         return _prompt_rows(rows, "› ", width)
 
 
-class _PromptRest(Block):
-    def __init__(self, is_shown: Callable[[], bool], before: str, text: str) -> None:
-        self._is_shown, self._continues, self.source = is_shown, before[-1] != "\n", text.removesuffix("\n")
-
-    def rows(self, width: int) -> list[Line]:
-        return super().rows(width) if self._is_shown() else []
-
-    def lay_out(self, width: int) -> list[Line]:
-        rows = wrap([(self.source, "")], width - 3)
-        return _prompt_rows(continuing(rows) if self._continues else rows, "  ", width)
+def _later_prompt_rows(text: str, continues: bool, width: int) -> list[Line]:
+    rows = wrap([(text, "")], width - 3)
+    return _prompt_rows(continuing(rows) if continues else rows, "  ", width)
 
 
 def _prompt_rows(rows: list[Line], mark: str, width: int) -> list[Line]:
@@ -132,9 +141,7 @@ class Summary(Foldable):
 
     def lay_out(self, width: int) -> list[Line]:
         rule = fit([(f"── Compacted{self._size} ".ljust(width, "─"), f"inactive {GUTTER}")], width)
-        rows = (
-            wrap([(self.source, "inactive")], width - 2) if self._unfolded else [self._more("the summary", width - 2)]
-        )
+        rows = wrap([(self.source, "inactive")], width - 2) if self.unfolded else [self._more("the summary", width - 2)]
         return [rule, *indent(rows, [("  ", "")])]
 
 
@@ -148,7 +155,7 @@ class Thinking(Foldable):
     def lay_out(self, width: int) -> list[Line]:
         if not (text := self.source.strip()):
             return []
-        if self._unfolded:
+        if self.unfolded:
             rows = wrap([(text, "italic inactive")], width - 2)
         elif self._detail.thinking is False:
             rows = [self._more("thinking", width - 2)]

@@ -94,7 +94,7 @@ class Conversation:
             case events.ToolOutput(call_id=call_id) if call_id in self._calls:
                 self._calls[call_id].add_output(event.text)
             case events.ToolFinished(call_id=call_id) if call_id in self._calls:
-                self._calls.pop(call_id).finish(event.outcome, event.view)
+                self._finish_call(self._calls.pop(call_id), event)
             case _:
                 return False
         return True
@@ -139,6 +139,12 @@ class Conversation:
         self._calls[event.call_id] = call
         call.gap = not (event.tool in ONE_ROW_TOOLS and isinstance(last, ToolCall) and last.tool in ONE_ROW_TOOLS)
         self._add_message(call)
+
+    def _finish_call(self, call: ToolCall, event: events.ToolFinished) -> None:
+        call.finish(event.outcome, event.view)
+        if call.rest:
+            after = next(at for at in range(len(self.blocks), 0, -1) if self.blocks[at - 1] is call)
+            self.blocks[after:after] = call.rest
 
 
 def prompt_of(block: Block) -> str:

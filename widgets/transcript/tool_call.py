@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+from functools import partial
 from itertools import islice
 
 from ...engine.data import USER_SHELL, ToolView, counted
 from ...engine.events import Outcome
-from ..diff.unified import diff_counts, diff_rows, draw_rows, row_count
+from ..diff.unified import ROWS_PER_BLOCK, diff_blocks, diff_counts, diff_rows, draw_rows, row_count
 from ..lines import GUTTER, TAB_SIZE, Line, fill, fit, indent, width_of, wrap
-from .blocks import Detail, Foldable
+from ..viewport import Block
+from .blocks import Detail, Foldable, Rest
 
 FOLDED_OUTPUT_LINES = 6
 FOLDED_COMMAND_ROWS = 3
 FOLDED_DIFF_ROWS = 16
-UNFOLDED_DIFF_ROWS = 2000
 LIVE_OUTPUT_CHARACTERS = 20_000
 # The mark differs as well as the colour, for terminals without any.
 OUTCOME_MARKS: dict[Outcome | None, tuple[str, str]] = {
@@ -23,6 +24,7 @@ OUTCOME_MARKS: dict[Outcome | None, tuple[str, str]] = {
     "refused": ("⊘ ", "warning"),
     "interrupted": ("⊘ ", "inactive"),
 }
+MARGIN: Line = [("  ", "")]
 BAR: Line = [("  │ ", "subtle")]
 
 
@@ -49,14 +51,21 @@ class ToolCall(Foldable):
 
     def finish(self, outcome: Outcome, view: ToolView) -> None:
         self._running, self.outcome, self.view = False, outcome, view
-        changed = (line[1:] for hunk in (view.diff.hunks if view.diff else ()) for line in hunk.lines)
-        self.source = "\n".join([self.tool, self.subject, view.body, *changed])
+        first, *others = (view.diff and diff_blocks(view.diff, dimmed=outcome != "done")) or [Block()]
+        self.source = "\n".join([self.tool, self.subject, view.body, first.source])
+        if others:
+            self.rest = [Rest(self, partial(_indented, block), block.source) for block in others]
+            self.rest.append(Rest(self, self._ending, view.body))
         self.changed()
 
     def lay_out(self, width: int) -> list[Line]:
-        shows_body = self._unfolded or self._is_command or self.outcome != "done"
-        body = indent(self._body(width - 4), BAR, BAR) if shows_body else []
-        return [*self._heading(width), *indent(self._diff(width - 2), [("  ", "")]), *body]
+        ending = [] if self.rest and self.unfolded else self._ending(width)
+        return [*self._heading(width), *indent(self._diff(width - 2), MARGIN), *ending]
+
+    def _ending(self, width: int) -> list[Line]:
+        diff, shows_body = self.view.diff, self.unfolded or self._is_command or self.outcome != "done"
+        note = wrap([(diff.note, "warning")], width - 2) if diff and diff.note else []
+        return indent(note, MARGIN) + (indent(self._body(width - 4), BAR, BAR) if shows_body else [])
 
     def _heading(self, width: int) -> list[Line]:
         mark = ("● ", "claude") if self._running else OUTCOME_MARKS.get(self.outcome, OUTCOME_MARKS[None])
@@ -67,9 +76,9 @@ class ToolCall(Foldable):
         summary = summary or [(view.summary, "inactive" if done else mark[1])]
         summary = [(text, f"{style} {GUTTER}") for text, style in summary]
         room = width - width_of(head)
-        subject = self.subject.strip() if self._unfolded else self.subject.strip()[: (FOLDED_COMMAND_ROWS + 1) * width]
+        subject = self.subject.strip() if self.unfolded else self.subject.strip()[: (FOLDED_COMMAND_ROWS + 1) * width]
         rows = wrap([(subject, "")], room)
-        if len(rows) > FOLDED_COMMAND_ROWS and not self._unfolded:
+        if len(rows) > FOLDED_COMMAND_ROWS and not self.unfolded:
             rows = [*rows[: FOLDED_COMMAND_ROWS - 1], self._more("more", room)]
         if width_of(summary):
             fits = width_of(rows[-1]) + width_of(summary) + 2 <= room
@@ -82,7 +91,7 @@ class ToolCall(Foldable):
             return []
         # A carriage return redraws its line, as a progress bar does.
         lines = [line.rstrip("\r").rpartition("\r")[2] for line in text.split("\n")]
-        if self._unfolded:
+        if self.unfolded:
             return wrap([("\n".join(lines), "inactive")], width, words=not self._is_command)
         hidden = len(lines) - FOLDED_OUTPUT_LINES
         if not (self._is_command or self._running):  # of progress, the end matters
@@ -100,13 +109,17 @@ class ToolCall(Foldable):
         if not (diff := self.view.diff):
             return []
         total = row_count(diff)
-        most = UNFOLDED_DIFF_ROWS if self._unfolded else FOLDED_DIFF_ROWS
-        rows = list(islice(diff_rows(diff), most + 1 if total == most + 1 else most))
-        if not self._unfolded:
-            rows = [
-                row._replace(text=row.text[: 2 * width] + "…") if len(row.text) > 2 * width else row for row in rows
-            ]
+        if self.unfolded:
+            return draw_rows(diff, list(islice(diff_rows(diff), ROWS_PER_BLOCK)), width, dimmed=self.outcome != "done")
+        rows = [
+            row._replace(text=row.text[: 2 * width] + "…") if len(row.text) > 2 * width else row
+            for row in islice(diff_rows(diff), FOLDED_DIFF_ROWS + (total == FOLDED_DIFF_ROWS + 1))
+        ]
         lines = draw_rows(diff, rows, width, dimmed=self.outcome != "done")
         if total > len(rows):
             lines.append([(" ", GUTTER), *self._more(counted(total - len(rows), "more line"), width - 1)])
-        return lines + (wrap([(diff.note, "warning")], width) if diff.note else [])
+        return lines
+
+
+def _indented(block: Block, width: int) -> list[Line]:
+    return indent(block.lay_out(width - 2), MARGIN)

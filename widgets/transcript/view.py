@@ -12,7 +12,7 @@ from ..lines import Line, fill, fit
 from ..pane import Page
 from ..panel import MARGIN, Panel
 from ..viewport import Block, Position, Viewport
-from .blocks import Detail, Foldable
+from .blocks import Detail, Foldable, Rest
 from .conversation import Conversation, prompt_of
 from .search import Search
 from .selection import Selection
@@ -106,7 +106,7 @@ class Transcript(Panel):
         if y == 0 and self._pinned is not None:
             self.viewport.put_near_top(self._pinned, 0)
         elif self.is_clickable(y) and (block := self._block_at(y)):
-            self.viewport.hold(self._shown[y][0][0])
+            self.viewport.hold(self.viewport.blocks.index(block))
             block.toggle()
         self.redraw()
 
@@ -141,7 +141,8 @@ class Transcript(Panel):
 
     def _block_at(self, y: int) -> Foldable | None:
         index = self._shown[y][0][0] if 0 <= y < len(self._shown) else len(self.viewport.blocks)
-        return next((block for block in self.viewport.blocks[index : index + 1] if isinstance(block, Foldable)), None)
+        block = next(iter(self.viewport.blocks[index : index + 1]), None)
+        return block.head if isinstance(block, Rest) else block if isinstance(block, Foldable) else None
 
     def _follow(self) -> None:
         viewport, self._pinned, unseen = self.viewport, None, None

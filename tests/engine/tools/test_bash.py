@@ -259,6 +259,13 @@ async def test_a_flood_is_capped_and_then_killed(bash, monkeypatch, command):
     assert max(map(len, bash.reports)) <= shell_output.REPORT_CHARS
 
 
+async def test_output_past_the_files_limit_keeps_its_end_and_its_length(bash, monkeypatch):
+    monkeypatch.setattr(shell_output, "FILE_BYTES", 1 << 16)
+    head, left_out, tail = re.split(r"\n\[… (\S+) characters left out …\]\n", (await bash("seq 100000")).view.body)
+    assert tail.endswith("\n99999\n100000")
+    assert len(head) + int(left_out.replace(",", "")) + len(tail) == len("\n".join(map(str, range(1, 100_001))))
+
+
 @pytest.mark.parametrize("fields", [{}, {"timeout": 999_999}])
 async def test_a_timeout_kills_the_command_and_says_what_to_do(make, fields):
     bash = make({"BASH_DEFAULT_TIMEOUT_MS": "300", "BASH_MAX_TIMEOUT_MS": "1"})
