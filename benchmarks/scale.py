@@ -171,10 +171,14 @@ def files(size: int) -> Row:
     calls = tool("Bash", command="touch new"), tool("Glob", pattern="**/*.py"), tool("Grep", pattern="sample")
     with running(*([call] for call in calls), FINISH, prepare=lambda space: make_files(space, size)) as run:
         taken = run.take_in("case-go" + ENTER)
-        key = median(run.key_ms("\x15@pk4fl") for _ in range(5))
+        delays = []
+        for _ in range(5):
+            run.send("\x15@pk4fl")
+            run.pump(1)
+            delays.append(run.key_ms())
         run.send("\x15")
-        memory, _, *delays = run.react()
-        return *taken, memory, key, *delays
+        memory, _, *others = run.react()
+        return *taken, memory, median(delays), *others
 
 
 CASES: dict[str, tuple[Callable[[int], Row], int, str]] = {

@@ -39,7 +39,9 @@ class Reviewer:
         ]
 
         def has_written(turn: Source) -> bool:
-            return bisect_right(written, turn.since) < (bisect_left(written, turn.until) if turn.until else len(written))
+            return bisect_right(written, turn.since) < (
+                bisect_left(written, turn.until) if turn.until else len(written)
+            )
 
         return [*sources, *filter(has_written, reversed(turns))]
 

@@ -34,14 +34,12 @@ async def turns(user, api, count):
         await user.waits_for_the_turn()
 
 
-@pytest.mark.parametrize(
-    ("first", "last", "original"), [("First", "last.", PROSE), ("curl", "# END", COMMAND), ("all:", "done", MAKEFILE)]
-)
-async def test_a_selection_is_the_original_text(answering, copied, first, last, original):
+async def test_a_selection_is_the_original_text(answering, copied):
     async with answering() as user:
         await user.sees("example.com")
-        await user.drag(first, last)
-    assert copied == [original]
+        for first, last in (("First", "last."), ("curl", "# END"), ("all:", "done")):
+            await user.drag(first, last)
+    assert copied == [PROSE, COMMAND, MAKEFILE]
 
 
 async def test_clicks_select_a_word_or_a_line_and_keys_extend_copy_and_drop_it(answering, copied):
