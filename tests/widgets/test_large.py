@@ -42,6 +42,12 @@ def test_a_long_prompt_is_folded_and_unfolded_as_one():
     assert "2,001 lines in all" in plain(row for _, row in view_of(prompt, unfolded=False).show(80, 99))[-1]
 
 
+def test_long_thinking_unfolds_whole():
+    parts = [events.ThinkingStreamed(LINE[at : at + 700]) for at in range(0, len(LINE), 700)]
+    assert copied(view_of(*parts)) == LINE
+    assert len(view_of(*parts, unfolded=False).show(80, 99)) == 4
+
+
 def test_a_long_fence_in_a_list_stays_code_in_line_with_its_item():
     rows = drawn("1. Do:\n   ```py\n" + "   pass\n" * 250 + "   ```\n\nAfter")
     assert plain(rows) == ["", "  1. Do:", *["      pass"] * 250, "", "  After"]

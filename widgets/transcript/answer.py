@@ -124,7 +124,8 @@ class Answer:
     def _prose_line(self, line: str) -> None:
         piece, self._fence = self._piece, Fence.opened_by(line)
         if self._fence and not self._fence.margin:
-            return self._begin(Piece(self._fence, gap=True))
+            self._begin(Piece(self._fence, gap=True))
+            return
         if piece.lines and line.strip():
             after_blank, is_inner = not piece.lines[-1].strip(), line[0].isspace()
             goes_on = is_inner or (LIST_ITEM.match(line) and LIST_ITEM.match(piece.lines[0]))
@@ -135,19 +136,20 @@ class Answer:
             elif (after_blank and not goes_on) or piece.size > CHARACTERS[is_inner or is_row]:
                 self._begin(Piece(None, gap=after_blank))
         if line.strip() or self._piece.lines:
-            return self._append(line)
-        piece.gap = True
-        return None
+            self._append(line)
+        else:
+            piece.gap = True
 
     def _code_line(self, line: str) -> None:
         assert self._fence
         piece, margin = self._piece, self._fence.margin
         if not piece.fence and line[: len(margin)].strip():  # the list has ended, and its fence with it
-            return self._prose_line(line)
+            self._prose_line(line)
+            return
         at_top_level = bool(piece.lines and line.removeprefix(margin)[:1].strip() and not piece.lines[-1].strip())
         if len(piece.lines) >= CODE_LINES[not (at_top_level and piece.fence)] or piece.size > CHARACTERS[1]:
             self._begin(Piece(self._fence, gap=False))
-        return self._append(self._without_margin(line))
+        self._append(self._without_margin(line))
 
     def _without_margin(self, line: str) -> str:
         fence = None if isinstance(self._piece, Stretch) else self._piece.fence

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from ...engine.data import counted
 from ...engine.events import Level
-from ..lines import GUTTER, STRETCH, Line, continuing, fill, fit, indent, joined, stretches, wrap
+from ..lines import GUTTER, STRETCH, Line, Span, continuing, fill, fit, indent, joined, stretches, wrap
 from ..numbers import clock_time, short_count
 from ..viewport import Block, Drawn
 
@@ -104,34 +104,50 @@ class Rest(Block):
         return self._draw(width)
 
 
-class PromptBlock(Foldable):
-    def __init__(self, detail: Detail, text: str) -> None:
-        super().__init__(detail)
-        self.text = text.strip("\n")
-        parts = list(stretches(self.text))
-        self.source = parts[0].removesuffix("\n")
-        for before, part in pairwise(parts):
-            source = part.removesuffix("\n")
-            self.rest.append(Rest(self, partial(_later_prompt_rows, source, before[-1] != "\n"), source))
+class LongText(Foldable):
+    """Its `source` is the first stretch of its text, and the others are its rest."""
 
+    text = _last_stretch = ""
+
+    def extend(self, text: str) -> list[Rest]:
+        """Returns the blocks that are new."""
+        parts, known = list(stretches(self._last_stretch + text)), len(self.rest)
+        last = self.rest[-1] if self.rest else self
+        self.text, self._last_stretch, last.source = self.text + text, parts[-1], parts[0].removesuffix("\n")
+        for before, part in pairwise(parts):
+            draw = partial(self._later_rows, len(self.rest), before[-1] != "\n")
+            self.rest.append(Rest(self, draw, part.removesuffix("\n")))
+        last.changed()
+        self.changed()
+        return self.rest[known:]
+
+    def _wrapped(self, text: str, width: int) -> list[Line]:
+        raise NotImplementedError
+
+    def _framed(self, rows: list[Line], mark: Span, width: int) -> list[Line]:
+        raise NotImplementedError
+
+    def _later_rows(self, index: int, continues: bool, width: int) -> list[Line]:
+        rows = self._wrapped(self.rest[index].source, width)
+        return self._framed(continuing(rows) if continues else rows, ("  ", ""), width)
+
+
+class PromptBlock(LongText):
     def lay_out(self, width: int) -> list[Line]:
         most = 2 * FOLDED_PROMPT_ROWS
-        rows = wrap([(self.source if self.unfolded else self.text[: (most + 1) * (width + 1)], "")], width - 3)
+        rows = self._wrapped(self.source if self.unfolded else self.text[: (most + 1) * (width + 1)], width)
         self.folds = len(rows) > most or bool(self.rest)
         if self.folds and not self.unfolded:
             breaks = self.text.count("\n")
             size = counted(breaks + 1, "line") if breaks > most else counted(len(self.text), "character")
             rows = [*rows[:FOLDED_PROMPT_ROWS], self._more(f"{size} in all", width - 3)]
-        return _prompt_rows(rows, "› ", width)
+        return self._framed(rows, ("› ", "bold claude"), width)
 
+    def _wrapped(self, text: str, width: int) -> list[Line]:
+        return wrap([(text, "")], width - 3)
 
-def _later_prompt_rows(text: str, continues: bool, width: int) -> list[Line]:
-    rows = wrap([(text, "")], width - 3)
-    return _prompt_rows(continuing(rows) if continues else rows, "  ", width)
-
-
-def _prompt_rows(rows: list[Line], mark: str, width: int) -> list[Line]:
-    return [fill(row, width, "on userMessageBackground") for row in indent(rows, [(mark, "bold claude")])]
+    def _framed(self, rows: list[Line], mark: Span, width: int) -> list[Line]:
+        return [fill(row, width, "on userMessageBackground") for row in indent(rows, [mark])]
 
 
 class Summary(Foldable):
@@ -145,7 +161,7 @@ class Summary(Foldable):
         return [rule, *indent(rows, [("  ", "")])]
 
 
-class Thinking(Foldable):
+class Thinking(LongText):
     streaming = True
 
     @property
@@ -153,15 +169,21 @@ class Thinking(Foldable):
         return self._detail.thinking is True
 
     def lay_out(self, width: int) -> list[Line]:
-        if not (text := self.source.strip()):
+        if not (text := self.text.strip()):
             return []
         if self.unfolded:
-            rows = wrap([(text, "italic inactive")], width - 2)
+            rows = self._wrapped(self.source.lstrip() if self.rest else text, width)
         elif self._detail.thinking is False:
             rows = [self._more("thinking", width - 2)]
         else:
             rows = self._few_rows(text, width - 2)
-        return indent(rows, [("∴ ", "inactive")])
+        return self._framed(rows, ("∴ ", "inactive"), width)
+
+    def _wrapped(self, text: str, width: int) -> list[Line]:
+        return wrap([(text, "italic inactive")], width - 2)
+
+    def _framed(self, rows: list[Line], mark: Span, width: int) -> list[Line]:
+        return indent(rows, [mark])
 
     def _few_rows(self, text: str, width: int) -> list[Line]:
         most = 2 * (FOLDED_THINKING_ROWS + 1) * width

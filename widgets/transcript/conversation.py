@@ -59,8 +59,8 @@ class Conversation:
             case events.ThinkingStreamed(text=text):
                 if not isinstance(thinking := self._streaming, Thinking):
                     self._add_to_reply(thinking := self._stream(Thinking(self._detail)))
-                thinking.source += text
-                thinking.changed()
+                for block in thinking.extend(text):
+                    self._add_to_reply(block)
             case events.ReplyFinished():
                 if isinstance(self._streaming, Answer):
                     self.blocks.append(Stamp(self._detail, event.timestamp, event.model))
@@ -77,8 +77,8 @@ class Conversation:
                 self.blocks[:] = [block for block in self.blocks if block not in discarded]
                 self._end_reply()
             case events.PromptAdded(text=text):
-                self._add_message(prompt := PromptBlock(self._detail, text))
-                self.blocks += prompt.rest
+                self._add_message(prompt := PromptBlock(self._detail))
+                self.blocks += prompt.extend(text.strip("\n"))
             case events.Notice(text=text, level=level):
                 self.blocks.append(Notice(text, level))
             case events.Compacted():
