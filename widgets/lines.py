@@ -10,7 +10,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
 
-from rich.cells import cell_len, set_cell_size, split_graphemes
+from rich.cells import cell_len, get_character_cell_size, set_cell_size, split_graphemes
 
 from .safe_text import visible
 
@@ -37,6 +37,8 @@ def row_starts(text: str, width: int, *, words: bool = True) -> list[int]:
         offsets = cells = range(len(text) + 1)
     elif len(text) <= 2 * width and cell_len(text) <= width:
         return [0]
+    elif all(sizes := list(map(get_character_cell_size, text))):  # nothing combines, which is much quicker to tell
+        offsets, cells = range(len(text) + 1), [0, *accumulate(sizes)]
     else:
         graphemes, _ = split_graphemes(text)
         offsets = [start for start, _, _ in graphemes] + [len(text)]

@@ -10,7 +10,7 @@ from ..data import Json
 
 # Neither a reply that is over sooner, nor one with fewer deltas than batches, is held up.
 START_SECONDS = 0.5
-BATCH_SECONDS = 1 / 50
+BATCH_SECONDS = 1 / 60
 # An event that took longer than this to come was not in the last batch.
 WAITED_SECONDS = 0.001
 

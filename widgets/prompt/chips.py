@@ -37,10 +37,10 @@ class Chips:
         return self._labels.get(character)
 
     def within(self, text: str) -> list[Paste]:
-        return [self._pastes[chip] for chip in dict.fromkeys(CHIP.findall(text)) if chip in self._pastes]
+        return [self._pastes[chip] for chip in sorted((chip for chip in self._pastes if chip in text), key=text.find)]
 
     def labelled(self, text: str) -> str:
-        return CHIP.sub(lambda found: self._labels.get(found[0], found[0]), text) if self._labels else text
+        return CHIP.sub(lambda found: self._labels.get(found[0], found[0]), text) if self.within(text) else text
 
     def expanded(self, text: str) -> str:
         """Each paste gives its text, and each image its label."""
