@@ -10,7 +10,7 @@ LLAMA_SERVER ?= $(or $(shell command -v llama-server),$(LIVE)/llama/bin/llama-se
 PEERS := tests/peers/node_modules
 NODE_22 := .cache/node/bin
 
-.PHONY: run test test-live peers conformance lint snapshots docs race bench check-samples
+.PHONY: run test test-long test-live peers conformance lint snapshots docs race bench check-samples
 
 run: .venv/installed
 	@cd "$(DIR)" && "$(BIN)/piton" $(ARGS)
@@ -18,6 +18,10 @@ run: .venv/installed
 test: .venv/installed-dev peers
 	$(COMPILE)
 	env -u PYTHONDONTWRITEBYTECODE "$(BIN)/pytest" -q -n auto --dist worksteal $(ARGS)
+
+test-long: .venv/installed-dev
+	PITON_TEST_EFFORT=40 "$(BIN)/pytest" -q tests/engine/test_kills.py
+	PITON_TEST_EFFORT=10 $(MAKE) test
 
 test-live: .venv/installed-dev $(LLAMA_SERVER) $(LIVE)/smollm2.gguf
 	"$(BIN)/pytest" -q -rs -o addopts=--import-mode=importlib tests/live \
