@@ -4,6 +4,8 @@ PYTHON ?= $(shell for name in python3 python3.15 python3.14 python3.13 python3.1
 BIN := $(CURDIR)/.venv/bin
 INSTALL := "$(BIN)/python" -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 COMPILE := "$(BIN)/python" -m compileall -q app engine keybindings themes widgets
+# One more than the cores, since tests also wait for terminals and servers.
+WORKERS ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1)
 DIR ?= .
 LIVE := .cache/live
 LLAMA_SERVER ?= $(or $(shell command -v llama-server),$(LIVE)/llama/bin/llama-server)
@@ -17,7 +19,7 @@ run: .venv/installed
 
 test: .venv/installed-dev peers
 	$(COMPILE)
-	env -u PYTHONDONTWRITEBYTECODE "$(BIN)/pytest" -q -n auto --dist worksteal $(ARGS)
+	env -u PYTHONDONTWRITEBYTECODE "$(BIN)/pytest" -q -n $(WORKERS) --dist worksteal $(ARGS)
 
 test-long: .venv/installed-dev
 	PITON_TEST_EFFORT=40 "$(BIN)/pytest" -q tests/engine/test_kills.py

@@ -242,7 +242,10 @@ class Agent:
 
     def _tools(self, built_in: Iterable[Tool]) -> Iterable[Tool]:
         tools = chain(built_in, *(extension.tools(self) for extension in self.extensions))
-        return (tool for tool in tools if not any(hides(tool.name) for hides in self.hidden_tools))
+        return (tool for tool in tools if not self.hides(tool.name))
+
+    def hides(self, tool: str) -> bool:
+        return any(hides(tool) for hides in self.hidden_tools)
 
     async def prefix(self) -> Json:
         """The row with the system prompt and the tools, or the one that a first prompt would write."""

@@ -12,12 +12,11 @@ from typing import NamedTuple
 from piton.engine.config import layers
 from piton.engine.config.load import Flags, load_config
 from piton.engine.events import TurnEnded
-from piton.engine.lazy_packages import import_lazily
-from piton.engine.model.link import SDK_FUNCTION, SDK_PACKAGES
+from piton.engine.model.link import trim_sdk
 from piton.engine.rewind import Choice
 from piton.engine.session import Session
 
-import_lazily(SDK_PACKAGES, SDK_FUNCTION)
+trim_sdk()
 for module in ("anthropic._client", "httpcore2", "anyio._backends._asyncio", "rapidfuzz", "yaml", "tree_sitter_bash"):
     import_module(module)
 for module in ("model.anthropic_api", "tools.pipeline", "extensions.table", "permissions.command_calls"):

@@ -187,7 +187,7 @@ class Mcp(Extension):
         return searches(agent, lambda: [offer for each in self._servers_of(agent).values() for offer in each.offers])
 
     def _definitions(self, agent: Agent) -> list[Json]:
-        shown = (tool for tool in self.tools(agent) if not any(hides(tool.name) for hides in agent.hidden_tools))
+        shown = (tool for tool in self.tools(agent) if not agent.hides(tool.name))
         offered = (tool for tool in shown if agent.policy.offers(tool.name, tool.kind))
         return [tool.definition if isinstance(tool, ServerTool) else definition(tool) for tool in offered]
 

@@ -25,7 +25,7 @@ def searches(agent: Agent, offers: Callable[[], list[Offer]]) -> bool:
     env, model, endpoint = agent.config.env, agent.models.model, agent.models.endpoint
     if is_off(env, "ENABLE_TOOL_SEARCH") or is_on(env, "CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS"):
         return False
-    is_hidden = any(hides(TOOL_SEARCH) for hides in agent.hidden_tools)
+    is_hidden = agent.hides(TOOL_SEARCH)
     if is_hidden or not agent.policy.offers(TOOL_SEARCH, "free") or WITHOUT_REFERENCES.match(model.version):
         return False
     if auto := re.fullmatch(r"auto(?::(\d{1,3}))?", env.get("ENABLE_TOOL_SEARCH", "").strip().lower()):

@@ -75,7 +75,7 @@ class Subagents(Extension):
             await self.catalogue()
             if self._role and not last_model(agent.log.rows):
                 await preload_skills(agent, self._role)
-        is_hidden = any(hides("Agent") for hides in agent.hidden_tools) or not agent.policy.offers("Agent", "free")
+        is_hidden = agent.hides("Agent") or not agent.policy.offers("Agent", "free")
         if "Agent" in declared_tools(agent.log.rows) and not is_hidden:
             self._list_kinds(agent)
 
