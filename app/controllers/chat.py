@@ -6,7 +6,8 @@ import asyncio
 import importlib
 import random
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
+from typing import TYPE_CHECKING
 
 from ...engine import VERSION, events
 from ...engine.background import load_in_background
@@ -21,7 +22,7 @@ from ...keybindings.router import Layer
 from ...widgets.syntax import highlight
 from ...widgets.transcript.blocks import banner_block
 from ..commands.model import toggle_thinking
-from ..commands.table import BY_NAME, View, dispatch, is_unknown
+from ..commands.table import BY_NAME, View, all_commands, dispatch, is_unknown
 from ..launch import Launch, importing
 from .approvals import Approvals
 from .arranging import Arranging
@@ -32,7 +33,6 @@ from .drafting import Drafting
 from .footer import Footer
 from .helping import Helping
 from .layers import observed, scrolling_layer
-from .opening import Opening
 from .picking import Picking
 from .pointer import Pointer
 from .preferences import Preferences
@@ -43,6 +43,9 @@ from .second_press import SecondPress
 from .selecting import Selecting
 from .stage import Stage
 from .switching import Switching
+
+if TYPE_CHECKING:
+    from .opening import Opening
 
 
 class Chat:
@@ -67,9 +70,16 @@ class Chat:
             "redo": lambda: self._rewinding.open(redo=True),
             "focus": self._reading.toggle_focus,
         }
-        opening = Opening(stage, session, preferences, self._drafting, self._picking, self._helping, pages)
+        self._helping.commands = preferences.keys.commands = partial(all_commands, session)
+
+        @cache
+        def opening() -> Opening:
+            from .opening import Opening  # with all the panels, which the first key does not need
+
+            return Opening(stage, session, preferences, self._drafting, self._picking, self._helping, pages)
+
         switching = Switching(stage, session, launch, self._drafting, self._picking)
-        self._open: Callable[[View], None] = lambda view: (switching if switching.has(view) else opening).open(view)
+        self._open: Callable[[View], None] = lambda view: (switching if switching.has(view) else opening()).open(view)
         self.pointer = self._make_pointer()
         self._take_stage()
         self._begin(launch)

@@ -13,7 +13,7 @@ from ...engine.events import FilesChanged, Notice
 from ...engine.session import Session
 from ...widgets.work_list import AGENT_COLOURS
 from ..commands.status import status_rows
-from ..commands.table import Command, View, all_commands
+from ..commands.table import Command, View
 from .config_panel import config_panel
 from .copying import copy_reply, export_picker
 from .doctor_page import open_doctor
@@ -47,7 +47,6 @@ class Opening:
         self._stage, self._session, self._preferences, self._picking = stage, session, preferences, picking
         theme, keys, reporting = preferences.theme, preferences.keys, Reporting(stage, session, helping)
         self._drafting = drafting
-        helping.commands = keys.commands = partial(all_commands, session)
         self._openers: dict[str, Callable[[str], object]] = {
             **{name: lambda _, act=act: act() for name, act in others.items()},
             "help": lambda _: helping.open(),
