@@ -16,7 +16,7 @@ from tests.rig.scripted_api import ScriptedApi
 from tests.rig.terminal import Terminal
 from tests.rig.workspace import Workspace
 
-MESSAGES, SESSIONS, RUNS = 10_000, 2_000, 5
+MESSAGES, SESSIONS, RUNS = 10_000, 2_000, 11
 ANSWER = "The **parser** drops the last `token` when the input has no line break.\n\n- one cause\n- another\n\n" * 4
 OUTPUT = "a line of output, of an ordinary length\n" * 20
 USAGE = {"input_tokens": 20, "output_tokens": 200, "cache_creation_input_tokens": 500, "cache_read_input_tokens": 9000}

@@ -11,8 +11,10 @@ from typing import TYPE_CHECKING
 
 from ...engine import VERSION, events
 from ...engine.background import load_in_background
-from ...engine.data import PitonError
+from ...engine.data import Json, PitonError
 from ...engine.events import Event, Notice
+from ...engine.history.fold import events_of
+from ...engine.history.targets import earlier_and_recent
 from ...engine.hooks.display import displayed
 from ...engine.keeping.purging import sweep
 from ...engine.mentions import mentions_in
@@ -112,6 +114,7 @@ class Chat:
 
     async def _load(self) -> None:
         with importing():
+            await self._draw_earlier()
             await self._session.warm_up()
             await load_in_background(_load_renderers)
         sweeping = load_in_background(lambda: sweep(self._session.config))
@@ -119,6 +122,14 @@ class Chat:
         await asyncio.gather(
             sweeping, indexing, self._session.take_first_snapshot(), self._preferences.watch(self._session.agent.hooks)
         )
+
+    async def _draw_earlier(self) -> None:
+        """A long session shows its end first."""
+        transcript = self._views.transcript
+        if rows := self._undrawn:
+            blocks = await load_in_background(lambda: transcript.blocks_of(list(events_of(rows))))
+            if rows is self._undrawn:
+                transcript.put_after_banner(blocks)
 
     def _screen_layers(self) -> list[Layer]:
         stage, views = self._stage, self._views
@@ -180,7 +191,9 @@ class Chat:
         notices = [Notice(random.choice(announcements))] if announcements else []
         notices += [*session.warnings(), *(Notice(problem, "warning") for problem in self._stage.unsaid)]
         self._fit_preferences()
-        self._begin_transcript([*session.past_events(), *notices])
+        earlier, recent = earlier_and_recent(session.log.rows)
+        self._begin_transcript([*events_of(recent), *notices])
+        self._undrawn = earlier
         self._stage.arrange()
         if launch.prompt.strip():  # never as a shell command, since it may quote anyone
             (self._drafting.put if launch.prompt.startswith("/") else self._drafting.put_text)(launch.prompt)
@@ -212,6 +225,7 @@ class Chat:
             self._continue_tour("turn")
 
     def _begin_transcript(self, past: list[Event]) -> None:
+        self._undrawn: list[Json] = []
         tips = " · ".join(filter(None, ["/ for commands", self._stage.keymap.hint("app:help", "for help")]))
         banner = banner_block(VERSION, [self._session.status().folder, tips])
         self._views.transcript.begin(banner, str(self._session.config.project.cwd))

@@ -9,6 +9,8 @@ from ..data import Json
 from .fold import blocks_of, is_summary, text_of
 from .log import SessionLog
 
+RECENT_ROWS = 500
+
 
 def is_prompt(row: Json) -> bool:
     return row.get("type") == "user" and not (row.get("isMeta") or is_summary(row)) and bool(text_of(blocks_of(row)))
@@ -16,6 +18,12 @@ def is_prompt(row: Json) -> bool:
 
 def is_head(row: Json) -> bool:
     return row.get("subtype") == "head"
+
+
+def earlier_and_recent(rows: list[Json]) -> tuple[list[Json], list[Json]]:
+    """Cut before a prompt, so that no call is parted from its result."""
+    cut = next((at for at in reversed(range(len(rows) - RECENT_ROWS)) if is_prompt(rows[at])), 0)
+    return rows[:cut], rows[cut:]
 
 
 def last_prompt(rows: list[Json]) -> str:

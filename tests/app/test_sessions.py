@@ -9,7 +9,7 @@ import pytest
 from piton.app.arguments import build_parser
 from piton.app.first_launch import first_launch
 from piton.engine.data import PitonError
-from piton.engine.history.store import latest_log
+from piton.engine.history.store import latest_log, new_log
 from piton.engine.keeping.copies import fork
 from piton.engine.keeping.resuming import resume
 from tests.claude_transcript import ClaudeTranscript
@@ -237,3 +237,21 @@ def test_the_session_flags_under_print(space, api, configure):
         first_launch(configure(session_id=first), build_parser().parse_args([]), headless=True)
     assert "Use --resume with an id or a name" in piton("--resume")
     assert files_in(space.home / ".piton") == before
+
+
+async def test_a_long_session_shows_its_end_first_and_then_has_every_message_in_order(configure):
+    log = new_log(config := configure())
+    with log.batched():
+        for turn in range(400):
+            log.add_text(f"Question {turn}")
+            log.append("assistant", message={"role": "assistant", "model": "m", "content": [text(f"Answer {turn}")]})
+    async with using(config, log=log) as user:
+        await user.sees("Answer 399")
+        blocks = user.app.views.transcript.viewport.blocks
+
+        def asked():
+            return [block.source for block in blocks if block.source.startswith("Question")]
+
+        await user.waits_for(lambda: len(asked()) == 400)
+        assert asked() == [f"Question {turn}" for turn in range(400)]
+        assert "Answer 399" in user.screen()

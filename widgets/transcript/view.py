@@ -69,6 +69,20 @@ class Transcript(Panel):
         self._conversation.take_past(past)
         self.redraw()
 
+    def blocks_of(self, past: list[events.Event]) -> list[Block]:
+        """This changes nothing, so a thread may call it."""
+        conversation = Conversation(Block(), self._conversation.cwd, self.detail)
+        conversation.take_past(past)
+        return conversation.blocks[1:]
+
+    def put_after_banner(self, earlier: list[Block]) -> None:
+        viewport, blocks = self.viewport, self._conversation.blocks
+        if viewport.blocks is blocks and viewport.more_below and (top := viewport.top)[0]:
+            viewport.scroll_to((top[0] + len(earlier), top[1]))
+        blocks[1:1] = earlier
+        self.selection, self._shown = None, []
+        self.redraw()
+
     def set_view(self, *, unfolded: bool, focused: bool) -> None:
         """Also after a change to `detail`, or to the keys that the blocks name."""
         if (unfolded, focused) != (self.detail.unfolded, self._focused):
