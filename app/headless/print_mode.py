@@ -69,13 +69,14 @@ async def _play(session: Session, options: Namespace, first: Submission) -> int:
 def _connect(session: Session, options: Namespace, ending: AsyncExitStack) -> Follower:
     """The protocol is imported only where it is used."""
     is_json = options.output_format == "json"
+    tool = None if options.permission_prompts == "none" else options.permission_prompt_tool
     if options.output_format == "stream-json" or (is_json and options.verbose):
         from .sdk.connecting import connect
 
-        follower = connect(session, options, ending)
+        follower = connect(session, options, ending, asks_host=tool == "stdio")
     else:
         follower = Follower(session, JsonOutput(session) if is_json else TextOutput(session))
-    if (tool := options.permission_prompt_tool) not in (None, "stdio") and options.permission_prompts != "none":
+    if tool not in (None, "stdio"):
         from .sdk.approver import let_tool_approve
 
         follower.preparations.append(partial(let_tool_approve, session, tool))

@@ -18,7 +18,7 @@ from .stream import Extras, StreamOutput
 from .wire import Writer, read_messages
 
 
-def connect(session: Session, options: Namespace, ending: AsyncExitStack) -> Follower:
+def connect(session: Session, options: Namespace, ending: AsyncExitStack, *, asks_host: bool = False) -> Follower:
     extras = Extras(
         replays=options.replay_user_messages,
         hooks=options.include_hook_events,
@@ -36,6 +36,6 @@ def connect(session: Session, options: Namespace, ending: AsyncExitStack) -> Fol
     if options.input_format == "stream-json":
         inbox = Inbox(session, follower, output, writer.send)
         read_messages(take_input(), inbox.take)
-        if options.permission_prompt_tool == "stdio" and options.permission_prompts != "none":
+        if asks_host:
             Approver(session, inbox.host.may_use_tool)
     return follower
