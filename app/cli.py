@@ -73,9 +73,8 @@ def _start(arguments: Namespace, headless: bool) -> int:
     from .debug_log import start_debug_log
     from .detached.flags import start_elsewhere
     from .first_launch import first_launch
-    from .launch import Launch, current_folder, start_error_log
+    from .launch import RESTART_VARIABLE, Launch, current_folder, start_error_log
     from .plain.wanted import wants_plain
-    from .relaunch import RESTART_VARIABLE, restarted
 
     left_off = os.environ.pop(RESTART_VARIABLE, "")
     config = load_config(current_folder(), os.environ, flags_of(arguments))
@@ -100,7 +99,7 @@ def _start(arguments: Namespace, headless: bool) -> int:
         return run_full_screen(launch)
 
     if not arguments.demo:
-        launch = restarted(config, left_off) if left_off else first_launch(config, arguments, headless)
+        launch = first_launch(config, arguments, headless, left_off)
         if (status := front_end(launch)) is not None:
             return status
     from .demo.project import demo_launch

@@ -14,7 +14,12 @@ from .launch import Launch
 PULL_REQUEST = re.compile(r"(?:#|.*/(?:pull|merge_requests|pull-requests)/)?(\d*)(?:[/?#].*)?")
 
 
-def first_launch(config: Config, arguments: Namespace, headless: bool) -> Launch:
+def first_launch(config: Config, arguments: Namespace, headless: bool, left_off: str = "") -> Launch:
+    """`left_off` is what an earlier process handed over, and overrules the flags."""
+    if left_off:
+        from .relaunch import restarted
+
+        return restarted(config, left_off)
     wanted, forks, prompt = arguments.resume, arguments.fork_session, arguments.prompt or ""
     if not arguments.latest and wanted is None and arguments.from_pr is None:
         if forks:

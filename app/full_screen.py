@@ -7,22 +7,27 @@ import shlex
 import sys
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..engine.data import PitonError
 from ..engine.environment import is_on
 from ..engine.history.fold import last_answer
-from ..engine.session import Session
+from .controllers.starting import is_blank
 from .detached.job import Job
 from .launch import RESTART, Launch, on_signals, report_crash, say
-from .relaunch import restart
 from .tui import PitonApp
+
+if TYPE_CHECKING:
+    from ..engine.session import Session
 
 
 def run_full_screen(launch: Launch) -> int | None:
     """The exit status, or None if the user chose the demo instead."""
-    app = PitonApp(launch)
+    app = PitonApp(launch, paints_first=is_blank(launch))
     asyncio.run(run_app(app))
     if app.return_value == RESTART and app.session:
+        from .relaunch import restart
+
         restart(app.session)
     if app.return_value:
         from .detached.subcommands import send_off

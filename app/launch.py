@@ -28,6 +28,7 @@ logger = logging.getLogger("piton")
 
 RESTART = "restart"
 """The App's result, when the process is to start again. Any other is the id of the background session to start."""
+RESTART_VARIABLE = "PITON_RESTART"
 
 
 class Carried(NamedTuple):

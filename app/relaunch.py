@@ -21,9 +21,7 @@ from ..engine.model.request import Choices
 from ..engine.permissions.modes import starting_mode
 from ..engine.permissions.rulebook import SESSION
 from ..engine.session import Session
-from .launch import Carried, Launch, own_command
-
-RESTART_VARIABLE = "PITON_RESTART"
+from .launch import RESTART_VARIABLE, Carried, Launch, own_command
 
 
 class Handover(NamedTuple):

@@ -6,7 +6,7 @@ import asyncio
 import signal
 import time
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from textual import events
 from textual.app import App, ComposeResult
@@ -14,20 +14,23 @@ from textual.containers import Horizontal
 from textual.worker import WorkerFailed
 
 from ..engine.environment import is_on
-from ..engine.session import Session
 from ..keybindings.keymap import Keymap
 from ..keybindings.router import Layer, Router
 from ..themes.palettes import built_in
 from ..themes.theme import Theme
-from .controllers.chat import Chat
 from .controllers.onboarding import Onboarding
 from .controllers.preferences import Preferences
 from .controllers.stage import Stage
+from .controllers.starting import Starting
 from .controllers.views import Views
 from .controllers.wheel import Wheel
 from .driver import BackgroundKnown, TerminalDriver, translate_key
 from .launch import Launch
 from .screen import KeysFirstScreen
+
+if TYPE_CHECKING:
+    from ..engine.session import Session
+    from .controllers.chat import Chat
 
 WHEEL = {events.MouseScrollUp: "wheelup", events.MouseScrollDown: "wheeldown"}
 CURSOR_SHAPES = {"insert": 6, "replace": 4}
@@ -41,7 +44,7 @@ class PitonApp(App[str], inherit_bindings=False):
     ALLOW_SELECT = False
     ENABLE_COMMAND_PALETTE = False
 
-    def __init__(self, launch: Launch, keymap: Keymap | None = None) -> None:
+    def __init__(self, launch: Launch, keymap: Keymap | None = None, *, paints_first: bool = False) -> None:
         super().__init__(driver_class=TerminalDriver, ansi_color=True)
         self._disable_tooltips = self._disable_notifications = True
         self.config = launch.config
@@ -56,12 +59,16 @@ class PitonApp(App[str], inherit_bindings=False):
         self._preferences = Preferences(self._stage)
         self.session: Session | None = None
         self.crash: BaseException | None = None
-        self._onboarding = Onboarding(launch, self._stage, self._begin)
-        self._controller: Onboarding | Chat = self._onboarding
+        self._onboarding = Onboarding(launch, self._stage, self._paint_first if paints_first else self._begin)
+        self._controller: Onboarding | Starting | Chat = self._onboarding
 
     @property
     def wants_demo(self) -> bool:
         return self._onboarding.wants_demo
+
+    @property
+    def _chat(self) -> Chat | None:
+        return None if isinstance(self._controller, Onboarding | Starting) else self._controller
 
     def get_default_screen(self) -> KeysFirstScreen:
         return self._only_screen
@@ -92,14 +99,14 @@ class PitonApp(App[str], inherit_bindings=False):
         self._stage.run(self._stage.suspend())
 
     def keep_draft(self) -> None:
-        if isinstance(self._controller, Chat):
-            self._controller.keep_draft()
+        if self._chat:
+            self._chat.keep_draft()
 
     async def on_event(self, event: events.Event) -> None:
-        stage, chat = self._stage, self._controller if isinstance(self._controller, Chat) else None
+        stage, chat = self._stage, self._chat
         if isinstance(event, events.Key | events.Paste):
             self._only_screen.key_came(now := time.monotonic(), stage.last_key)
-            stage.last_key, keystroke = now, None
+            stage.last_key, keystroke, text = now, None, None
             if isinstance(event, events.Key):
                 keystroke, text = translate_key(event)
                 self.router.press(keystroke, text)
@@ -107,6 +114,8 @@ class PitonApp(App[str], inherit_bindings=False):
                 self.router.paste(event.text)
             if chat:
                 chat.after_key(keystroke)
+            elif isinstance(self._controller, Starting):
+                self._controller.show(text)
         elif isinstance(event, events.MouseEvent) and (notch := WHEEL.get(type(event))):
             stage.wheel_at, stage.wheel_rows = event.screen_offset, self._wheel.rows(notch, self.config)
             self.router.press(notch)
@@ -136,7 +145,20 @@ class PitonApp(App[str], inherit_bindings=False):
     def _open(self) -> None:
         self._onboarding.advance()
 
+    def _paint_first(self, launch: Launch) -> None:
+        self._controller = starting = Starting(self._stage)
+
+        async def begin() -> None:
+            await starting.load()
+            self._begin(launch)
+            starting.release_keys()
+
+        self.call_after_refresh(lambda: self.run_worker(begin(), "start"))
+
     def _begin(self, launch: Launch) -> None:
+        from ..engine.session import Session
+        from .controllers.chat import Chat
+
         self.session = Session(launch.config, launch.log, launch.demo_model)
         if launch.config.settings is not self.config.settings:  # they have just been trusted or mended
             self._stage.config = launch.config
@@ -149,8 +171,8 @@ class PitonApp(App[str], inherit_bindings=False):
 
     def _begin_again(self, prepare: Callable[[], Launch]) -> None:
         """Close the session, then begin with what `prepare` returns. Keys wait for the new one."""
-        release, chat, session = self.router.hold(), self._controller, self.session
-        assert isinstance(chat, Chat) and session
+        release, chat, session = self.router.hold(), self._chat, self.session
+        assert chat and session
 
         async def switch() -> None:
             self.workers.cancel_group(self, "default")

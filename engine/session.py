@@ -16,13 +16,12 @@ from .config.offers import folder_offers
 from .config.telemetry_settings import wants_telemetry
 from .context.briefing import Briefing
 from .data import PitonError, Submission
-from .environment import is_on
 from .events import Answer, Emit, Event, Notice, Status, StatusChanged
 from .history.fold import events_of, text_of
 from .history.log import SessionLog
 from .history.store import new_log
 from .job import Compaction
-from .keeping import Keeper
+from .keeping.keeper import Keeper
 from .model.catalogue import Model, find_model
 from .model.provider import Provider
 from .model.request import Choices, Conversation, effort_for, is_thinking_off
@@ -107,7 +106,7 @@ class Session:
             context_window=model.context,
             cost=ledger.cost if ledger.by_model or model.listed else None,
             cost_estimated=any(find_model(used, config.env).price_estimated for used in ledger.by_model),
-            folder="…" if is_on(config.env, "CLAUDE_CODE_HIDE_CWD") else config.paths.abbreviate(config.project.cwd),
+            folder=config.shown_folder,
             branch=config.project.branch(),
             fast=self.choices.fast and model.has_fast_mode,
             sandboxed=self.gate.is_confining,

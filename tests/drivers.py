@@ -115,8 +115,8 @@ class User:
 
 
 @asynccontextmanager
-async def using(config, size=(80, 24), keymap=None, **launch):
-    app = PitonApp(Launch(config, **launch), keymap)
+async def using(config, size=(80, 24), keymap=None, paints_first=False, **launch):
+    app = PitonApp(Launch(config, **launch), keymap, paints_first=paints_first)
     try:
         async with app.run_test(size=size) as pilot:
             await pilot.pause()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 from difflib import get_close_matches
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from ...engine.config.json_files import save_setting
 from ...engine.config.load import Config
@@ -13,7 +13,9 @@ from ...engine.config.settings import KIND_NAMES, Settings
 from ...engine.config.settings_table import SETTINGS
 from ...engine.data import PitonError
 from ...engine.events import Notice, SettingsChanged
-from ...engine.session import Session
+
+if TYPE_CHECKING:
+    from ...engine.session import Session
 
 POOLED = (
     "env",

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from functools import cache, partial
 from typing import TYPE_CHECKING
 
-from ...engine import VERSION, events
+from ...engine import events
 from ...engine.background import load_in_background
 from ...engine.data import Json, PitonError
 from ...engine.events import Event, Notice
@@ -22,7 +22,6 @@ from ...engine.permissions.modes import next_mode
 from ...engine.session import Session
 from ...keybindings.router import Layer
 from ...widgets.syntax import highlight
-from ...widgets.transcript.blocks import banner_block
 from ..commands.model import toggle_thinking
 from ..commands.table import BY_NAME, View, all_commands, dispatch, is_unknown
 from ..launch import Launch, importing
@@ -44,6 +43,7 @@ from .rewinding import Rewinding
 from .second_press import SecondPress
 from .selecting import Selecting
 from .stage import Stage
+from .starting import chat_banner
 from .switching import Switching
 
 if TYPE_CHECKING:
@@ -226,9 +226,7 @@ class Chat:
 
     def _begin_transcript(self, past: list[Event]) -> None:
         self._undrawn: list[Json] = []
-        tips = " · ".join(filter(None, ["/ for commands", self._stage.keymap.hint("app:help", "for help")]))
-        banner = banner_block(VERSION, [self._session.status().folder, tips])
-        self._views.transcript.begin(banner, str(self._session.config.project.cwd))
+        self._views.transcript.begin(chat_banner(self._stage), str(self._session.config.project.cwd))
         self._views.transcript.show_past([Notice(self._launch.notice, "warning")] * bool(self._launch.notice) + past)
 
     def _sent(self, view: View | None) -> None:

@@ -13,6 +13,7 @@ from ...engine.history.prompts import Draft, PastPrompt
 from ...engine.hooks.runs import PromptReturned
 from ...engine.session import Session
 from ...keybindings.router import Layer
+from ...widgets.prompt.view import PLACEHOLDER
 from ..commands.table import BY_NAME, View, is_unknown, learn_commands
 from ..launch import Launch
 from .completing import Completing
@@ -22,7 +23,6 @@ from .recall import Recall
 from .sending import as_text, is_command, send_draft, without_invisible
 from .stage import Stage
 
-PLACEHOLDER = "Ask a question or describe a change"
 SCISSORS = "# ---- The last reply. This line and all below it are dropped. ----"
 SUGGESTING = "CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION"
 

@@ -17,7 +17,7 @@ from ...widgets.dialogs import first_run
 from ...widgets.dialogs.dialog import Form
 from ...widgets.transcript.blocks import banner_block
 from ..consent import needs_bypass_warning, reloaded, remember_bypass, remember_trust
-from ..detached.reporter import report_waiting
+from ..detached.job import report_waiting
 from ..launch import Launch
 from .layers import form_layers, observed
 from .stage import Stage

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ...engine.config.json_files import read_object, update_object
 from ...engine.config.load import Config
@@ -13,9 +14,11 @@ from ...keybindings.keymap import Keymap
 from ...keybindings.keystroke import label
 from ...keybindings.user_file import RESERVED, Entry, apply_file
 from ..commands.foreign import Bindable
-from ..commands.table import BY_NAME, COMMANDS, Command
 from .picking import Option, Picker, Picking, Stay
 from .stage import Stage
+
+if TYPE_CHECKING:
+    from ..commands.table import Command
 
 KEYS_COLUMN, NAME_COLUMN = 22, 17
 TYPING_CONTEXTS = ("Chat", "Global", "TextField", "Scroll", "Autocomplete")
@@ -28,7 +31,7 @@ class OwnKeys:
         self._last_good: dict[Path, Json] = {}
         self._entries: list[Entry] = []
         self._problems: list[str] = []
-        self.commands: Callable[[], Sequence[Command]] = lambda: COMMANDS
+        self.commands: Callable[[], Sequence[Command]] = _own_commands
 
     def load(self) -> None:
         if self._is_safe_mode:
@@ -59,7 +62,7 @@ class OwnKeys:
         router = self._stage.router
         active = {action for layer in router.layers() for action in layer.handlers} - {"app:palette"}
         commands = {f"command:{c.name}": c for c in self.commands()}
-        theirs = {action: c for action, c in commands.items() if c.name not in BY_NAME and "command:help" in active}
+        theirs = {action: c for action, c in commands.items() if c not in _own_commands() and "command:help" in active}
         active |= theirs.keys()
         labels = {
             a: [(f"/{c.name} ".ljust(NAME_COLUMN), "suggestion"), (c.description, "")] for a, c in commands.items()
@@ -147,6 +150,12 @@ class OwnKeys:
         update_object(self.files[-1], add, self._paths)
         self.load()
         return f"{label((keystroke,))} is now {action}, saved in {self._paths.abbreviate(self.files[-1])}."
+
+
+def _own_commands() -> Sequence[Command]:
+    from ..commands.table import COMMANDS  # with the whole engine, which the first paint does not wait for
+
+    return COMMANDS
 
 
 def _default_places() -> list[tuple[str, str | None]]:

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from ...engine.hooks.hooks import Hooks
-from ..settings_watch import follow_settings
 from .own_keys import OwnKeys
 from .own_theme import OwnTheme
 from .stage import Stage
+
+if TYPE_CHECKING:
+    from ...engine.hooks.hooks import Hooks
 
 # Defaults that vim takes, or reads as two keys. Hints name another key where there is one.
 VIM_KEYS = ("ctrl+o", "ctrl+r", "ctrl+x", "ctrl+v", "alt+p", "alt+o", "alt+t")
@@ -40,6 +42,8 @@ class Preferences:
         stage.arrange()
 
     async def watch(self, hooks: Hooks | None = None) -> None:
+        from ..settings_watch import follow_settings
+
         await follow_settings(self._config, hooks, lambda why: self._stage.warn(why), self._files, self.apply)
 
     def _files(self) -> list[Path]:

@@ -6,6 +6,7 @@ import json
 import os
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 from uuid import uuid4
@@ -91,3 +92,10 @@ def own_job(env: Mapping[str, str]) -> Job | None:
     """The one that this process is. Its commands inherit the variable, but they have another parent than the host."""
     host, _, folder = env.get(JOB_VARIABLE, "").partition(":")
     return Job(Path(folder)) if host == str(os.getppid()) else None
+
+
+def report_waiting(env: Mapping[str, str]) -> None:
+    """For a question that comes before the session, such as whether to trust the folder."""
+    if job := own_job(env):
+        with suppress(PitonError):
+            job.write(job.read(Report)._replace(state="waiting"))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from contextlib import suppress
 
 from ...engine import events
@@ -11,7 +10,7 @@ from ...engine.history.listing import one_line
 from ...engine.history.targets import last_prompt
 from ...engine.session import Session
 from ..relaunch import handover_of
-from .job import Job, Report, own_job
+from .job import Job, Report
 
 
 class Reporter:
@@ -58,10 +57,3 @@ class Reporter:
             return "working"
         is_looping = self._at_rest != "failed" and any(task.kind == "schedule" for task in tasks)
         return "looping" if is_looping else self._at_rest
-
-
-def report_waiting(env: Mapping[str, str]) -> None:
-    """For a question that comes before the session, such as whether to trust the folder."""
-    if job := own_job(env):
-        with suppress(PitonError):
-            job.write(job.read(Report)._replace(state="waiting"))

@@ -14,8 +14,7 @@ from ...engine.config.load import Config
 from ...engine.data import PitonError
 from ...engine.environment import is_on
 from ...engine.scripts import in_shell
-from ..launch import own_command
-from ..relaunch import RESTART_VARIABLE
+from ..launch import RESTART_VARIABLE, own_command
 from .job import Ending, Job, Order, Report
 from .tmux import TERMINAL, Tmux, find_tmux
 

@@ -10,8 +10,7 @@ from contextlib import suppress
 from ...engine import VERSION
 from ...engine.data import PitonError
 from ...engine.session import Session
-from ..detached.job import Job
-from ..detached.reporter import report_waiting
+from ..detached.job import Job, report_waiting
 from ..detached.subcommands import send_off
 from ..launch import RESTART, Launch, on_signals, report_crash, say
 from ..relaunch import restart

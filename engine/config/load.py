@@ -128,6 +128,10 @@ class Config:
         return str(path.relative_to(cwd)) if path.is_relative_to(cwd) else self.paths.abbreviate(path)
 
     @property
+    def shown_folder(self) -> str:
+        return "…" if is_on(self.env, "CLAUDE_CODE_HIDE_CWD") else self.paths.abbreviate(self.project.cwd)
+
+    @property
     def is_safe_mode(self) -> bool:
         """Whether all that the user and the project have customised is left out. What is managed stays."""
         return self.flags.safe_mode

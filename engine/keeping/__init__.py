@@ -2,7 +2,3 @@
 
 It knows the log and the checkpoints, and nothing of how a turn runs.
 """
-
-from .keeper import Keeper
-
-__all__ = ["Keeper"]

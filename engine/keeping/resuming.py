@@ -13,7 +13,6 @@ from ..history.jsonl import append_lines
 from ..history.listing import one_line
 from ..history.log import SessionLog, label_line
 from ..history.store import as_id, new_log
-from .copies import fork
 from .finding import Finder
 
 
@@ -42,6 +41,8 @@ def resume(config: Config, path: Path, *, forks: bool = False) -> SessionLog:
 
 def take_up(config: Config, log: SessionLog, *, forks: bool = False) -> SessionLog:
     """The log itself, unless a copy is wanted or another process is writing it."""
+    from .copies import fork  # a new session starts sooner without it
+
     if forks:
         log = fork(config, log, config.flags.session_id)
     elif not config.flags.persists:

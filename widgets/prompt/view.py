@@ -12,6 +12,7 @@ from ..pane import fit_label, window
 from ..panel import MARGIN, Panel
 from .field import Field
 
+PLACEHOLDER = "Ask a question or describe a change"
 MOST_QUEUED_ROWS = 3
 MOST_COMPLETIONS = 8
 

@@ -1,0 +1,51 @@
+"""The screen while the engine and the chat's controllers load, which would otherwise delay the first paint."""
+
+from __future__ import annotations
+
+import importlib
+
+from ...engine import VERSION
+from ...engine.background import load_in_background
+from ...keybindings.router import Layer
+from ...widgets.prompt.field import Field
+from ...widgets.prompt.view import PLACEHOLDER
+from ...widgets.transcript.blocks import banner_block
+from ...widgets.viewport import Block
+from ..launch import Launch, importing
+from .stage import Stage
+
+
+def is_blank(launch: Launch) -> bool:
+    """Whether it opens on an empty prompt. Any other screen would be seen to change."""
+    return not (launch.prompt or launch.draft or launch.opens or launch.carried or (launch.log and launch.log.rows))
+
+
+def chat_banner(stage: Stage) -> Block:
+    tips = " · ".join(filter(None, ["/ for commands", stage.keymap.hint("app:help", "for help")]))
+    return banner_block(VERSION, [stage.config.shown_folder, tips])
+
+
+class Starting:
+    """Typing shows at once. Every key is also held for the chat, so that each means what it always does."""
+
+    def __init__(self, stage: Stage) -> None:
+        self._prompt, self._is_typing = stage.views.prompt, True
+        self.release_keys = stage.router.hold()
+        self._prompt.field, self._prompt.has_keys = Field(placeholder=PLACEHOLDER), True
+        stage.views.transcript.begin(chat_banner(stage), "")
+        stage.redraw()
+
+    async def load(self) -> None:
+        with importing():
+            await load_in_background(lambda: importlib.import_module(".chat", __package__))
+        self._prompt.field = Field()
+
+    def key_layers(self) -> list[Layer]:
+        return []
+
+    def show(self, text: str | None) -> None:
+        """After a key that is not text, only the chat can tell where the rest goes."""
+        self._is_typing &= bool(text)
+        if self._is_typing and text:
+            self._prompt.field.insert(text)
+            self._prompt.redraw()
