@@ -177,6 +177,10 @@ class Session:
         """Withdraw the newest entries, to edit them as one text: a command, or the prompts after the last one."""
         return self._turns.take_newest(commands_too)
 
+    def drain_queue(self) -> list[str]:
+        """Withdraw every entry, oldest first."""
+        return self._turns.take_all()
+
     def withdraw(self, submission: Submission) -> bool:
         """Returns whether it still waited."""
         return self._turns.withdraw(submission)

@@ -54,6 +54,11 @@ class Turns:
         self._announce()
         return [entry.submission.text for entry in taken]
 
+    def take_all(self) -> list[str]:
+        taken, self._queue = self._queue, []
+        self._announce()
+        return [entry.submission.text for entry in taken]
+
     def withdraw(self, submission: Submission) -> bool:
         if is_waiting := Queued(submission) in self._queue:
             self._queue.remove(Queued(submission))

@@ -129,8 +129,7 @@ class Hosted:
         await self._show_controls()
 
     def _interrupt(self) -> None:
-        while self.session.take_queue():
-            pass
+        self.session.drain_queue()
         self.session.interrupt()
 
     async def _settled(self) -> events.TurnEnded | None:

@@ -255,8 +255,8 @@ class Rewinding:
             return self._show("conflict", 0)
         is_redo = self._redone is not None and self._redone.time == target.time
         self._restoring = True
-        while queued := self._session.take_queue():  # it was written for a conversation that is ending
-            self._put_in_draft("\n".join(queued))
+        for queued in reversed(self._session.drain_queue()):  # it was written for a conversation that is ending
+            self._put_in_draft(queued)
         try:
             newer = await self._session.rewinder.restore(target, plan.choice(is_redo=is_redo))
         finally:

@@ -146,8 +146,8 @@ class Switching:
             elif self._stage.editing:
                 self._stage.warn(f"{label} was not run, as another program had the terminal. Send it again.")
             else:
-                while queued := session.take_queue():
-                    self._drafting.put("\n".join(queued))
+                for queued in reversed(session.drain_queue()):
+                    self._drafting.put(queued)
                 leave()
 
         if at_stake:

@@ -177,8 +177,7 @@ class Chat:
                 self._switching.check()
             except PitonError as error:
                 return self._dialogue.say("Warning", str(error))
-            while queued := self._session.take_queue():
-                self._dialogue.say("Not sent", "\n".join(queued))
+            self._dialogue.say("Not sent", "\n".join(self._session.drain_queue()))
             return leave()
 
         self._session.after_turn(label, act)

@@ -109,9 +109,7 @@ class Rewinding:
     async def _restore(self, target: Target, preview: Preview, choice: Choice) -> None:
         if choice.code:
             choice = await self._settle(preview, choice._replace(shown=preview.changes))
-        queued: list[str] = []
-        while taken := self._session.take_queue():  # it was written for a conversation that is ending
-            queued[:0] = taken
+        queued = self._session.drain_queue()  # it was written for a conversation that is ending
         self._dialogue.say("Not sent", "\n".join(queued))
         if await asyncio.shield(self._rewinder.restore(target, choice)):  # Ctrl+C must not leave it half done
             self._dialogue.say("Warning", "Files have changed since that preview, so nothing was restored.")

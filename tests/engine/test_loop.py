@@ -297,3 +297,6 @@ async def test_the_queue_is_taken_back_one_command_or_run_of_prompts_at_a_time(s
     session.submit("one")
     session.submit("two")
     assert [session.take_queue() for _ in range(3)] == [["one", "two"], ["/clear"], []]
+    session.after_turn("/clear", session.clear)
+    session.submit("three")
+    assert [session.drain_queue() for _ in range(2)] == [["/clear", "three"], []]
