@@ -23,6 +23,7 @@ from ..engine.hooks.sources import configured
 from ..engine.models import Models
 from ..engine.permissions.policy import Policy
 from ..engine.plugins.active import active_plugins, plugin_problems
+from ..engine.rule_checks import policy_problems
 from ..engine.sandbox.sandbox import Sandbox
 from ..keybindings.keymap import Keymap
 from ..keybindings.user_file import apply_file
@@ -57,7 +58,7 @@ def check_files(running: Config) -> Report:
     except PitonError as error:
         report["Settings"] += _faults([str(error)])
     else:
-        report["Settings"] += _faults(policy.problems)
+        report["Settings"] += _faults(policy_problems(policy))
         report["Instructions"] = list(_instructions(config, policy))
         report["Extensions"] = list(_extensions(config, policy))
     report["Keys and themes"] = list(_other_files(config))

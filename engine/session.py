@@ -28,10 +28,10 @@ from .model.request import Choices, Conversation, effort_for, is_thinking_off
 from .model.usage import Ledger
 from .permissions.modes import MODES
 from .permissions.policy import Policy
-from .permissions.rules import KNOWN_TOOLS
 from .reports import Reports
 from .review import Reviewer
 from .rewind import Rewinder
+from .rule_checks import is_tool, policy_problems
 from .turns import Queued, Turns
 
 logger = logging.getLogger(__name__)
@@ -121,12 +121,9 @@ class Session:
         """What is wrong with the files that the session started from."""
         config, settings = self.config, self.config.settings
         problems = [f"{broken} Until it is mended, every call asks." for broken in settings.broken]
-        problems += [*settings.problems, *self.policy.problems, *self.log.problems]
-        problems += (
-            f"--tools names {name}, which is no tool."
-            for name in config.flags.tools or ()
-            if name.lower() not in KNOWN_TOOLS
-        )
+        problems += [*settings.problems, *policy_problems(self.policy), *self.log.problems]
+        unknown = (name for name in config.flags.tools or () if not is_tool(name))
+        problems += (f"--tools names {name}, which is no tool." for name in unknown)
         if not config.trusted:
             offers = folder_offers(config.paths, config.project, config.flags.setting_sources)
             unused = (kind for kind, _ in offers if kind.endswith((" hook", "Helper")) or kind.startswith("MCP"))

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from ...engine.events import Answer, PermissionAsked
-from ...engine.permissions.rules import check_rule, split_rules
+from ...engine.permissions.rules import split_rules
+from ...engine.rule_checks import check_rule
 from ...keybindings.router import Handler
 from ...widgets.dialogs.permission import permission_form
 from ...widgets.prompt.field import Field

@@ -9,8 +9,9 @@ from pathlib import Path
 from ...engine.config.layers import local_settings_path
 from ...engine.data import PitonError
 from ...engine.gate import Denial
-from ...engine.permissions.rules import Rule, Verdict, check_rule
+from ...engine.permissions.rules import Rule, Verdict
 from ...engine.permissions.saving import add_rules, remove_rule
+from ...engine.rule_checks import check_rule
 from ...engine.session import Session
 from ...widgets.lines import Span
 from ...widgets.subjects import short_path

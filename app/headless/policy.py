@@ -16,6 +16,7 @@ from ...engine.model.request import Conversation
 from ...engine.permissions import auto_mode
 from ...engine.permissions.policy import Policy
 from ...engine.questions import Questions
+from ...engine.rule_checks import policy_problems
 from ...engine.session import Session
 from ..arguments import add_policy_flags, flags_of
 from ..commands.permissions import explained, parse_call
@@ -74,7 +75,7 @@ def run_auto_mode(argv: list[str]) -> int:
 async def _check(config: Config, written: str) -> int:
     tool, access = parse_call(written, config)
     policy = Policy(config)
-    warn(*config.settings.broken, *config.settings.problems, *policy.problems)
+    warn(*config.settings.broken, *config.settings.problems, *policy_problems(policy))
     if not config.trusted:
         warn("This folder is not trusted, so only its restrictions count. See --trust.")
     gate = Gate(config, policy, Questions(lambda event: None, attended=False), None, lambda event: None)

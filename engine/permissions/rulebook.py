@@ -89,9 +89,7 @@ class Rulebook:
             for text, source in settings.pooled(f"permissions.{verdict}")
             if source.scope == "managed" or not self.is_managed_only
         ]
-        self.problems = [
-            f"{rule.source.name}: the {rule.verdict} rule {rule.text} {rule.flaw}." for rule in written if rule.flaw
-        ]
+        self.problems = [rule.problem for rule in written if rule.flaw]
         added = [rule for rule in granted if rule.verdict != "allow" or not self.is_managed_only]
         self.rules = [rule for rule in [*written, *added] if not rule.ignored]
         self._governing: dict[tuple[Verdict, str, str], Governing] = {}

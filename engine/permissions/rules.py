@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
-from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from ..config.settings import Source
@@ -20,12 +19,13 @@ AGENT_ALIASES = {"claude-code-guide": "piton-guide"}
 # Tools whose paths belong in their family's rules.
 MEMBERS = {"write": "Edit", "notebookedit": "Edit", "multiedit": "Edit", "glob": "Read", "grep": "Read"}
 WITH_SPECIFIER = {*FAMILIES.values(), *MEMBERS, "powershell", "monitor", "webfetch", "agent", "skill", "cd"}
-# Also those that only Claude Code has, since the settings files are shared.
-KNOWN_TOOLS = WITH_SPECIFIER | {
+# Claude Code's other tools. The settings files are shared, so a rule may name one that Piton lacks.
+WITHOUT_SPECIFIER = {
     *("websearch", "askuserquestion", "enterplanmode", "exitplanmode", "enterworktree", "exitworktree", "lsp", "ls"),
     *("todowrite", "todoread", "taskcreate", "taskget", "tasklist", "taskupdate", "taskoutput", "taskstop"),
     *("bashoutput", "killshell", "notebookread", "slashcommand", "toolsearch", "sendmessage", "workflow"),
     *("croncreate", "crondelete", "cronlist", "schedulewakeup", "listmcpresourcestool", "readmcpresourcetool"),
+    *("structuredoutput", "waitformcpservers"),
 }
 SEVERAL_RULES = re.compile(r"[^(]*\)[\s,]*\w+\(")
 MAIN_FIELDS = ("command", "file_path", "path", "notebook_path", "url")
@@ -73,6 +73,10 @@ class Rule(NamedTuple):
     def pattern(self) -> str | None:
         """The specifier, if it is about what the call is aimed at: a command, a path or a name."""
         return None if self.malformed or self.parameter else self.specifier
+
+    @property
+    def problem(self) -> str:
+        return f"{self.source.name}: the {self.verdict} rule {self.text} {self.flaw}."
 
     def governs(self, tool: str, kind: str) -> bool:
         name = tool.lower()
@@ -126,8 +130,6 @@ class Rule(NamedTuple):
             return self._ignore("names a parameter, which only deny and ask rules can")
         if self.parameter and self.parameter[0] in MAIN_FIELDS:
             return self._ignore(f"names the field {self.parameter[0]}, whose value belongs in the parentheses alone")
-        if not (allows or self.tool in KNOWN_TOOLS or re.search(r"[_*]", name)):
-            return self._replace(flaw="names no known tool")
         return self._checked_pattern(name, pattern) if pattern else self
 
     def _checked_pattern(self, name: str, pattern: str) -> Rule:
@@ -136,7 +138,7 @@ class Rule(NamedTuple):
             if self.verdict == "allow":
                 return self._ignore(advice)
             return self._replace(flaw=f"{advice}, or other tools can still reach that path")
-        if self.tool in KNOWN_TOOLS - WITH_SPECIFIER:
+        if self.tool in WITHOUT_SPECIFIER:
             return self._ignore("has a pattern, which that tool does not take")
         if self.tool == "webfetch" and not pattern.lower().startswith("domain:"):
             return self._ignore("should be written WebFetch(domain:host)")
@@ -149,13 +151,6 @@ class Rule(NamedTuple):
         if self.tool == "bash" and ":* " in pattern:
             return self._replace(flaw="has :* before its end, where it only matches a real colon")
         return self
-
-
-def check_rule(verdict: Verdict, text: str) -> str | None:
-    """Why a rule that the user types is malformed or can never match."""
-    rule = Rule.parse(verdict, text, Source("", Path()))
-    flaw = rule.flaw or Rule.parse("deny", text, rule.source).flaw  # an allow rule for an unknown tool loads quietly
-    return flaw and f"{rule.text or 'An empty rule'} {flaw.partition(', so ')[0]}."
 
 
 def split_rules(text: str) -> list[str]:

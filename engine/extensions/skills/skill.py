@@ -11,8 +11,9 @@ from ...config.frontmatter import Document
 from ...config.load import Config
 from ...config.settings_table import EFFORT_LEVELS
 from ...context.markdown_files import read_text
-from ...permissions.rules import check_rule, split_rules
+from ...permissions.rules import split_rules
 from ...plugins.active import Plugin
+from ...rule_checks import check_rule
 from .template import INJECTION
 
 Scope = Literal["managed", "personal", "project", "plugin", "bundled"]

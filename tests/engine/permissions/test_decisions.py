@@ -4,6 +4,7 @@ import pytest
 
 from piton.engine.config import layers
 from piton.engine.permissions.policy import Grant, Policy
+from piton.engine.rule_checks import policy_problems
 
 CALLS = [
     *(("Read", "a"), ("Read", "~/a"), ("Edit", "a"), ("Edit", "docs/a"), ("Edit", ".git/config")),
@@ -116,7 +117,7 @@ def test_rules_reload_and_the_sessions_own_stay(site, verdict):
     site.write(site.home / ".claude/settings.json", '{"permissions": {"deny": ["Bash(ls *)", "Bsah"]}}')
     config.reload_settings()
     assert (verdict(policy, "Bash", "ls"), verdict(policy, "Bash", "make")) == ("deny", "allow")
-    assert policy.problems == ["~/.claude/settings.json: the deny rule Bsah names no known tool."]
+    assert policy_problems(policy) == ["~/.claude/settings.json: the deny rule Bsah names no known tool."]
     policy.forget("Bash(make *)")
     assert (verdict(policy, "Bash", "make"), [rule.text for rule in policy.rules]) == ("ask", ["Bash(ls *)", "Bsah"])
 

@@ -6,7 +6,9 @@ from hypothesis import strategies as st
 
 from piton.engine.config.settings import Source
 from piton.engine.permissions.rulebook import Rulebook
-from piton.engine.permissions.rules import Rule, check_rule, split_rules
+from piton.engine.permissions.rules import Rule, split_rules
+from piton.engine.rule_checks import check_rule, policy_problems
+from piton.engine.tools.registry import TOOLS
 
 
 def covers(verdict, text, tool, **arguments):
@@ -90,9 +92,18 @@ def test_a_flawed_rule_is_named_and_costs_only_itself(policy, verdict):
     flawed = ["Bash(git reset:* --hard)", "Bash(command:rm *)", "Reed(a)", "mcp__db__a(b:c)", "Read(./.env:*)"]
     sound = ["Bash(ls *)", "WebFetch(domain:a.dev)", "mcp__*", "Agent(Plan)", "Skill(a *)", "Cd(~/a)", "WebSearch"]
     loaded = policy(deny=flawed + sound)
-    assert [rule for rule in flawed + sound if any(f" {rule} " in problem for problem in loaded.problems)] == flawed
+    assert [
+        rule for rule in flawed + sound if any(f" {rule} " in problem for problem in policy_problems(loaded))
+    ] == flawed
     assert [rule for rule in flawed + sound if check_rule("deny", rule)] == flawed
     assert verdict(loaded, "Bash", "ls") == "deny"
+
+
+def test_a_tool_is_known_to_the_rules_once_it_is_in_the_registry(policy, monkeypatch):
+    loaded = policy(deny=["Size"])
+    assert policy_problems(loaded)
+    monkeypatch.setitem(TOOLS, "Size", TOOLS["Read"])
+    assert (policy_problems(loaded), check_rule("allow", "Size")) == ([], None)
 
 
 def test_a_typed_allow_rule_that_could_never_match_is_explained():
