@@ -3,25 +3,28 @@
 import asyncio
 import json
 import logging
-import random
 import shutil
 import socket
-import string
+import subprocess
 from contextlib import nullcontext, suppress
 
 import pytest
 from textual import events
-from textual.geometry import Size
 
 from piton.app.commands.table import COMMANDS
-from piton.app.controllers import drafting, login, sending
+from piton.app.controllers import drafting, login, onboarding, sending
 from piton.app.controllers.stage import Stage
+from piton.app.detached import board
+from piton.app.detached.job import Job, Order
 from piton.app.tui import PitonApp
-from piton.keybindings.keymap import Keymap
+from piton.engine.config.credentials import save_server
+from piton.engine.extensions.mcp.extension import Mcp
 from tests.app.test_permissions import PLAN, QUESTIONS
-from tests.drivers import using
+from tests.drivers import User, using
 from tests.effort import EFFORT
+from tests.peers.servers import given, small
 from tests.rig.scripted_api import text, thinking, tool
+from tests.storm import Storm
 
 LINES = "".join(f"line {number} 漢字\n" for number in range(60))
 STREAM = text("## Title\n\nSome **words**, and `code`.\n\n```python\nx = 1\n```\n\n| a | b |\n|-|-|\n\n" * 40, 30, 0.1)
@@ -37,20 +40,27 @@ MAIN_SCREENS = [
     *("command:diff", "command:rewind", "edit", "app:toggleTranscript", "command:vim"),
     *("command:diff", "questions", "app:palette", "command:rewind", "history:search"),
 ]
+FIELDS = {
+    "name": {"type": "string", "title": "[b]漢字", "description": "Long. " * 60},
+    "age": {"type": "integer", "minimum": 1, "default": 3},
+    "ok": {"type": "boolean"},
+    "tags": {"type": "array", "items": {"type": "string", "enum": list("abcdefghijkl")}, "maxItems": 2},
+}
+FORMS = (
+    {"requestedSchema": {"type": "object", "properties": FIELDS, "required": ["name", "tags"]}},
+    {"mode": "url", "url": "about:" + "x" * 300, "elicitationId": "1"},
+    {"requestedSchema": {"type": "object", "properties": {}}},
+)
+# By a first-run screen's title, the choice that leads on where the first does not.
+WAYS_ON = {"A settings file cannot be read": 2, "Allow bypass permissions mode?": 1}
+GUSTS = 40 if EFFORT > 1 else 12
 SCREENS = [*MAIN_SCREENS, *QUESTIONS_ASKED, *(f"command:{command.name}" for command in COMMANDS)]
-BOUND = [chord for bindings in Keymap.default().contexts.values() for chord in bindings]
-COMMON = [(key,) for key in ("enter", "enter", "down", "down", "up", "right", "tab", "space", "escape")]
-# Nothing that spells a path. As a bound key, the slash is pressed without its character.
-TYPED = string.ascii_letters + "012 !@?$%{}[]\"'\\漢é"
-PASTES = ("", "one line", "a log\r\n" * 50, "\x1b[31m[bold]\t\u202e漢👩‍👩‍👧", "x" * 3000)
-GESTURES = (("Down", "Up"), ("Down", "Up") * 2, ("Down", "Move", "Up"), ("Down",), ("ScrollUp",), ("ScrollDown",))
-SIZES = ((20, 5), (21, 40), (60, 16), (80, 24), (80, 24), (130, 6), (150, 40))
 
 
 @pytest.fixture
-def fenced(configure, api, space, monkeypatch, tmp_path):
+def fenced(configure, api, space, monkeypatch, tmp_path, caplog):
     """A configuration in which no key quits, runs a typed command, or reaches past the workspace and the API."""
-    for program in ("git", "bash", "sh", "cat", "rm", "mkdir"):
+    for program in filter(shutil.which, ("git", "bash", "sh", "cat", "rm", "mkdir", "tmux")):
         (tmp_path / program).symlink_to(shutil.which(program))
     connect, look_up = socket.socket.connect, socket.getaddrinfo
 
@@ -68,6 +78,8 @@ def fenced(configure, api, space, monkeypatch, tmp_path):
     monkeypatch.setattr(drafting, "send_draft", send_tamed)
     for way_to_another_server in ("save_server", "use_stored"):
         monkeypatch.setattr(login, way_to_another_server, lambda *_: None)
+    monkeypatch.setattr(onboarding, "save_server", lambda paths, _, model: save_server(paths, api.url, model))
+    monkeypatch.setattr(board, "Order", lambda cwd, _, name: Order(cwd, command="cat README.md -", name=name))
     monkeypatch.setattr(Stage, "_run_in_terminal", lambda self, command: asyncio.sleep(0.01, 0))
     monkeypatch.setattr(PitonApp, "suspend", lambda self: nullcontext())
     for way_out in ("exit", "action_suspend_process"):
@@ -75,33 +87,21 @@ def fenced(configure, api, space, monkeypatch, tmp_path):
     env = {"PATH": str(tmp_path), "GIT_ALLOW_PROTOCOL": "file"}
     for name, value in env.items():
         monkeypatch.setenv(name, value)
-    return lambda: configure(env=env, allowed_tools=("Bash(sh work)",))
+    yield lambda more={}, **flags: configure(env | more, allowed_tools=("Bash(sh work)", "mcp__db"), **flags)
+    assert [record for record in caplog.get_records("call") if record.levelno >= logging.ERROR] == []
 
 
-class Storm:
-    def __init__(self, user, seed):
-        self.user, self.app, self.chance = user, user.app, random.Random(seed)
-        self.mark = "あ"
-        """A character of the draft that no key types. Each screen gets the next."""
+class SessionStorm(Storm):
+    mark = "あ"
+    """A character of the draft that no key types. Each screen gets the next."""
 
     @property
     def is_covered(self):
-        """Whether a page has the keys, so that none of them is the draft's."""
         return self.app._controller._arranging.overlay is not None
 
     @property
     def has_mark(self):
         return self.mark in self.user.draft + self.app._controller._drafting._stashed[0]
-
-    async def settle(self):
-        await asyncio.sleep(0.002)
-        await self.user.waits_for(lambda: self.app.crash or not self.app.router._holds, "the keys to be let through")
-        if self.app.crash:
-            raise self.app.crash
-
-    async def press(self, *keys):
-        for key in keys:
-            await self.app.on_event(events.Key("slash" if key == "/" else key, " " if key == "space" else None))
 
     async def open(self, screen):
         session = self.app.session
@@ -121,40 +121,6 @@ class Storm:
             self.app.router.run(screen, self.app.router.layers())
         await self.settle()
 
-    async def gust(self):
-        """One random thing. Returns whether it was free to change the draft."""
-        chance, app, may_edit = self.chance, self.app, not self.is_covered
-        match chance.choices(("key", "text", "burst", "paste", "mouse", "resize"), (12, 3, 1, 1, 4, 1))[0]:
-            case "key":
-                await self.press(*chance.choice(chance.choice((BOUND, COMMON, self.own_keys()))))
-            case "text" if app.views.prompt.has_keys and chance.random() < 0.3:
-                app.router.paste(chance.choice(("/", "/re", " @", "!", "/model ", "/config ")))
-            case "text":
-                await self.press(*chance.choices(TYPED, k=3 if may_edit else 1))
-            case "burst":
-                await self.press(*(key for chord in chance.choices(BOUND + COMMON * 9, k=6) for key in chord))
-                return True
-            case "paste":
-                await app.on_event(events.Paste(chance.choice(PASTES)))
-            case "mouse":
-                for kind in ("Move", *chance.choice(GESTURES)):
-                    if kind == "Move":
-                        x, y = chance.randrange(app.size.width), chance.randrange(app.size.height)
-                    held = [chance.random() < 0.1 for _ in ("shift", "meta", "ctrl")]
-                    await app.on_event(getattr(events, f"Mouse{kind}")(None, x, y, 0, 0, 1, *held, x, y))
-                return True
-            case "resize":
-                size = Size(*chance.choice(SIZES))
-                app._driver._size = size
-                app.post_message(events.Resize(size, size))
-                return False
-        return may_edit
-
-    def own_keys(self):
-        contexts = self.app.keymap.contexts
-        layers = [layer for layer in self.app.router.layers() if layer.context != "Global"]
-        return [chord for layer in layers for chord in contexts.get(layer.context, ())] or COMMON
-
     async def comes_back_to_the_prompt(self):
         self.app.router.capture = None
         for _ in range(30):
@@ -172,7 +138,7 @@ class Storm:
 
 
 @pytest.mark.parametrize("seed", range(EFFORT))
-async def test_no_storm_crashes_keeps_the_keys_or_loses_the_draft(fenced, api, space, seed, quick_dialogs, caplog):
+async def test_no_storm_crashes_keeps_the_keys_or_loses_the_draft(fenced, api, space, seed, quick_dialogs):
     space.write(space.project / "a.txt", LINES)
     space.write(space.project / "work", "echo more >> a.txt; echo $$ > b.txt")
     space.write(space.home / ".claude/agents/digger.md", "---\nname: digger\ndescription: Digs\n---\nDig.")
@@ -185,12 +151,12 @@ async def test_no_storm_crashes_keeps_the_keys_or_loses_the_draft(fenced, api, s
     api.scripts |= {name: [[WORK[0], call], [STREAM]] for name, call in QUESTIONS_ASKED.items()}
     async with using(fenced(), prompt="case-work") as user:
         await user.sees("Done.")
-        storm = Storm(user, seed)
+        storm = SessionStorm(user, seed)
         for screen in storm.chance.sample(SCREENS, len(SCREENS)) if EFFORT > 1 else MAIN_SCREENS:
             await storm.comes_back_to_the_prompt()
             await storm.open(screen)
             assert storm.has_mark, f"opening {screen} lost the draft"
-            for _ in range(40 if EFFORT > 1 else 12):
+            for _ in range(GUSTS):
                 had_mark = storm.has_mark
                 may_edit = await storm.gust()
                 await storm.settle()
@@ -198,4 +164,65 @@ async def test_no_storm_crashes_keeps_the_keys_or_loses_the_draft(fenced, api, s
                 if not (storm.is_covered or user.app.views.dialog.form) and storm.chance.random() < 0.2:
                     break
         await storm.comes_back_to_the_prompt()
-    assert [record for record in caplog.records if record.levelno >= logging.ERROR] == []
+
+
+@pytest.mark.parametrize("seed", range(2 * EFFORT))
+async def test_after_any_storm_the_first_run_leads_to_the_prompt_with_its_draft(fenced, api, space, seed):
+    space.write(space.home / ".claude.json", "{}")
+    space.write(space.project / ".claude/settings.json", '{"permissions": {"allow": ["Bash(sh work)"]}}')
+    space.write(space.home / ".claude/settings.json", "{broken")
+    async with using(fenced({"ANTHROPIC_API_KEY": None}, allows_bypass=True), draft="あ") as user:
+        storm, app = Storm(user, seed), user.app
+        for _ in range(40):
+            if form := app.views.dialog.form:
+                await storm.blow(GUSTS, lambda form=form: app.views.dialog.form is form)
+            if app.session:
+                break
+            form, title = app.views.dialog.form, app.views.dialog.form.title[0][0]
+            form.selected = seed % 2 if title.startswith("Choose") else WAYS_ON.get(title, 0)
+            if form.field:
+                await storm.press("ctrl+e", *["ctrl+u"] * 500)
+                app.router.paste(api.url if title == "Local server" else "word")
+            await storm.press("enter")
+            await storm.settle()
+        assert app.session, f"the first run never ended:\n{user.screen()}"
+        assert "あ" in app._onboarding._launch.draft
+        await SessionStorm(user, seed).comes_back_to_the_prompt()
+
+
+@pytest.mark.parametrize("seed", range(EFFORT))
+async def test_no_storm_in_a_servers_forms_leaves_it_without_an_answer(fenced, api, space, seed, quick_dialogs):
+    space.write(space.project / ".mcp.json", json.dumps({"mcpServers": {"other": small(env={"A": "b" * 300})}}))
+    api.scripts |= {f"form{at}": [[tool("mcp__db__ask", **form)], [text("Done.")]] for at, form in enumerate(FORMS)}
+    async with using(fenced(mcp_configs=given(db=small()))) as user:
+        storm, app = SessionStorm(user, seed), user.app
+        await user.sees("has the MCP server other")
+        await app.session.agent.extension(Mcp).servers.named("db").settled()
+        for at in range(len(FORMS) * min(EFFORT, 4) + 1):
+            await storm.blow(3 * GUSTS, lambda: app.views.dialog.form)
+            await storm.comes_back_to_the_prompt()
+            await user.waits_for(lambda: not app.session.busy, "the server to have its answer")
+            app.session.set_mode("default")
+            app.session.submit(f"case-form{at % len(FORMS)}")
+            await user.waits_for(lambda: app.views.dialog.form or not app.session.busy)
+            assert app.views.dialog.form, api.requests[-1].tool_results()
+            await asyncio.sleep(0.03)
+            assert storm.has_mark
+
+
+@pytest.mark.skipif(not shutil.which("tmux"), reason="needs tmux")
+@pytest.mark.parametrize("seed", range(EFFORT))
+async def test_after_any_storm_the_list_of_background_sessions_has_the_keys(fenced, space, seed, monkeypatch):
+    monkeypatch.setattr(board.Picking, "close", lambda self: None)  # it would quit
+    config = fenced()
+    for name in ("\x1b[31m[b]漢字 " * 40, "", "third"):
+        Job.create(config.paths, Order(str(space.project), command="cat README.md -", name=name))
+    try:
+        async with board.BoardApp(config).run_test() as pilot:
+            storm = Storm(user := User(pilot), seed)
+            await storm.blow(4 * GUSTS)
+            storm.resize(80, 24)
+            await storm.press("f12", "escape", "n")
+            await user.sees("Type the task")
+    finally:
+        subprocess.run(["tmux", "-S", "socket", "kill-server"], cwd=config.paths.background, capture_output=True)

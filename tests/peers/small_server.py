@@ -36,7 +36,7 @@ def call(name, arguments):
             schema = {"type": "object", "properties": FORM, "required": ["name", "age"]}
             params = arguments or {"requestedSchema": schema}
             send(id="q", method="elicitation/create", params={"message": "Who are you?"} | params)
-            return json.dumps(json.loads(input())["result"])
+            return json.dumps(next(said for said in map(json.loads, sys.stdin) if said.get("id") == "q").get("result"))
     return arguments.get("text", "done") * arguments.get("times", 1)
 
 
