@@ -64,9 +64,11 @@ def _read(file: str) -> GitIgnoreSpec | None:
 def _compile(text: str) -> GitIgnoreSpec:
     from pathspec import GitIgnoreSpec
 
+    from ..path_patterns import gitignore
+
     patterns = []
     for line in text.split("\n"):
         # In git `data/**` matches what is in the folder but not the folder, which pathspec must be told.
         with suppress(ValueError, re.error):  # as in git, a bad line costs only itself
-            patterns += GitIgnoreSpec.from_lines([re.sub(r"/\*\*$", "/**/*", line)]).patterns
-    return GitIgnoreSpec(patterns)
+            patterns += gitignore([re.sub(r"/\*\*$", "/**/*", line)]).patterns
+    return GitIgnoreSpec(patterns, backend="simple")

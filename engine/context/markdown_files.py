@@ -70,11 +70,12 @@ def matches(path: Path, globs: Iterable[str]) -> bool:
 def _compiled(glob: str) -> GitIgnoreSpec | None:
     """None if it is not valid."""
     import bracex
-    from pathspec import GitIgnoreSpec
+
+    from ..path_patterns import gitignore
 
     try:
         expanded = bracex.expand(glob, keep_escapes=True, limit=MOST_EXPANSIONS)
-        return GitIgnoreSpec.from_lines("/" + pattern.removeprefix("./").lstrip("/") for pattern in expanded)
+        return gitignore("/" + pattern.removeprefix("./").lstrip("/") for pattern in expanded)
     except (bracex.ExpansionLimitException, ValueError, re.error, RecursionError):
         return None
 

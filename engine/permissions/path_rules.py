@@ -73,10 +73,10 @@ class _Pattern:
 
     @cached_property
     def _spec(self) -> GitIgnoreSpec | None:
-        from pathspec import GitIgnoreSpec
+        from ..path_patterns import gitignore
 
         try:
-            spec = GitIgnoreSpec.from_lines([re.sub("^[#!]", r"\\\g<0>", self._pattern)])
+            spec = gitignore([re.sub("^[#!]", r"\\\g<0>", self._pattern)])
         except (ValueError, re.error):
             return None
         return spec if any(pattern.include for pattern in spec.patterns) else None
