@@ -64,6 +64,8 @@ async def compact(agent: Agent, stretch: Stretch, trigger: Literal["manual", "au
     facts = {"trigger": trigger, "preTokens": before, "from": stretch.start, "until": stretch.until}
     agent.move("compact", None, agent.recorder.mark())
     log.add_text(text, meta=True, isCompactSummary=True, compactMetadata={k: v for k, v in facts.items() if v})
+    if stretch.start:
+        _close_last_calls(agent)
     pipeline.context.seen.clear()
     agent.emit(Compacted(text, before))
     await agent.briefing.update(str(pipeline.shell.program), pipeline.definitions, anew=True)
@@ -112,6 +114,13 @@ class RoomKeeper:
             return False
         self._in_a_row, self._replies, self._has_compacted = self._in_a_row + 1, 0, True
         return True
+
+
+def _close_last_calls(agent: Agent) -> None:
+    """A summary drops all thinking, but the API wants that of a last reply with calls. So those are sent as text."""
+    last = next((row for row in reversed(live_rows(agent.log.rows)) if row["type"] == "assistant"), None)
+    if last and any(block["type"] == "tool_use" for block in blocks_of(last)):
+        agent.log.append("system", subtype="amend", drops="structure", **{"from": last["uuid"]})
 
 
 def _within(rows: list[Json], stretch: Stretch) -> list[Json]:

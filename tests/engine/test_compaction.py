@@ -5,7 +5,7 @@ import pytest
 from piton.engine.compaction import Stretch
 from piton.engine.config.compaction import threshold
 from piton.engine.events import Compacted, Notice, PermissionAsked, PromptAdded, TextStreamed, TurnEnded
-from tests.drivers import without_cache_markers
+from tests.drivers import NO, without_cache_markers
 from tests.rig.scripted_api import slow, text, thinking, tool
 
 SMALL = {"id": "small", "max_input_tokens": 20_000, "max_tokens": 2000}
@@ -76,6 +76,17 @@ async def test_a_part_can_be_summarised(work, api, side, kept):
     request = await worker.next_request()
     assert "".join(name for name in "abc" if f"answer-{name}" in request) == kept
     assert (request.index("SUMMARY") > request.index(f"answer-{kept[0]}")) == (side == "start")
+
+
+async def test_a_summary_can_begin_after_a_turn_that_ended_in_a_call(start, api):
+    driver = start()
+    api.scripts["a"] = [[thinking("Hm."), tool("Bash", command="touch a")]]
+    assert (await driver.turn("case-a", NO)).reason == "aborted_tools"
+    await talk(driver, api, "b")
+    summaries(api)
+    await compacts(driver, stretch=Stretch(driver.session.rewinder.targets()[1].own_row))
+    await talk(driver, api, "c")
+    assert ("touch a" in sent(api), "answer-b" in sent(api), api.refused) == (True, False, [])
 
 
 async def test_a_summarised_prompt_cannot_start_another_summary(work, api):
