@@ -6,6 +6,7 @@ import re
 
 from ..engine import VERSION
 from ..engine.config.load import Config
+from ..engine.context.styles import name_for_scripts
 from ..engine.data import Json, ToolView
 from ..engine.events import PullRequest
 from ..engine.history.targets import is_prompt
@@ -42,6 +43,7 @@ def status_input(
     used = min(100, round(100 * usage.prompt_tokens / window)) if usage else None
     views = (ToolView.from_json(row["view"]) for row in rows if row.get("outcome") == "done" and "view" in row)
     diffs = [view.diff for view in views if view.diff]
+    role = session.agent.hooks.identity.get("agent_type")
     workspace = {
         "current_dir": cwd,
         "project_dir": str(config.origin.cwd),
@@ -59,7 +61,7 @@ def status_input(
             "version": VERSION,
             "model": {"id": session.model.id, "display_name": status.model},
             "workspace": _present(workspace),
-            "output_style": {"name": "default"},
+            "output_style": {"name": name_for_scripts(config.settings.get("outputStyle"))},
             "cost": {
                 "total_cost_usd": status.cost or 0,
                 "total_duration_ms": round(seconds[0] * 1000),
@@ -80,6 +82,7 @@ def status_input(
             "effort": {"level": status.effort} if status.effort else None,
             "thinking": {"enabled": session.model.thinking is not None and not status.thinking_off},
             "vim": {"mode": vim_mode} if vim_mode else None,
+            "agent": {"name": role} if role else None,
             "worktree": _worktree(config),
             "pr": request._asdict() if request else None,
         }

@@ -86,6 +86,10 @@ def chosen_style(config: Config, policy: Policy, warn: Callable[[str], None]) ->
     return DEFAULT
 
 
+def name_for_scripts(name: str) -> str:
+    return "default" if name.strip() in ("", DEFAULT.name) else name
+
+
 def _folders(config: Config) -> list[Path]:
     project, managed = config.project, layers.MANAGED_FOLDER / ".claude"
     if config.is_safe_mode or config.is_bare:

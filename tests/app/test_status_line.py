@@ -14,7 +14,8 @@ from tests.rig.scripted_api import text, tool
 
 
 def status_line(command, **options):
-    return json.dumps({"statusLine": {"type": "command", "command": command, **options}, "editorMode": "vim"})
+    line = {"type": "command", "command": command, **options}
+    return json.dumps({"statusLine": line, "editorMode": "vim", "outputStyle": "Concise"})
 
 
 async def test_the_command_gets_the_sessions_facts_and_may_print_colours_links_and_rows(configure, space, api):
@@ -23,7 +24,7 @@ async def test_the_command_gets_the_sessions_facts_and_may_print_colours_links_a
     printing = r"printf '\e[38;2;1;2;3mone\e[0m \e]8;;https://example.com/x\alink\e]8;;\a\e[2J\n%s wide\n' $COLUMNS"
     settings = status_line(f"cat > ~/new; mv ~/new ~/facts; {printing}", padding=3, hideVimModeIndicator=True)
     facts = lambda: json.loads((space.home / "facts").read_text())  # noqa: E731
-    async with using(configure(settings=settings, mode="acceptEdits")) as user:
+    async with using(configure(settings=settings, mode="acceptEdits", agent="claude")) as user:
         await user.sees("─\n      one link\n      80 wide\n   Opus")
         assert "INSERT" not in user.screen()
         styles = {s.text: s.style for strip in user.app.screen._compositor.render_strips() for s in strip}
@@ -37,6 +38,7 @@ async def test_the_command_gets_the_sessions_facts_and_may_print_colours_links_a
         told, usage = facts(), api.requests[-1].usage
         assert told["cost"]["total_cost_usd"] == user.app.session.ledger.cost
     assert told["model"] == {"id": "claude-opus-5-6", "display_name": "Opus 5.6"}
+    assert (told["output_style"], told["agent"]) == ({"name": "Concise"}, {"name": "claude"})
     assert told["workspace"]["repo"] == {"host": "example.com", "owner": "team", "name": "shop"}
     assert (told["cost"]["total_lines_added"], told["effort"], told["fast_mode"]) == (2, {"level": "medium"}, False)
     assert told["context_window"]["current_usage"].items() <= usage.items()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ....engine import VERSION
 from ....engine.config.compaction import is_automatic
-from ....engine.context.styles import find_styles
+from ....engine.context.styles import find_styles, name_for_scripts
 from ....engine.data import Json
 from ....engine.extensions.mcp.control import statuses
 from ....engine.extensions.mcp.extension import Mcp
@@ -56,7 +56,7 @@ def abilities(session: Session) -> Json:
         ],
         "agents": [{"name": kind.name, "description": kind.description} for kind in kinds],
         "output_style": _style(session),
-        "available_output_styles": list(map(_style_name, styles)),
+        "available_output_styles": list(map(name_for_scripts, styles)),
         "models": [{"value": name, "displayName": it.name, "description": it.description} for name, it in models],
         "account": {},
         "hooks_applied": True,
@@ -102,8 +102,4 @@ def _plugins(session: Session) -> list[Json]:
 
 
 def _style(session: Session) -> str:
-    return _style_name(session.config.settings.get("outputStyle") or "Default")
-
-
-def _style_name(name: str) -> str:
-    return "default" if name == "Default" else name
+    return name_for_scripts(session.config.settings.get("outputStyle"))
