@@ -14,10 +14,6 @@ from typing import Any
 HEADER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
 KEY = re.compile(r"""^["']?(\w[\w-]*)["']?[ \t]*:(?!//)""", re.MULTILINE)
 ITEM = re.compile(r"^[ \t]*-[ \t]+(.*)", re.MULTILINE)
-# Most values. YAML would say the same of them, but it is slow to load and to run, and a first request waits for it.
-SIMPLE = re.compile(
-    r' +(?:(?P<switch>true|false)|"(?P<quoted>[ !#-\[\]-~]+)"|(?P<text>[A-Za-z<][ -"$-9;-~]{4,}[!"$-9;-~]))\n*'
-)
 MOST_PIECES = 100_000
 SWITCHES = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
@@ -58,12 +54,11 @@ class Document:
 
 
 def _parsed(written: str) -> Any:
-    if simple := SIMPLE.fullmatch(written):
-        return simple["text"] or simple["quoted"] or simple["switch"] == "true"
     import yaml
 
+    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)  # six times as fast, where PyYAML was built with libyaml
     try:
-        return _bounded(yaml.safe_load(f"key: {written}")["key"])
+        return _bounded(yaml.load(f"key: {written}", loader)["key"])
     except Exception:  # PyYAML's tags and escapes let KeyError, OverflowError and others through
         is_list = ITEM.match(written.lstrip()) and not written.partition("\n")[0].strip()
         return list(map(_unquoted, ITEM.findall(written))) if is_list else _unquoted(written)

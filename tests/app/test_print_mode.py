@@ -70,7 +70,7 @@ def test_the_answer_alone_is_printed_and_textual_is_not_imported(process, api):
     assert (status, out) == (0, "The answer.\n")
     assert api.requests[0].body["messages"][0]["content"][0]["text"] == "case-a\n\npiped \ufffd"
     assert "anthropic" in imports
-    assert not [unused for unused in ("textual", "yaml", "anthropic._error_classes") if unused in imports]
+    assert not [unused for unused in ("textual", "anthropic._error_classes") if unused in imports]
 
 
 def test_closed_standard_streams_count_as_empty_ones(process):

@@ -70,3 +70,7 @@ def test_no_header_raises_or_costs_another_key(written):
     document = header(f"k:{written}\nlast: [1]")
     assert document.value("last") == [1] or "\n---" in written
     assert (type(document.text("k")), type(document.entries("k")), type(document.switch("k"))) == (str, list, bool)
+
+
+def test_endless_nesting_stays_text():
+    assert header(f"k: {'[' * 100_000}").value("k") == "[" * 100_000
