@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import errno
+import fcntl
 import os
 import stat
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import takewhile
 from operator import eq
 from pathlib import Path
@@ -101,21 +102,51 @@ def write_user_file(path: Path, content: bytes, rescue_folder: Path) -> None:
         _overwrite(write, content)
 
 
+@contextmanager
+def made_writable(folder: Path, rescue_folder: Path) -> Iterator[None]:
+    """For a read-only folder. If that cannot be done, the writes in it will name the cause."""
+    with ExitStack() as afterwards:
+        with suppress(OSError):
+            mode = stat.S_IMODE(folder.stat().st_mode)
+            afterwards.enter_context(_noted(folder, _notes_of(rescue_folder) / f"{_new_id()}.{mode:o}.mode"))
+            folder.chmod(mode | stat.S_IWUSR)
+            afterwards.callback(_close_again, folder, mode)
+        yield
+
+
 def mend_killed_writes(rescue_folder: Path) -> list[str]:
-    """Remove their temporary files, and finish those made in place. Returns what the user must look into."""
-    problems = []
-    for note in list(_notes_of(rescue_folder).glob("*.link")):
-        try:
-            write = _Write(note.readlink(), rescue_folder, note.stem)
-            with suppress(FileNotFoundError):
-                write.temporary.unlink()
-            with suppress(FileNotFoundError):
-                problems.append(_finish_in_place(write))
-            write.new_bytes.unlink(missing_ok=True)
+    """Remove their temporary files, finish those made in place, and make folders read-only again.
+
+    It leaves the writes of a running Piton alone. Returns what the user must look into.
+    """
+    notes, problems = _notes_of(rescue_folder), []
+    with suppress(OSError), _locked(notes, fcntl.LOCK_EX | fcntl.LOCK_NB):
+        for note in list(notes.glob("*.link")):
+            try:
+                problems.append(_mend(_Write(note.readlink(), rescue_folder, note.stem)))
+            except OSError as error:
+                why = error.strerror
+                problems.append(f"Piton was killed while writing {note.resolve()}, and cannot mend it: {why}.")
+        for note in list(notes.glob("*.*.mode")):
+            _close_again(note.readlink(), int(note.name.split(".")[1], 8))
             note.unlink()
-        except OSError as error:
-            problems.append(f"Piton was killed while writing {note.resolve()}, and cannot mend it: {error.strerror}.")
     return list(filter(None, problems))
+
+
+def _mend(write: _Write) -> str | None:
+    problem = None
+    write.temporary.unlink(missing_ok=True)
+    with suppress(FileNotFoundError):
+        problem = _finish_in_place(write)
+    write.new_bytes.unlink(missing_ok=True)
+    write.note.unlink()
+    return problem
+
+
+def _close_again(folder: Path, mode: int) -> None:
+    with suppress(OSError):
+        if folder.lstat().st_mode == stat.S_IFDIR | stat.S_IWUSR | mode:  # or someone has changed it since
+            folder.chmod(mode)
 
 
 def _notes_of(rescue_folder: Path) -> Path:
@@ -130,14 +161,33 @@ def _new_id() -> str:
 @contextmanager
 def _writing(target: Path, rescue_folder: Path) -> Iterator[_Write]:
     write = _Write(target, rescue_folder, _new_id())
-    with suppress(OSError):  # a read-only home must not stop the work
-        make_private_folder(write.note.parent)
-        write.note.symlink_to(target)
-    try:
+    with _noted(target, write.note):
         yield write
+
+
+@contextmanager
+def _noted(target: Path, note: Path) -> Iterator[None]:
+    """The kernel frees the lock after a kill, which is how a note that was left is told from one in use."""
+    with ExitStack() as held:
+        with suppress(OSError):  # a read-only home must not stop the work
+            make_private_folder(note.parent)
+            held.enter_context(_locked(note.parent, fcntl.LOCK_SH))
+            note.symlink_to(target)
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                note.unlink()
+
+
+@contextmanager
+def _locked(folder: Path, kind: int) -> Iterator[None]:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, kind)
+        yield
     finally:
-        with suppress(OSError):
-            write.note.unlink()
+        os.close(descriptor)
 
 
 def _replace(write: _Write, content: bytes, mode: int, old: os.stat_result | None, exact: int | None = None) -> None:

@@ -156,6 +156,7 @@ class Session:
 
     async def take_first_snapshot(self) -> None:
         """Otherwise the first command waits for it."""
+        await self.keeper.mend_what_others_left()
         if await self.rewinder.unfinished():
             self.notify(Notice("A restore was interrupted. /rewind can finish it or undo it.", "warning"))
 

@@ -6,12 +6,12 @@ import errno
 import os
 import stat
 from collections.abc import Callable, Iterable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from ..change_data import ABSENT, Change, Version, uncovered
 from ..data import PitonError
-from ..files import replace_file, replace_with_link, write_user_file
+from ..files import made_writable, replace_file, replace_with_link, write_user_file
 from .store import Store
 
 MEGABYTE = 2**20
@@ -58,6 +58,13 @@ def current_version(path: str, store: Store) -> Version:
 def write_changes(changes: Iterable[Change], store: Store, rescue_folder: Path) -> dict[str, str]:
     """Take each path from `before` to `after`, and return why any was left. One that is at neither is never touched."""
     ordered = sorted(changes)
+    with ExitStack() as opened:
+        for folder in _closed_parents(ordered):
+            opened.enter_context(made_writable(Path(folder), rescue_folder))
+        return _write_in_order(ordered, store, rescue_folder)
+
+
+def _write_in_order(ordered: list[Change], store: Store, rescue_folder: Path) -> dict[str, str]:
     failures: dict[str, str] = {}
 
     def attempt(action: Callable[[Change], None], change: Change) -> None:
@@ -94,10 +101,6 @@ def write_changes(changes: Iterable[Change], store: Store, rescue_folder: Path) 
             raise PitonError("it has just changed again")
         _put(change, store, rescue_folder)
 
-    closed = _closed_parents(ordered)
-    for folder, mode in closed.items():
-        with suppress(OSError):
-            os.chmod(folder, mode | stat.S_IWUSR)
     for change in ordered:
         if change.before.kind == "folder":
             attempt(open_folder, change)
@@ -110,9 +113,6 @@ def write_changes(changes: Iterable[Change], store: Store, rescue_folder: Path) 
         if final.kind == "folder" == current_version(change.path, store).kind:
             with suppress(OSError):
                 os.chmod(change.path, final.mode)
-    for folder, mode in closed.items():
-        with suppress(OSError):
-            os.chmod(folder, mode)
     return failures
 
 
@@ -123,11 +123,11 @@ def _is_halfway(change: Change, current: Version) -> bool:
     return change.kinds == {"file"} == {current.kind} and has_mode and any(current.digest == end.digest for end in ends)
 
 
-def _closed_parents(changes: list[Change]) -> dict[str, int]:
-    """The read-only folders that these changes are in, with their modes."""
+def _closed_parents(changes: list[Change]) -> list[str]:
+    """The read-only folders that these changes are in."""
     parents = {os.path.dirname(change.path) for change in changes} - {change.path for change in changes}
     real = (folder for folder in parents if os.path.isdir(folder) and os.path.realpath(folder) == folder)
-    return {folder: stat.S_IMODE(os.stat(folder).st_mode) for folder in real if not os.access(folder, os.W_OK)}
+    return [folder for folder in real if not os.access(folder, os.W_OK)]
 
 
 def _put(change: Change, store: Store, rescue_folder: Path) -> None:

@@ -26,6 +26,7 @@ from .tree import orphans, path_to
 from .unsaved import unsaved_path
 
 FORMAT_VERSION = 1
+SCRATCH = "tool-results"
 # What holds for the whole session, whatever is rewound: each field, and the type of the line that carries it.
 LABELS = {
     "customTitle": "custom-title",
@@ -62,12 +63,12 @@ class SessionLog:
     @cached_property
     def scratch(self) -> Path:
         folder = self.path.with_suffix("") if self.persists else Path(tempfile.mkdtemp(prefix="piton-session-"))
-        return folder / "tool-results"
+        return folder / SCRATCH
 
     def inherited_scratch(self) -> list[Path]:
         """That of each session that this one is a copy of, since its rows name the files there."""
         earlier = next((row["earlier"] for row in reversed(self.all_rows) if "earlier" in row), {})
-        return [folder for session in earlier for folder in self.path.parent.parent.glob(f"*/{session}/tool-results")]
+        return [folder for session in earlier for folder in self.path.parent.parent.glob(f"*/{session}/{SCRATCH}")]
 
     @property
     def saved(self) -> bool:

@@ -12,7 +12,8 @@ from ..agent import Agent
 from ..data import PitonError
 from ..files import mend_killed_writes
 from ..history.listing import one_line
-from ..history.log import SessionLog
+from ..history.log import SCRATCH, SessionLog
+from ..history.store import sessions_folder
 from ..permissions.modes import BYPASS, MODES, why_unavailable
 from .safety_net import SafetyNet
 from .titles import ask_for_title, wants_title
@@ -53,6 +54,18 @@ class Keeper:
     @property
     def title(self) -> str:
         return self.name or self._agent.log.labels.get("aiTitle", "")
+
+    async def mend_what_others_left(self) -> None:
+        """After a kill of any session in this folder, which may never be resumed, or while settings were saved."""
+        config = self._agent.config
+
+        def mend() -> list[str]:
+            sessions = sessions_folder(config).glob("*/")
+            rescues = (config.paths.backups, *(session / SCRATCH for session in sessions))
+            return [problem for rescue in rescues for problem in mend_killed_writes(rescue)]
+
+        for problem in await asyncio.to_thread(mend):
+            self._agent.emit(events.Notice(problem, "warning"))
 
     def stale_tokens(self) -> int:
         """The size of a conversation that is large and has left the prompt cache, else 0."""

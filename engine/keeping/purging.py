@@ -16,10 +16,11 @@ from ..config.paths import Paths
 from ..config.project import Project
 from ..config.trust import forget_trust, trusted_folders
 from ..data import Json, PitonError, counted
-from ..files import write_private
+from ..files import mend_killed_writes, write_private
 from ..history.jsonl import decode_lines, encode
 from ..history.listing import Summary, stored_in, summarise
 from ..history.locks import is_live
+from ..history.log import SCRATCH
 from ..history.prompts import expire_pastes, paste_names
 from ..history.store import project_folders, slug
 from ..history.unsaved import read_unsaved, unsaved_path
@@ -93,6 +94,7 @@ def _folder_of(session: Summary) -> str:
 def _delete_session(paths: Paths, log: Path) -> None:
     if is_live(log):
         raise PitonError(f"The session {log.stem} is running.")
+    mend_killed_writes(log.with_suffix("") / SCRATCH)  # the only copy of a file's content may be there
     shutil.rmtree(log.with_suffix(""), ignore_errors=True)
     drafted = paste_names(read_unsaved(log).get("draft", {}))
     if drafted:

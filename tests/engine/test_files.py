@@ -8,7 +8,7 @@ from unittest.mock import patch
 
 import pytest
 
-from piton.engine.files import mend_killed_writes, write_private, write_user_file
+from piton.engine.files import made_writable, mend_killed_writes, write_private, write_user_file
 
 
 @pytest.fixture
@@ -106,6 +106,34 @@ def test_a_write_in_place_that_a_kill_cut_short_is_finished_unless_the_user_came
     problems = mend_killed_writes(left)
     assert (path.with_name("twin").read_bytes(), len(problems)) == (mended, found == b"mine")
     assert [saved.read_bytes() for saved in left.iterdir()] == [b"old content"] * len(problems)
+
+
+def test_a_write_that_is_under_way_is_not_mended(path, rescue):
+    with patch("os.fsync", lambda _: mend_killed_writes(rescue)):
+        write_user_file(path, b"new", rescue)
+    assert path.read_bytes() == b"new"
+
+
+@pytest.mark.parametrize(("found", "mended"), [(0o755, 0o555), (0o700, 0o700)])
+def test_a_folder_that_a_kill_left_writable_is_closed_unless_the_user_came_after(path, rescue, found, mended):
+    folder, left = path.parent, rescue.parent.with_name("left") / "rescue"
+    folder.chmod(0o555)
+    with made_writable(folder, rescue):
+        assert folder.stat().st_mode & 0o777 == 0o755
+        shutil.copytree(rescue.parent, left.parent, symlinks=True)
+    assert folder.stat().st_mode & 0o777 == 0o555
+    folder.chmod(found)
+    assert (mend_killed_writes(left), folder.stat().st_mode & 0o777) == ([], mended)
+
+
+async def test_a_new_session_removes_the_temporary_files_that_kills_left(start, space):
+    session = start().session
+    for number, holder in enumerate((session.log.path.with_name("killed"), session.config.paths.piton_home)):
+        (holder / "writing").mkdir(parents=True)
+        (holder / f"writing/{number}.link").symlink_to(space.project / "README.md")
+        (space.project / f".piton-{number}.tmp").touch()
+    await session.take_first_snapshot()
+    assert not list(space.project.glob(".piton-*"))
 
 
 def test_a_pipe_is_not_replaced(path, rescue):
