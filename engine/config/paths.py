@@ -73,6 +73,10 @@ class Paths(NamedTuple):
         return self.piton_home / "background"
 
     @property
+    def mailboxes(self) -> Path:
+        return self.piton_home / "mailboxes"
+
+    @property
     def backups(self) -> Path:
         return self.piton_home / "backups"
 

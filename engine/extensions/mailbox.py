@@ -89,4 +89,4 @@ class Mailbox(Extension):
             shutil.rmtree(folder, ignore_errors=True)
 
     def _folder_of(self, session_id: str) -> Path:
-        return self.config.paths.piton_home / "mailboxes" / session_id
+        return self.config.paths.mailboxes / session_id

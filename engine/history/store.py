@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import re
 import unicodedata
 from pathlib import Path
@@ -35,6 +36,11 @@ def slug(folder: Path) -> str:
 
 def sessions_folder(config: Config) -> Path:
     return config.paths.projects / slug(config.origin.cwd)
+
+
+def schedule_name(folder: Path | str) -> str:
+    """Of the file with a folder's durable prompts. Two folders, such as a-b and a/b, can share a slug."""
+    return f"scheduled-{hashlib.sha256(str(folder).encode(errors='replace')).hexdigest()[:16]}.json"
 
 
 def project_folders(root: Path) -> list[Path]:

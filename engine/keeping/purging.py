@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import shutil
 import time
 from collections.abc import Callable, Iterator
@@ -22,7 +23,7 @@ from ..history.listing import Summary, stored_in, summarise
 from ..history.locks import is_live
 from ..history.log import SCRATCH
 from ..history.prompts import expire_pastes, paste_names
-from ..history.store import project_folders, slug
+from ..history.store import project_folders, schedule_name, slug
 from ..history.unsaved import read_unsaved, unsaved_path
 
 KEEP_DAYS = "cleanupPeriodDays"
@@ -53,9 +54,14 @@ def purge_plan(paths: Paths, folder: Path | None) -> Iterator[Item]:
         if names is None or archive.name in names:
             delete = None if archive.name in needed else partial(_delete_checkpoints, archive)
             yield Item(f"the checkpoints in {archive}", delete)
+    schedules = set(map(schedule_name, [folder or "", *map(_folder_of, chosen)]))
     for jobs in paths.projects.glob("*/scheduled-*.json"):
-        if names is None or jobs.parent.name in names:
+        if folder is None or jobs.name in schedules:
             yield Item(f"the scheduled prompts in {jobs}", jobs.unlink)
+    logged = {session.path.stem for session in sessions}
+    for mailbox in paths.mailboxes.glob("*") if folder is None else ():  # without a log, it is of no known project
+        if mailbox.name not in logged and not _is_listened_to(mailbox):
+            yield Item(f"the mailbox {mailbox}", partial(shutil.rmtree, mailbox))
 
     def is_dropped(row: Json) -> bool:
         return is_purged(str(row.get("project", ""))) and str(row.get("sessionId")) not in live
@@ -95,7 +101,8 @@ def _delete_session(paths: Paths, log: Path) -> None:
     if is_live(log):
         raise PitonError(f"The session {log.stem} is running.")
     mend_killed_writes(log.with_suffix("") / SCRATCH)  # the only copy of a file's content may be there
-    shutil.rmtree(log.with_suffix(""), ignore_errors=True)
+    for folder in (log.with_suffix(""), paths.mailboxes / log.stem):
+        shutil.rmtree(folder, ignore_errors=True)
     drafted = paste_names(read_unsaved(log).get("draft", {}))
     if drafted:
         _delete_pastes(paths, drafted, _history(paths))
@@ -103,6 +110,15 @@ def _delete_session(paths: Paths, log: Path) -> None:
         path.unlink(missing_ok=True)
     with suppress(OSError):  # it holds other sessions
         log.parent.rmdir()
+
+
+def _is_listened_to(mailbox: Path) -> bool:
+    """A named pipe cannot be opened for writing unless a process reads it."""
+    for pipe in filter(Path.is_fifo, mailbox.glob("*")):
+        with suppress(OSError):
+            os.close(os.open(pipe, os.O_WRONLY | os.O_NONBLOCK))
+            return True
+    return False
 
 
 def _delete_checkpoints(folder: Path) -> None:

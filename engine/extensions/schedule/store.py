@@ -10,8 +10,8 @@ from pydantic import ValidationError
 
 from ...agent import Agent
 from ...config.json_files import read_object, update_object
-from ...context.memory_files import digest
 from ...data import Json
+from ...history.store import schedule_name
 from .jobs import Job
 
 
@@ -44,8 +44,7 @@ def change_durable(agent: Agent, change: Callable[[list[Job]], Iterable[Job]]) -
 
 
 def _file(agent: Agent) -> Path:
-    """Two folders, such as a-b and a/b, can share the place of their sessions."""
-    return agent.log.path.with_name(f"scheduled-{digest(str(agent.config.origin.cwd))}.json")
+    return agent.log.path.with_name(schedule_name(agent.config.origin.cwd))
 
 
 def _parsed(entries: object) -> list[Job]:

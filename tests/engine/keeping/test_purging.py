@@ -9,7 +9,8 @@ from piton.app.cli import run
 from piton.engine.config.trust import save_trust
 from piton.engine.data import Paste
 from piton.engine.history.prompts import own_prompts, save_prompt
-from piton.engine.keeping.purging import sweep
+from piton.engine.history.store import schedule_name, slug
+from piton.engine.keeping.purging import purge_plan, sweep
 from tests.claude_transcript import ClaudeTranscript
 from tests.drivers import files_in
 
@@ -65,6 +66,28 @@ async def test_purge_asks_then_deletes_one_project_and_never_a_live_session(
     assert run(["project", "purge", "--all", "-y"]) == 0
     assert list(home.glob(f"checkpoints/*/journals/{logs[2].stem}.jsonl"))
     assert files_in(space.home / ".claude") == theirs
+
+
+async def test_purge_deletes_the_mailboxes_of_killed_sessions(logs, space, configure, start):
+    await (unprompted := start().session).warm_up()
+    paths = configure().paths
+    for killed in (logs[0].stem, "unprompted"):
+        (paths.mailboxes / killed).mkdir()
+        os.mkfifo(paths.mailboxes / killed / "bell")
+    for item in list(purge_plan(paths, None)):
+        if item.delete:
+            item.delete()
+    assert set(os.listdir(paths.mailboxes)) == {logs[2].stem, unprompted.log.session_id}
+
+
+def test_purge_leaves_the_scheduled_prompts_of_a_folder_with_the_same_slug(space, configure):
+    paths, folders = configure().paths, [space.home / "项目", space.home / "文档"]
+    files = [paths.projects / slug(folders[0]) / schedule_name(folder) for folder in folders]
+    for file in files:
+        space.write(file, "{}")
+    for item in list(purge_plan(paths, folders[0])):
+        item.delete()
+    assert exist(files) == [False, True]
 
 
 async def test_old_sessions_are_swept_only_by_the_users_own_setting(logs, space, configure):
