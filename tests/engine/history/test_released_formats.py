@@ -1,12 +1,17 @@
 """tests/stored holds what each released format wrote. Those files never change: a new format gets a new folder."""
 
+import hashlib
 import json
 import shutil
 from pathlib import Path
 
 import pytest
 
+from piton.app.detached.job import Ending, Report
+from piton.app.detached.listing import standings
+from piton.app.relaunch import restarted
 from piton.engine import events
+from piton.engine.extensions.schedule.store import durable_jobs
 from piton.engine.history.store import slug
 
 STORED = Path(__file__).parents[2] / "stored"
@@ -37,3 +42,26 @@ async def test_a_session_in_format_1_opens_goes_on_and_rewinds(format_1, work, s
     await worker.restores(worker.prompts[0])
     assert (space.project / "README.md").read_text() == "A sample project.\n"
     assert not (space.project / "notes.txt").exists()
+
+
+async def test_scheduled_prompts_in_format_1_are_found_and_read(start, space):
+    name = f"scheduled-{hashlib.sha256(bytes(space.project)).hexdigest()[:16]}.json"
+    stored = (STORED / "format-1/scheduled.json").read_text()
+    space.write(space.home / ".piton/projects" / slug(space.project) / name, stored)
+    assert [(job.prompt, job.cron, job.recurring, job.due) for job in durable_jobs(start().session.agent)] == [
+        ("Check the build", "0 9 * * *", True, 1798621200),
+        ("Tag the release", "30 17 31 12 *", False, 1798738200),
+    ]
+
+
+def test_a_background_session_in_format_1_is_listed_and_can_go_on(format_1, configure, space):
+    config = configure()
+    (log,) = config.paths.projects.glob("*/*.jsonl")
+    for file in STORED.glob("format-1/background/*/*.json"):
+        content = file.read_text().replace("/PROJECT", str(space.project)).replace("/LOG", str(log))
+        space.write(config.paths.background / file.parent.name / file.name, content)
+    (found,) = standings(config.paths, space.project)
+    assert (found.name, found.state, found.session_id) == ("Stored in format 1", "failed", log.stem)
+    assert found.order.arguments == ["--model", "haiku", "Write the notes"]
+    assert found.job.read(Ending).output == "The last output\n"
+    assert restarted(config, found.job.read(Report).left_off).log.path == log
