@@ -23,3 +23,17 @@ async def test_a_session_asks_before_it_writes_to_another_which_wakes_and_says_w
     await sender.turn("case-a", YES)
     assert "is not open" in api.requests[-1].tool_results()[-1]["content"]
     assert [path.name for path in space.home.glob(".piton/mailboxes/*")] == [sender.session.log.session_id]
+
+
+async def test_a_damaged_letter_costs_only_itself_and_a_rewind_loses_none(work, space):
+    worker = work()
+    target = await worker.does("true")
+    (folder,) = space.home.glob(".piton/mailboxes/*")
+    for name, letter in enumerate(("{", "[]", '{"from": 1}', '{"from": "far", "text": "Hello"}')):
+        (folder / f"{name}.json").write_text(letter)
+    await worker.restores(target)
+    (folder / "bell").write_text("!")
+    await worker.until(TurnEnded)
+    said = [notice.text for notice in worker.seen(Notice)]
+    assert (sum("could not be read" in text for text in said), "From the session far: Hello" in said) == (3, True)
+    assert [path.name for path in folder.iterdir()] == ["bell"]
