@@ -25,6 +25,7 @@ from ...engine.hooks.hooks import Halted
 from ...engine.session import Session
 from ...engine.tools.pipeline import Pipeline
 from ...engine.tools.registry import TOOLS
+from .keyless import keyless_session
 from .process import warn
 
 SERVED = {name: tool for name, tool in TOOLS.items() if tool.kind in ("read", "write", "run")}
@@ -35,7 +36,7 @@ async def serve(config: Config) -> None:
     """Until the client closes standard input."""
     if broken := config.settings.broken:
         raise PitonError(f"{broken[0]} Its deny rules are unknown, so no tool is served.")
-    session = Session(config, attended=False)
+    session = keyless_session(config)
     session.agent.questions.attended = True
     answering = asyncio.create_task(_answer(session))
     try:

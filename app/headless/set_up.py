@@ -7,12 +7,12 @@ import asyncio
 from ...engine.agent_hooks import run_setup
 from ...engine.config.load import Config
 from ...engine.events import Notice
-from ...engine.session import Session
+from .keyless import keyless_session
 from .process import stop_on_signals, warn
 
 
 async def set_up(config: Config) -> int:
-    session = Session(config, attended=False)
+    session = keyless_session(config)
     running = asyncio.create_task(run_setup(session.agent))
     signal_status = stop_on_signals(running.cancel)
     try:

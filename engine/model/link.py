@@ -30,7 +30,7 @@ def trim_sdk() -> None:
     import_when_called("anthropic._error_classes", "make_status_error")
 
 
-class _LoggedOut:
+class LoggedOut:
     def stream(self, request: Json) -> AsyncGenerator[Json]:
         raise ModelError("There is no API key", "Give one with /login.")
 
@@ -59,7 +59,7 @@ class Link:
         self.endpoint = endpoint
 
     async def provider(self) -> Provider:
-        return self._provider or (await self.api() if self.endpoint else _LoggedOut())
+        return self._provider or (await self.api() if self.endpoint else LoggedOut())
 
     async def api(self) -> AnthropicApi:
         endpoint = self.endpoint

@@ -221,3 +221,13 @@ def test_auto_mode_prints_reviews_and_resets_the_rules(piton, api, space):
     assert piton("auto-mode", "critique")[1] == "Too broad.\n"
     assert [piton("auto-mode", "reset", *flags)[0] for flags in ([], ["--yes"])] == [1, 0]
     assert json.loads(file.read_text()) == {"other": 1}
+
+
+def test_init_only_runs_the_hooks_without_a_key(piton, space):
+    hooks = {event: [{"hooks": [{"command": f"echo {event} >> ran"}]}] for event in ("Setup", "SessionStart")}
+    assert piton("--init-only", "--settings", json.dumps({"hooks": hooks}), env={"ANTHROPIC_API_KEY": ""}) == (
+        0,
+        "",
+        "",
+    )
+    assert (space.project / "ran").read_text() == "Setup\nSessionStart\n"

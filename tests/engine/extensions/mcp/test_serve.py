@@ -14,7 +14,8 @@ async def test_a_client_uses_pitons_tools_within_the_deny_rules_and_hooks(space,
     settings = {"permissions": {"deny": ["Bash(rm *)"]}, "hooks": {"PreToolUse": [guard, *deferring]}}
     space.write(space.home / ".claude/settings.json", json.dumps(settings))
     Image.new("RGB", (2, 2)).save(picture := space.project / "a.png")
-    command = StdioServerParameters(command=PITON, args=["mcp", "serve"], env=space.env(api.url), cwd=space.project)
+    env = space.env(api.url) | {"ANTHROPIC_API_KEY": ""}
+    command = StdioServerParameters(command=PITON, args=["mcp", "serve"], env=env, cwd=space.project)
     async with asyncio.timeout(60), Client(command) as client:
         names = {tool.name for tool in (await client.list_tools()).tools}
         assert names == {"Read", "Edit", "Write", "NotebookEdit", "Glob", "Grep", "Bash"}
