@@ -37,8 +37,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     add("--fork-session", action="store_true", help="continue a copy, and leave the session as it is")
     add("--session-id", metavar="UUID", help="the id for a new or forked session")
     add("-n", "--name", help="a name for the session")
-    add("--model", metavar="NAME", help="a model id, or an alias such as opus, sonnet or haiku")
-    add("--effort", type=_effort, choices=EFFORT_LEVELS, help="how hard the model works")
+    add_model_flags(parser)
     add("--fallback-model", metavar="NAMES", help="models to try in turn when that one is unavailable")
     add("--betas", metavar="NAME", action="extend", nargs="+", help="more beta headers for the API")
     add("--autocompact", type=_window, metavar="TOKENS", help="when to compact, such as 500k, or auto")
@@ -67,6 +66,11 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     add("--no-chrome", action="store_true", help="use no browser, as Piton never does")
     add("-v", "--version", action="version", version=f"{VERSION} (Piton)")
     add_script_flags(parser)
+
+
+def add_model_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", metavar="NAME", help="a model id, or an alias such as opus, sonnet or haiku")
+    parser.add_argument("--effort", type=_effort, choices=EFFORT_LEVELS, help="how hard the model works")
 
 
 def add_policy_flags(parser: argparse.ArgumentParser) -> None:

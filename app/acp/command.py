@@ -7,9 +7,8 @@ import os
 from typing import BinaryIO
 
 from ...engine.config.load import Flags, load_config
-from ...engine.config.settings_table import EFFORT_LEVELS
 from ...engine.data import PitonError
-from ..arguments import add_policy_flags, flags_of
+from ..arguments import add_model_flags, add_policy_flags, flags_of
 from ..debug_log import start_debug_log
 from ..headless.auth import run_auth
 from ..headless.process import stop_on_signals
@@ -22,8 +21,7 @@ def parser_for(name: str) -> Parser:
     about = "Serve an editor over the Agent Client Protocol, on standard input and output."
     parser = Parser(f"piton {name}", description=about)
     add = parser.add_argument
-    add("--model", metavar="NAME", help="the model that sessions start with")
-    add("--effort", type=str.lower, choices=EFFORT_LEVELS, help="how hard it works")
+    add_model_flags(parser)
     add_policy_flags(parser)
     add("--debug-file", metavar="FILE", help="write a debug log there")
     add("--login", action="store_true", help="store an API key and quit; editors run this in a terminal")

@@ -55,8 +55,12 @@ def result_object(session: Session, ended: TurnEnded) -> Json:
         "usage": _turn_usage(session, ended),
         "modelUsage": {model_id: _model_usage(session, model_id) for model_id in session.ledger.by_model},
         "permission_denials": ended.denials,
-        "fast_mode_state": "on" if session.choices.fast else "off",
+        "fast_mode_state": fast_mode_state(session),
     }
+
+
+def fast_mode_state(session: Session) -> str:
+    return "on" if session.choices.fast and session.model.has_fast_mode else "off"
 
 
 def _turn_usage(session: Session, ended: TurnEnded) -> Json:

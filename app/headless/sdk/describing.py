@@ -14,6 +14,7 @@ from ....engine.plugins.active import active_plugins, plugin_problems
 from ....engine.session import Session
 from ...commands.listings.model import model_choices
 from ...commands.table import all_commands
+from ..result import fast_mode_state
 
 PROTOCOL_VERSION = "2.1.358"
 """Hosts decide by `claude_code_version` what they may ask for, so it names the release whose protocol this is."""
@@ -31,7 +32,7 @@ def turn_opening(session: Session) -> Json:
         "claude_code_version": PROTOCOL_VERSION,
         "piton_version": VERSION,
         "additional_directories": list(map(str, config.working_folders[1:])),
-        "fast_mode_state": "on" if session.choices.fast else "off",
+        "fast_mode_state": fast_mode_state(session),
         "slash_commands": [command.name for command in all_commands(session)],
         "plugins": _plugins(session),
     }
