@@ -72,13 +72,13 @@ def parser_for(name: str) -> Parser:
 async def _run(arguments: Namespace, rest: list[str], config: Config) -> int:
     task = asyncio.current_task()
     assert task
-    stop_on_signals(task.cancel)
+    signal_status = stop_on_signals(task.cancel)
     servers = Servers(config, Host(), asks=True)
     try:
         await servers.refresh(starts=arguments.action == "list")
         await _act(arguments, rest, config, servers)
     except asyncio.CancelledError:
-        return 130
+        return signal_status()
     finally:
         await servers.close()
     return 0

@@ -1,5 +1,7 @@
 import asyncio
 import json
+import signal
+import subprocess
 
 from mcp import Client, StdioServerParameters
 from PIL import Image
@@ -27,3 +29,12 @@ async def test_a_client_uses_pitons_tools_within_the_deny_rules_and_hooks(space,
         assert (await client.call_tool("Bash", {"command": "cat new"})).content[0].text == "hello"
         assert (await client.call_tool("Read", {"file_path": str(picture)})).content[0].mime_type == "image/png"
     assert api.requests == []
+
+
+def test_a_signal_gives_its_own_exit_status(space, api):
+    place = {"env": space.env(api.url), "cwd": space.project, "stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([PITON, "mcp", "serve"], bufsize=0, **place) as server:
+        server.stdin.write(b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n')
+        server.stdout.readline()
+        server.terminate()
+        assert server.wait(20) == 128 + signal.SIGTERM
