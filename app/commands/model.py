@@ -37,6 +37,7 @@ def use_model(session: Session, name: str, *, save: bool, effort: str | None = N
 
 def _use(session: Session, name: str, save: bool, effort: str | None) -> None:
     models, model = session.models, session.set_model(name)
+    save &= session.agent.attended
     if effort:
         session.set_effort(effort)
     said = "Using Opus in plan mode and Sonnet otherwise" if models.has_planner else f"Using {model.name}"
@@ -122,6 +123,8 @@ def _saved_effort(level: str | None) -> dict[str, str | None]:
 
 
 def announce_choice(session: Session, said: str, settings: Mapping[str, object]) -> None:
+    """What a script chooses is not the user's default."""
+    settings = settings if session.agent.attended else {}
     try:
         for key, value in settings.items():
             save_setting(session.config.paths, key, value)

@@ -231,3 +231,9 @@ def test_init_only_runs_the_hooks_without_a_key(piton, space):
         "",
     )
     assert (space.project / "ran").read_text() == "Setup\nSessionStart\n"
+
+
+@pytest.mark.parametrize("command", ["/model sonnet", "/effort low", "/fast off", "/advisor off"])
+def test_a_scripts_choice_saves_no_default(piton, space, command):
+    status, out, _ = piton("-p", command)
+    assert (status, out.endswith("for this session.\n"), (space.home / ".piton/settings.json").exists()) == (0, 1, 0)
