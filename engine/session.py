@@ -234,8 +234,12 @@ class Session:
         """Put it among the events. It is not logged."""
         self.agent.emit(event)
 
-    async def close(self) -> None:
+    def take_no_more(self) -> None:
+        """Drop what waits, and let news start no more turns."""
         self._turns.take_no_more()
+
+    async def close(self) -> None:
+        self.take_no_more()
         async with self._turns.paused(False):
             await self.keeper.close()
             await self.agent.close()

@@ -105,6 +105,7 @@ class Follower:
         try:
             await self._wait()
         finally:
+            self._session.take_no_more()  # a turn that began now would only be interrupted
             chores = [chore for chore in (self._sending, self._preparing) if chore]
             for chore in chores:
                 chore.cancel()

@@ -60,7 +60,7 @@ def result_object(session: Session, ended: TurnEnded) -> Json:
 
 
 def fast_mode_state(session: Session) -> str:
-    return "on" if session.choices.fast and session.model.has_fast_mode else "off"
+    return "on" if session.status().fast else "off"
 
 
 def _turn_usage(session: Session, ended: TurnEnded) -> Json:

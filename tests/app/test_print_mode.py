@@ -12,6 +12,7 @@ from tempfile import TemporaryFile
 import pytest
 
 from piton.app import cli
+from piton.app.headless.outputs import Output
 from tests.drivers import PITON
 from tests.rig.scripted_api import text, tool
 
@@ -237,3 +238,12 @@ def test_init_only_runs_the_hooks_without_a_key(piton, space):
 def test_a_scripts_choice_saves_no_default(piton, space, command):
     status, out, _ = piton("-p", command)
     assert (status, out.endswith("for this session.\n"), (space.home / ".piton/settings.json").exists()) == (0, 1, 0)
+
+
+def test_news_that_comes_as_the_run_ends_starts_no_turn(piton, api, monkeypatch):
+    async def finish(output):
+        output._session.agent.wake("A subagent has failed.")
+
+    monkeypatch.setattr(Output, "finish", finish)
+    api.scripts["a"] = [[text("Done.")]]
+    assert piton("-p", "case-a") == (0, "Done.\n", "")
