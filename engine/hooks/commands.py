@@ -6,7 +6,7 @@ import asyncio
 import os
 import signal
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -21,7 +21,11 @@ LARGEST_OUTPUT_BYTES = 10_000_000
 FLOODED = f"printed more than {LARGEST_OUTPUT_BYTES // 10**6} MB"
 # A child that the hook leaves behind may hold the pipes open for good.
 DRAIN_SECONDS = 0.5
+PROGRESS_SECONDS = 1
 PLACEHOLDERS = ("CLAUDE_PROJECT_DIR", "CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA", "CLAUDE_SKILL_DIR")
+
+Progress = Callable[[str, str], None]
+"""Given, now and then, all of the standard output and error so far."""
 
 
 class _Listener(asyncio.SubprocessProtocol):
@@ -43,6 +47,16 @@ class _Listener(asyncio.SubprocessProtocol):
     def connection_lost(self, exc: Exception | None) -> None:
         self.drained.set()
 
+    def texts(self) -> tuple[str, str]:
+        return self.output[1].decode("utf-8-sig", "replace"), self.output[2].decode("utf-8-sig", "replace")
+
+    async def follow(self, progress: Progress) -> None:
+        """Until it has ended."""
+        while not self.ended.is_set():
+            progress(*self.texts())
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self.ended.wait(), PROGRESS_SECONDS)
+
 
 class Commands:
     def __init__(self, config: Config) -> None:
@@ -50,7 +64,9 @@ class Commands:
         self._groups: set[int] = set()
         """Those in which a finished hook left something running."""
 
-    async def run(self, hook: Hook, event_json: str, cwd: str, variables: Mapping[str, str]) -> Printed:
+    async def run(
+        self, hook: Hook, event_json: str, cwd: str, variables: Mapping[str, str], progress: Progress
+    ) -> Printed:
         """If it floods or is cancelled, it is killed with its children."""
         env = {name: value for name, value in self._config.env.items() if not name.startswith("OTEL_")}
         places = (cwd, self._project_folder, self._config.project.root, self._config.paths.home)
@@ -68,7 +84,7 @@ class Commands:
             assert isinstance(stdin, asyncio.WriteTransport)
             stdin.write(f"{event_json}\n".encode())
             stdin.close()
-            await listener.ended.wait()
+            await listener.follow(progress)
             with suppress(TimeoutError):
                 await asyncio.wait_for(listener.drained.wait(), 0 if listener.has_flooded else DRAIN_SECONDS)
             if listener.has_flooded:
@@ -79,8 +95,7 @@ class Commands:
         finally:
             process.close()
         self._groups = {group for group in (*self._groups, process.get_pid()) if signal_group(group, 0)}
-        stdout, stderr = (output.decode("utf-8-sig", "replace") for output in listener.output.values())
-        return Printed(stdout, stderr, process.get_returncode() or 0, not listener.drained.is_set())
+        return Printed(*listener.texts(), process.get_returncode() or 0, not listener.drained.is_set())
 
     def close(self) -> None:
         while self._groups:

@@ -10,6 +10,7 @@ import time
 from collections import defaultdict, deque
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -37,12 +38,12 @@ class Runner:
         self._config, self._commands = config, Commands(config)
         self.env_file = EnvFile(config)
         self.watch: Callable[[list[Path]], None] = lambda paths: None
-        self.handlers: dict[str, Handler] = {"command": self._command, "http": self._post, "callback": _call_back}
-        """By type. Those that need a model or a server are added once the agent is ready."""
+        self.handlers: dict[str, Handler] = {"http": self._post, "callback": _call_back}
+        """By type, but for commands. Those that need a model or a server are added once the agent is ready."""
         self.runs: dict[tuple[str, ...], deque[Run]] = defaultdict(lambda: deque(maxlen=KEPT_RUNS))
         """By each hook's key, the newest first."""
         self.listeners: list[Callable[[Run], None]] = []
-        """Each is given a run as it starts, and again once it has ended."""
+        """Each is given a run as it starts, as a command prints, and once it has ended."""
         self._tasks: set[asyncio.Task[Any]] = set()
 
     async def run(self, hook: Hook, event: Json, agent: Any, seconds: float | None) -> tuple[Verdict, Printed | None]:
@@ -52,10 +53,11 @@ class Runner:
         self.runs[hook.key].appendleft(run)
         self._publish(run)
         try:
-            if hook.type not in self.handlers:
+            handler = partial(self._command, run) if hook.type == "command" else self.handlers.get(hook.type)
+            if not handler:
                 raise PitonError("cannot run before the session has started")
             async with asyncio.timeout(seconds):
-                printed = await self.handlers[hook.type](hook, event, agent)
+                printed = await handler(hook, event, agent)
             run.note(printed)
             return read_answer(hook, printed), printed
         except asyncio.CancelledError:
@@ -91,11 +93,17 @@ class Runner:
         for listener in self.listeners:
             listener(run)
 
-    async def _command(self, hook: Hook, event: Json, _: Any) -> Printed:
+    async def _command(self, run: Run, hook: Hook, event: Json, _: Any) -> Printed:
+        def progress(stdout: str, stderr: str) -> None:
+            before = run.stdout, run.stderr
+            run.keep(stdout, stderr)
+            if before != (run.stdout, run.stderr):
+                self._publish(run)
+
         variables = {"CLAUDE_CODE_SESSION_ID": event.get("session_id", "")}
         variables |= {"CLAUDE_EFFORT": event["effort"]["level"]} if "effort" in event else {}
         with self.env_file.lent_to(hook) if OCCASIONS[hook.event].has_env_file else nullcontext({}) as lent:
-            return await self._commands.run(hook, as_json(event), event["cwd"], variables | lent)
+            return await self._commands.run(hook, as_json(event), event["cwd"], variables | lent, progress)
 
     async def _post(self, hook: Hook, event: Json, _: Any) -> Printed:
         posts = await asyncio.to_thread(importlib.import_module, ".posts", __package__)

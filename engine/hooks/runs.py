@@ -49,7 +49,10 @@ class Run:
     def note(self, printed: Printed) -> None:
         self.outcome = "error" if printed.status else "success"
         self.exit_code, self.ending = printed.status, f"exit {printed.status}"
-        self.stdout, self.stderr = printed.stdout[:KEPT_CHARACTERS], printed.stderr[:KEPT_CHARACTERS]
+        self.keep(printed.stdout, printed.stderr)
+
+    def keep(self, stdout: str, stderr: str) -> None:
+        self.stdout, self.stderr = stdout[:KEPT_CHARACTERS], stderr[:KEPT_CHARACTERS]
 
 
 class HookAwaited(Event):

@@ -13,9 +13,11 @@ from piton.app.headless.sdk.inbox import Inbox
 from piton.app.headless.sdk.stream import Extras, StreamOutput
 from piton.app.headless.sdk.wire import read_messages
 from piton.engine.history.jsonl import encode
+from piton.engine.hooks import commands
 from piton.engine.session import Session
 from tests.drivers import PATIENCE_SECONDS
 from tests.effort import EFFORT
+from tests.hook_writing import hooked, on
 from tests.mutations import mutations_of
 from tests.rig.scripted_api import text, tool
 
@@ -90,3 +92,13 @@ def test_each_request_gets_a_plain_answer_and_the_session_goes_on(configure, api
     assert len(responses) == len(asked)
     assert [response for response in responses if "Error: " in response.get("error", "")] == []
     assert [message["result"] for message in sent if message["type"] == "result"][-1] == "Done."
+
+
+async def test_a_hooks_output_is_sent_as_it_comes_and_an_unknown_request_names_the_known(configure, api, monkeypatch):
+    monkeypatch.setattr(commands, "PROGRESS_SECONDS", 0.01)
+    api.scripts["write"] = [[text("Done.")]]
+    asking = {"type": "control_request", "request_id": "r", "request": {"subtype": "get_settings"}}
+    sent = await converse(configure(settings=hooked(Stop=on("echo one; sleep 0.3"))), [asking], {})
+    said = [(message["subtype"], message.get("output")) for message in sent if "hook_id" in message]
+    assert said == [("hook_started", None), ("hook_progress", "one\n"), ("hook_response", "one\n")]
+    assert "no control request get_settings. It has: initialize" in sent[0]["response"]["error"]

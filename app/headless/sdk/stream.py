@@ -182,10 +182,12 @@ class StreamOutput(Output):
         if not (self.extras.hooks or run.event in ALWAYS_SHOWN_HOOKS):
             return
         named = {"hook_id": run.id, "hook_name": run.name, "hook_event": run.event}
-        if run.outcome == "running":
+        printed = {"stdout": run.stdout, "stderr": run.stderr, "output": run.stdout + run.stderr}
+        if run.outcome == "running" and printed["output"]:
+            self.send(system("hook_progress", **named, **printed))
+        elif run.outcome == "running":
             self.send(system("hook_started", **named))
         else:
-            printed = {"stdout": run.stdout, "stderr": run.stderr, "output": run.stdout + run.stderr}
             status = {} if run.exit_code is None else {"exit_code": run.exit_code}
             self.send(system("hook_response", **named, **printed, **status, outcome=run.outcome))
 
