@@ -1,4 +1,5 @@
 import os
+import signal
 import tempfile
 from pathlib import Path
 
@@ -114,6 +115,10 @@ def pytest_collection():
 
 
 def pytest_configure():
+    # Under nohup or `&`, the programs that tests signal would inherit ignoring it. They inherit no handler.
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
     # Snapshots live in one folder, as files that a browser opens.
     extension = pytest_textual_snapshot.SVGImageExtension
     extension.file_extension = "svg"
