@@ -5,11 +5,13 @@ from __future__ import annotations
 import asyncio
 import importlib
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from .asides import ask_classifier
 from .background import load_in_background
 from .changes.compare import Comparer
 from .changes.recorder import Recorder
@@ -17,11 +19,11 @@ from .config.load import Config
 from .config.settings import Source
 from .context.briefing import Briefing
 from .context.system_prompt import note
-from .data import Json, PitonError, ToolView
+from .data import Json, ToolView
 from .events import ConversationChanged, Emit, Level, Notice, StatusChanged
 from .extension import Extension, PromptCommand
 from .gate import Gate
-from .history.fold import events_of, is_paid, is_prefix, last_model, ledger_of, open_calls, text_of
+from .history.fold import events_of, is_paid, is_prefix, last_model, ledger_of, open_calls
 from .history.log import SessionLog
 from .history.size import next_request_tokens
 from .history.store import find_log, new_log
@@ -29,11 +31,7 @@ from .history.targets import last_prompt
 from .hooks.deferral import deferred_call
 from .hooks.hooks import Hooks
 from .limits import Limits
-from .model.catalogue import Model, find_model
 from .model.provider import Provider
-from .model.reply import Reply
-from .model.request import Choices, Conversation
-from .model.usage import Ledger, Usage, cost_of
 from .models import Models
 from .permissions.auto_mode import Classifier
 from .permissions.policy import Policy
@@ -50,7 +48,6 @@ if TYPE_CHECKING:
 ExtensionT = TypeVar("ExtensionT", bound=Extension)
 
 UNFINISHED_CALL = "Piton was closed before this call finished. It may have done part of its work."
-CLASSIFIER_SECONDS, CLASSIFIER_RETRIES = 60, 1
 
 
 class Agent:
@@ -100,7 +97,7 @@ class Agent:
         return Models(self.config, self.emit, provider, resumed, lambda: self.planning.is_on)
 
     def _new_classifier(self) -> Classifier:
-        return Classifier(self.config, self._ask_classifier, lambda: self.briefing.instructions())
+        return Classifier(self.config, partial(ask_classifier, self), lambda: self.briefing.instructions())
 
     def _new_recorder(self, log: SessionLog) -> Recorder:
         journal = next((row["journal"] for row in log.all_rows if "journal" in row), log.session_id)
@@ -254,44 +251,6 @@ class Agent:
         pipeline = await self.ready()
         system = await self.briefing.preview(str(pipeline.shell.program))
         return {"type": "system", "subtype": "prefix", "system": system, "tools": pipeline.definitions()}
-
-    async def ask_aside(
-        self,
-        conversation: Conversation,
-        model: Model | None,
-        choices: Choices,
-        retries: int | None,
-        emit: Emit = lambda event: None,
-    ) -> Reply:
-        """A request that is not part of the conversation. Only its cost is logged."""
-        log, ledger = self.log, self.ledger
-        call = await self.models.call(conversation, choices, emit, model=model, retries=retries)
-        self.limits.check_budget(call.model)
-        with self.witness.request(self, call, is_aside=True):
-            reply = await call.run()
-        self.pay(call.model, reply, [*reply.earlier_usage, reply.usage], log, ledger)
-        self.emit(StatusChanged())
-        return reply
-
-    def pay(self, model: Model, reply: Reply, passes: list[Json], log: SessionLog, ledger: Ledger) -> None:
-        """For the parts of a reply that no message of the conversation accounts for. Each may name its own model."""
-        for number, reported in enumerate(passes):
-            paid = find_model(reported["model"], self.config.env) if reported.get("model") else model
-            cost, usage = cost_of(paid, reported), Usage.from_json(reported)
-            if log.rows:
-                own_id = reply.id if reported is reply.usage else f"{reply.id}.{number}"
-                message = {"id": own_id, "model": paid.id, "usage": reported | usage._asdict()}
-                log.append("system", subtype="aside", message=message, requestId=reply.request_id, costUSD=cost)
-            ledger.add(paid.id, usage, cost, fills_context=False)
-
-    async def _ask_classifier(self, conversation: Conversation) -> str:
-        model = self.models.helper("sonnet")
-        try:
-            async with asyncio.timeout(CLASSIFIER_SECONDS):
-                reply = await self.ask_aside(conversation, model, Choices("low", thinking=False), CLASSIFIER_RETRIES)
-        except TimeoutError:
-            raise PitonError(f"no answer in {CLASSIFIER_SECONDS} seconds") from None
-        return text_of(reply.content()) if reply.stop_reason == "end_turn" else ""
 
     async def close(self) -> None:
         if self._loading:

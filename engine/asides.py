@@ -1,15 +1,24 @@
-"""Questions that are not kept. Each extends the conversation's last request, so most of it is read from the cache."""
+"""Requests that are not part of the conversation. Only their cost is logged."""
 
 from __future__ import annotations
 
+import asyncio
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
-from .agent import Agent
 from .context.system_prompt import note
-from .data import PitonError
-from .events import Emit
+from .data import Json, PitonError
+from .events import Emit, StatusChanged
 from .history.fold import is_prefix, text_of
+from .history.log import SessionLog
 from .history.sent import conversation_of
+from .model.catalogue import Model, find_model
+from .model.reply import Reply
+from .model.request import Choices, Conversation
+from .model.usage import Ledger, Usage, cost_of
+
+if TYPE_CHECKING:
+    from .agent import Agent
 
 NEXT_PROMPT = (
     "This question comes from Piton, not from the user, and your answer is not kept. What is the user most likely to "
@@ -26,9 +35,52 @@ SIDE_QUESTION = (
 )
 LONGEST_SUGGESTION = 120
 RETRIES = 2
+QUICKLY = Choices("low", thinking=False)
+CLASSIFIER_SECONDS, CLASSIFIER_RETRIES = 60, 1
+
+
+async def ask_aside(
+    agent: Agent,
+    conversation: Conversation,
+    model: Model | None,
+    choices: Choices,
+    retries: int | None,
+    emit: Emit = lambda event: None,
+) -> Reply:
+    log, ledger = agent.log, agent.ledger  # a /clear may come before the reply
+    call = await agent.models.call(conversation, choices, emit, model=model, retries=retries)
+    agent.limits.check_budget(call.model)
+    with agent.witness.request(agent, call, is_aside=True):
+        reply = await call.run()
+    pay(agent, call.model, reply, [*reply.earlier_usage, reply.usage], log, ledger)
+    agent.emit(StatusChanged())
+    return reply
+
+
+def pay(agent: Agent, model: Model, reply: Reply, passes: list[Json], log: SessionLog, ledger: Ledger) -> None:
+    """For the parts of a reply that no message of the conversation accounts for. Each may name its own model."""
+    for number, reported in enumerate(passes):
+        paid = find_model(reported["model"], agent.config.env) if reported.get("model") else model
+        cost, usage = cost_of(paid, reported), Usage.from_json(reported)
+        if log.rows:
+            own_id = reply.id if reported is reply.usage else f"{reply.id}.{number}"
+            message = {"id": own_id, "model": paid.id, "usage": reported | usage._asdict()}
+            log.append("system", subtype="aside", message=message, requestId=reply.request_id, costUSD=cost)
+        ledger.add(paid.id, usage, cost, fills_context=False)
+
+
+async def ask_classifier(agent: Agent, conversation: Conversation) -> str:
+    try:
+        async with asyncio.timeout(CLASSIFIER_SECONDS):
+            reply = await ask_aside(agent, conversation, agent.models.helper("sonnet"), QUICKLY, CLASSIFIER_RETRIES)
+    except TimeoutError:
+        raise PitonError(f"no answer in {CLASSIFIER_SECONDS} seconds") from None
+    return text_of(reply.content()) if reply.stop_reason == "end_turn" else ""
 
 
 class Asides:
+    """Questions about the conversation. Each extends its last request, so most of it is read from the cache."""
+
     def __init__(self, agent: Agent) -> None:
         self._agent = agent
 
@@ -50,7 +102,7 @@ class Asides:
     async def _ask(self, question: str, retries: int, emit: Emit = lambda event: None) -> str:
         agent = self._agent
         rows = agent.log.rows if any(map(is_prefix, agent.log.rows)) else [*agent.log.rows, await agent.prefix()]
-        reply = await agent.ask_aside(conversation_of(rows, question), None, agent.models.choices, retries, emit)
+        reply = await ask_aside(agent, conversation_of(rows, question), None, agent.models.choices, retries, emit)
         if reply.stop_reason != "end_turn" or not (text := text_of(reply.content()).strip()):
             raise PitonError("The model could not answer that on the side. Send it as a message.")
         return text

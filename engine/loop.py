@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from .agent import Agent
 from .agent_hooks import await_session, log_unsaid, must_go_on, report_failure
+from .asides import pay
 from .compaction import RoomKeeper
 from .context.system_prompt import note
 from .data import Json, PitonError, Submission
@@ -254,7 +255,7 @@ class Turn(Job):
         row = agent.log.append("assistant", message=message, costUSD=cost, **facts)
         content = row["message"]["content"]
         agent.ledger.add(model.id, usage, cost)
-        agent.pay(model, reply, reply.earlier_usage, agent.log, agent.ledger)
+        pay(agent, model, reply, reply.earlier_usage, agent.log, agent.ledger)
         agent.models.connection = "the last request was answered"
         self._result.usage = Usage.from_json(self._result.usage).plus(usage)._asdict()
         self._room.note_reply()

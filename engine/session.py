@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from .agent import Agent
-from .asides import Asides
+from .asides import Asides, ask_aside
 from .compaction import Stretch
 from .config.load import Config
 from .config.offers import folder_offers
@@ -201,7 +201,7 @@ class Session:
         self.agent.compact_window = window
 
     async def ask_aside(self, conversation: Conversation) -> str:
-        return text_of((await self.agent.ask_aside(conversation, None, self.choices, retries=2)).content())
+        return text_of((await ask_aside(self.agent, conversation, None, self.choices, retries=2)).content())
 
     def interrupt(self) -> None:
         self._turns.interrupt()

@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from .agent import Agent
+from .asides import ask_aside
 from .context.system_prompt import note
 from .data import Json, PitonError
 from .events import Compacting, Event, RequestStarted, Retrying
@@ -71,7 +72,7 @@ class Summariser:
 
     async def _ask(self, conversation: Conversation, *good_endings: str) -> str:
         agent = self._agent
-        reply = await agent.ask_aside(conversation, None, agent.models.choices, None, self._show)
+        reply = await ask_aside(agent, conversation, None, agent.models.choices, None, self._show)
         return text_of(reply.content()).strip() if reply.stop_reason in good_endings else ""
 
     def _show(self, event: Event) -> None:

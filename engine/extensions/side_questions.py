@@ -7,19 +7,18 @@ import re
 from contextlib import suppress
 
 from ..agent import Agent
+from ..asides import QUICKLY, ask_aside
 from ..data import Json, PitonError
 from ..history.fold import text_of
 from ..model.catalogue import Model
-from ..model.request import Choices, Conversation
-
-QUICKLY = Choices("low", thinking=False)
+from ..model.request import Conversation
 
 
 async def ask(agent: Agent, model: Model, instructions: str, *texts: str, retries: int) -> str:
     """Raises PitonError."""
     message = {"role": "user", "content": [{"type": "text", "text": text} for text in texts]}
     conversation = Conversation([{"type": "text", "text": instructions}], [], [message])
-    return text_of((await agent.ask_aside(conversation, model, QUICKLY, retries)).content())
+    return text_of((await ask_aside(agent, conversation, model, QUICKLY, retries)).content())
 
 
 def last_verdict(reply: str) -> Json:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from ..agent import Agent
+from ..asides import QUICKLY, ask_aside
 from ..environment import is_on
 from ..history.fold import text_of
 from ..history.listing import one_line, said_in
-from ..model.request import Choices, Conversation
+from ..model.request import Conversation
 
 INSTRUCTIONS = (
     "You name conversations between a programmer and a coding agent, so that they can be found again in a list. "
@@ -28,6 +29,6 @@ async def ask_for_title(agent: Agent) -> str:
     excerpt = "\n\n".join([said[0], *said[1:][1 - MESSAGES :]])
     message = {"role": "user", "content": [{"type": "text", "text": excerpt}]}
     conversation = Conversation([{"type": "text", "text": INSTRUCTIONS}], [], [message])
-    reply = await agent.ask_aside(conversation, agent.models.helper("haiku"), Choices("low", thinking=False), 0)
+    reply = await ask_aside(agent, conversation, agent.models.helper("haiku"), QUICKLY, 0)
     first_line = text_of(reply.content()).strip().partition("\n")[0]
     return one_line(first_line).strip("\"'“”*#. ")[:LONGEST]

@@ -5,9 +5,11 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from ...agent import Agent
+from ...asides import ask_classifier
 from ...config.load import Config
 from ...data import Json
 from ...events import Emit
@@ -71,7 +73,7 @@ class Subagent(Agent):
         return _Models(self._lender.models, config, self.emit, self._model, self.reading_turn)
 
     def _new_classifier(self) -> Classifier:
-        return _Classifier(self._main, self.config, self._ask_classifier, self._main.briefing.instructions)
+        return _Classifier(self._main, self.config, partial(ask_classifier, self), self._main.briefing.instructions)
 
     def _account_for(self, row: Json) -> None:
         """The session's own log gets what was paid and when files changed, so that it alone gives the totals."""

@@ -7,10 +7,10 @@ import time
 from pydantic import Field
 
 from ...agent import Agent
+from ...asides import QUICKLY, ask_aside
 from ...data import Json, PitonError, ToolView, counted, defused
 from ...model.request import Conversation
 from ...tools.base import RunningTool, ToolContext, ToolError, ToolInput, ToolResult
-from ..side_questions import QUICKLY
 
 SERVER_TOOL = {"type": "web_search_20250305", "name": "web_search", "max_uses": 8}
 MOST_REQUESTS = 3
@@ -86,7 +86,7 @@ class WebSearch(RunningTool[SearchInput]):
         for _ in range(MOST_REQUESTS):
             conversation = Conversation([{"type": "text", "text": INSTRUCTIONS}], [tool], messages)
             try:
-                reply = await agent.ask_aside(conversation, agent.models.helper("haiku"), QUICKLY, 2)
+                reply = await ask_aside(agent, conversation, agent.models.helper("haiku"), QUICKLY, 2)
             except PitonError as error:
                 raise ToolError(f"The search failed: {error}") from error
             blocks += reply.content()
