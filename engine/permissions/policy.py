@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -105,6 +105,21 @@ class Policy:
         if places.is_open(names):
             return "open"
         return "hidden" if places.blocks_outside_reads else "open" if places.read_rule(names) else "outside"
+
+    def hiding_below(self, folder: Path, tool: str) -> Callable[[str], bool]:
+        """What a search that was let through must leave out. It names files from `folder`, and follows no link."""
+        book = self._book()
+        places, tops = self._places(book), spellings(str(folder))
+        denying, asking = (book.governing(verdict, tool, "read").paths for verdict in ("deny", "ask"))
+        answered = {rule for top in tops for rule in asking.matching(top)}
+
+        def hides(name: str) -> bool:
+            names = [f"{top.rstrip('/')}/{name}" for top in tops]
+            if places.holds_key(names) or (places.blocks_outside_reads and not places.is_open(names)):
+                return True
+            return any(denying.matching(path) or not answered.issuperset(asking.matching(path)) for path in names)
+
+        return hides
 
     def accept(self, grant: Grant) -> None:
         self.remember("allow", grant.rules)

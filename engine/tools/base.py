@@ -87,6 +87,8 @@ class ToolContext:
     planning: Planning | None = None
     readability: Callable[[Path], Literal["open", "outside", "hidden"]] = lambda path: "open"
     """Whether a file could be read unasked, lies outside what is open, or must stay out of every result."""
+    hiding_below: Callable[[Path], Callable[[str], bool]] = lambda folder: lambda name: False
+    """The last of those for a whole search, quickly: which names below its folder stay out."""
     report_output: Callable[[str], None] = lambda text: None
     """Shows output while the call runs. Call it on the event loop."""
     sandbox: Sandbox | None = None

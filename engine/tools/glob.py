@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import time
+from itertools import islice
 from pathlib import Path
 
 from pydantic import Field
@@ -70,9 +71,9 @@ def _list(search: Search, pattern: str, context: ToolContext) -> ToolResult:
     if "**" not in pattern:
         arguments.append(f"--max-depth={pattern.count('/')}")
     among = search.unignored() if is_off(context.env, "CLAUDE_CODE_GLOB_NO_IGNORE") else None
-    found = sorted(search.newest_first(match[1]) for match in search.files([*arguments, "."], PATH_RECORD, among))
+    found = [match[1] for match in search.files([*arguments, "."], PATH_RECORD, among)]
 
-    listed = [search.label(name) for _, name in found[:MAX_LISTED_FILES]]
+    listed = list(map(search.label, islice(search.in_order(found, newest_first=True), MAX_LISTED_FILES)))
     truncated = len(found) > len(listed)
     output: Json = {
         "filenames": listed,

@@ -74,7 +74,7 @@ def _grep(search: Search, path: Path, args: GrepInput, context: ToolContext) -> 
         raise ToolError(f"{shown(path)} is a pipe, socket or device. Grep searches files and folders.")
     search.folder = path.parent if one_file else path
     counts = _count(search, args, f"./{path.name}" if one_file else None)
-    names = sorted(counts, key=search.newest_first if args.output_mode == "files_with_matches" else None)
+    names = search.in_order(counts, newest_first=args.output_mode == "files_with_matches")
 
     if args.output_mode == "files_with_matches":
         rows = map(search.label, names)
@@ -86,8 +86,8 @@ def _grep(search: Search, path: Path, args: GrepInput, context: ToolContext) -> 
         rows = _matching_lines(search, names, args, one_file)
     page, more = _page(rows, args)
 
-    body, matches, files = "\n".join(page), sum(counts.values()), counted(len(names), "file")
-    output: Json = {"mode": args.output_mode, "numFiles": len(names), "filenames": [], "totalFiles": len(names)}
+    body, matches, files = "\n".join(page), sum(counts.values()), counted(len(counts), "file")
+    output: Json = {"mode": args.output_mode, "numFiles": len(counts), "filenames": [], "totalFiles": len(counts)}
     if args.output_mode == "files_with_matches":
         output |= {"numFiles": len(page), "filenames": page}
         total = files
@@ -102,10 +102,10 @@ def _grep(search: Search, path: Path, args: GrepInput, context: ToolContext) -> 
     notices: list[str] = []
     if more:
         notices.append(f"{total} in all. Go on with offset={args.offset + len(page)}, or narrow the search.")
-    elif names and (not page or args.output_mode == "count"):
+    elif counts and (not page or args.output_mode == "count"):
         notices.append(f"{total} in all.")
-    nothing = f"offset {args.offset} is past the end of the results." if names and args.offset else "No matches."
-    summary = total if names else "timed out" if search.timed_out else "no matches"
+    nothing = f"offset {args.offset} is past the end of the results." if counts and args.offset else "No matches."
+    summary = total if counts else "timed out" if search.timed_out else "no matches"
     return ToolResult(search.report(body if page else nothing, notices), output, ToolView(summary, body))
 
 
@@ -127,12 +127,15 @@ def _count(search: Search, args: GrepInput, file: str | None) -> dict[bytes, int
     arguments += ["--glob=" + re.sub(r"^(!?)\./", r"\1/", glob) for glob in [*globs, "!.git"]]
     if args.type:
         arguments.append(f"--type={args.type}")
-    overrules_filters = not file and any(not glob.startswith("!") for glob in globs)
-    among = search.unignored(args.type) if overrules_filters else None
-    return {match[1]: int(match[2]) for match in search.files([*arguments, file or "."], PATH_AND_LINE_RECORD, among)}
+    if file:  # the call's own permission was about this one
+        matches = search.records([*arguments, file], PATH_AND_LINE_RECORD)
+    else:
+        among = search.unignored(args.type) if any(not glob.startswith("!") for glob in globs) else None
+        matches = search.files([*arguments, "."], PATH_AND_LINE_RECORD, among)
+    return {match[1]: int(match[2]) for match in matches}
 
 
-def _matching_lines(search: Search, names: list[bytes], args: GrepInput, one_file: bool) -> Iterator[str]:
+def _matching_lines(search: Search, names: Iterator[bytes], args: GrepInput, one_file: bool) -> Iterator[str]:
     around = args.context if args.around is None else args.around
     before, after = ((around or 0) if side is None else side for side in (args.before, args.after))
     arguments = [
@@ -143,8 +146,8 @@ def _matching_lines(search: Search, names: list[bytes], args: GrepInput, one_fil
     ]
     separated = (before or after) and not args.only_matching
     last_name, last_number, label = b"", 0, ""
-    for start in range(0, len(names), FILES_PER_RUN):
-        for match in search.records([*arguments, *names[start : start + FILES_PER_RUN]], PATH_AND_LINE_RECORD):
+    while batch := list(islice(names, FILES_PER_RUN)):
+        for match in search.records([*arguments, *batch], PATH_AND_LINE_RECORD):
             line = _NUMBERED_LINE.match(match[2].decode(errors="replace").removesuffix("\r"))
             if not line:
                 continue

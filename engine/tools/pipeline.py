@@ -147,11 +147,12 @@ class Pipeline:
 
     async def _attempt(self, call: Call) -> None:
         tool, args = self._validate(call)
-        readability = partial(self._policy.readability, tool=tool.name if tool.kind == "read" else "Read")
+        reader = tool.name if tool.kind == "read" else "Read"
         context = replace(
             self.context,
             call_id=call.id,
-            readability=readability,
+            readability=partial(self._policy.readability, tool=reader),
+            hiding_below=partial(self._policy.hiding_below, tool=reader),
             report_output=call.report,
             ask=partial(self._hooks.ask, call),
         )

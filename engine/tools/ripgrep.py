@@ -9,7 +9,8 @@ import shutil
 import subprocess
 import sysconfig
 import tempfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from heapq import heappop, heappush
 from pathlib import Path
 
 from ..data import without_surrogates
@@ -104,11 +105,11 @@ class Search:
         self, arguments: Sequence[str], record: re.Pattern[bytes], among: set[bytes] | None = None
     ) -> Iterator[re.Match[bytes]]:
         """Records that each name one file, less the files that must stay out of results."""
-        kept = 0
+        kept, hides = 0, self._context.hiding_below(self.folder)
         for match in self.records(arguments, record):
             if among is not None and match[1] not in among:
                 continue
-            if self._context.readability(self.path(match[1])) == "hidden":
+            if hides(os.fsdecode(match[1].removeprefix(b"./"))):
                 continue  # not even counted: a count of matching files would let patterns probe their content
             if (kept := kept + 1) > MAX_FILES:
                 self._overflowed = True
@@ -120,22 +121,20 @@ class Search:
         arguments = ["--files", "--hidden", "--glob=!.git", *([f"--type={file_type}"] if file_type else []), "."]
         return {match[1] for match in self.records(arguments, PATH_RECORD)}
 
-    def path(self, name: bytes) -> Path:
-        return self.folder / os.fsdecode(name)
-
     def label(self, name: bytes) -> str:
         """The path as the model should write it: relative where that is possible."""
-        path = self.path(name)
+        path = self.folder / os.fsdecode(name)
         if ".." in path.parts:
             path = resolved(path)
         return shown(path.relative_to(self._context.cwd) if path.is_relative_to(self._context.cwd) else path)
 
-    def newest_first(self, name: bytes) -> tuple[int, bytes]:
-        """A sort key."""
-        try:
-            return -os.stat(os.path.join(os.fsencode(self.folder), name)).st_mtime_ns, name
-        except OSError:
-            return 0, name
+    def in_order(self, names: Iterable[bytes], *, newest_first: bool) -> Iterator[bytes]:
+        """Sorted only as far as it is read: sorting them all at once would keep the interpreter from the screen."""
+        start = os.fsencode(self.folder) + b"/"
+        heap: list[tuple[int, bytes]] = []
+        for name in names:
+            heappush(heap, (-_modified(start + name) if newest_first else 0, name))
+        return (heappop(heap)[1] for _ in range(len(heap)))
 
     def report(self, found: str, notices: Sequence[str]) -> str:
         """The model's text: what was found, and each way in which that is not everything."""
@@ -146,3 +145,10 @@ class Search:
             reason = "timed out" if self.timed_out else f"stopped at {MAX_FILES:,} files"
             notices.append(f"The search {reason}, so this is incomplete. Narrow the path or the pattern.")
         return "\n".join([found, *(f"[{notice}]" for notice in notices)])
+
+
+def _modified(path: bytes) -> int:
+    try:
+        return os.stat(path).st_mtime_ns
+    except OSError:
+        return 0

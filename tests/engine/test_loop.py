@@ -1,4 +1,5 @@
 import asyncio
+import json
 
 import psutil
 import pytest
@@ -134,6 +135,26 @@ async def test_a_search_leaves_out_files_that_a_rule_denies(start, api, space, r
     api.scripts["a"] = [[tool("Grep", pattern="sample", output_mode="content"), tool("Glob", pattern="**/*")]]
     await start(disallowed_tools=rules).turn("case-a")
     assert [result["content"] for result in results(api)] == ["README.md:1:A sample project.", "README.md"]
+
+
+@pytest.mark.parametrize(
+    ("rule", "path", "found"),
+    [
+        ("Grep", ".", "deep/a"),
+        ("Read(deep/**)", "deep", "deep/a"),
+        ("Read(a)", "deep/a", "deep/a"),
+        ("Read(a)", ".", ""),
+    ],
+)
+async def test_an_ask_rule_hides_files_only_from_a_search_that_was_not_asked_about(
+    start, api, space, rule, path, found
+):
+    for name in ("deep/a", "deep/denied"):
+        space.write(space.project / name, "secret")
+    api.scripts["a"] = [[tool("Grep", pattern="secret", path=path)]]
+    settings = json.dumps({"permissions": {"ask": [rule], "deny": ["Read(denied)"]}})
+    await start(settings=settings).turn("case-a", *[YES] * bool(found))
+    assert results(api)[0]["content"] == (found or "No matches.")
 
 
 async def test_the_model_may_read_spilled_output_unasked(start, api):

@@ -66,7 +66,7 @@ async def test_a_long_list_is_cut_to_the_newest(desk):
 
 async def test_hidden_files_are_withheld_and_each_is_asked_about_once(desk):
     asked = []
-    desk.set(readability=lambda path: asked.append(path) or ("hidden" if "c." in path.name else "open"))
+    desk.set(hiding_below=lambda folder: lambda name: asked.append(folder / name) or name.startswith("c."))
     result = await desk.call("Glob", pattern="src/**")
     assert result.content == "src/deep/d.py"
     assert sorted(asked) == [desk.root / name for name in NAMES[3:6]]

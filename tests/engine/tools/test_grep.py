@@ -96,7 +96,7 @@ async def test_odd_file_names_are_searched(desk):
 
 @pytest.mark.parametrize("mode", ["files_with_matches", "content", "count"])
 async def test_hidden_files_stay_out_of_every_part_of_the_result(desk, mode):
-    desk.set(readability=lambda path: "hidden" if path == desk.root / "a.py" else "open")
+    desk.set(hiding_below=lambda folder: lambda name: folder / name == desk.root / "a.py")
     result = await desk.call("Grep", pattern="cat", output_mode=mode)
     assert "a.py" not in repr(result)
     assert "withheld" not in result.content
