@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
@@ -49,15 +50,14 @@ class Reviewer:
         """The files that differ, and what they are compared with where the source's label does not say."""
         recorder = self._agent.recorder
 
-        def work() -> tuple[list[Comparison], str]:
-            if source.kind in ("session", "turn"):
-                changes, against = self._recorded(source), ""
-            else:
-                changes = self._git.changes(source.kind == "branch", recorder.store)
-                against = f"against {self._git.base_branch() if source.kind == 'branch' else 'HEAD'}"
-            return self._agent.comparer.files(changes, recorder.store), against
+        def compared(changes: list[Change]) -> list[Comparison]:
+            return self._agent.comparer.files(changes, recorder.store)
 
-        return await recorder.use(work)
+        if source.kind in ("session", "turn"):
+            return await recorder.use(lambda: compared(self._recorded(source))), ""
+        differing = await asyncio.to_thread(self._git.differing, source.kind == "branch")
+        files = await recorder.use(lambda: compared(self._git.changes(differing, recorder.store)))
+        return files, f"against {differing.base}"
 
     async def revert(self, file: Comparison, hunk: Hunk | None) -> None:
         """Take one hunk back, or the whole file."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from typing import NamedTuple
 
 from ..change_data import ABSENT, Change, Version, uncovered
 from ..config.load import Config
@@ -13,14 +14,20 @@ from .versions import MEGABYTE, read_version, status_of
 
 BASE_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master", "origin/develop", "develop", "trunk")
 MOST_FILES = 5000
+NAMES_PER_RUN = 500
 TIMEOUT_SECONDS = 30
 LINK_MODE, SUBMODULE_MODE = b"120000", b"160000"
+
+
+class Differing(NamedTuple):
+    base: str
+    files: dict[bytes, list[bytes]]
+    """Each one's mode, type, id and size in the base, if it is there."""
 
 
 class GitSources:
     def __init__(self, config: Config) -> None:
         self._config = config
-        self._listing: tuple[str, dict[bytes, list[bytes]]] = ("", {})
         self._read: dict[tuple[str, int, int, int], Version] = {}
         self._blobs: dict[bytes, str] = {}
         self._store: Store | None = None
@@ -29,37 +36,36 @@ class GitSources:
     def _root(self) -> str:
         return str(self._config.project.root)
 
-    def base_branch(self) -> str | None:
-        if not self._config.trusted or not self._config.project.git_dir:
-            return None
-        found = self._git("for-each-ref", "--format=%(refname:lstrip=2) %(symref:lstrip=2)", *self._base_refs)
-        names = {name: target for name, _, target in (line.partition(" ") for line in os.fsdecode(found).splitlines())}
-        return next((names[name] or name for name in BASE_BRANCHES if name in names), None)
-
-    def changes(self, against_base: bool, store: Store) -> list[Change]:
+    def differing(self, against_base: bool) -> Differing:
+        """Slow in a large repository, and so apart from what needs the store."""
         if not self._config.trusted:
             raise PitonError("Git is not run in a folder that is not trusted.")
-        if store is not self._store:
-            self._store, self._read, self._blobs = store, {}, {}
         status = self._git("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
-        names = {record[3:] for record in status.split(b"\0") if record}
-        commit = self._git("rev-list", "-1", "--ignore-missing", "HEAD", "--").decode().strip()
+        names = {record[3:] for record in status.split(b"\0") if record and not record.endswith(b"/")}
+        base, commit = "HEAD", self._git("rev-list", "-1", "--ignore-missing", "HEAD", "--").decode().strip()
         if against_base:
-            if not (branch := self.base_branch()) or not commit:
+            if not (base := self._base_branch()) or not commit:
                 raise PitonError("There is no main, master or origin/HEAD to compare this branch with.")
-            commit = self._git("merge-base", "HEAD", branch).decode().strip()
+            commit = self._git("merge-base", "HEAD", base).decode().strip()
             names |= set(self._git("diff-tree", "-r", "-z", "--name-only", commit, "HEAD").split(b"\0")) - {b""}
         if len(names) > MOST_FILES:
             raise PitonError(f"{len(names):,} files differ, and at most {MOST_FILES:,} can be shown.")
-        listing = self._list(commit)
-        names = {name for name in names if not name.endswith(b"/") and listing.get(name, [b""])[0] != SUBMODULE_MODE}
-        self._fetch([listing[name] for name in names if name in listing], store)
-        changes = (self._change(name, listing.get(name), store) for name in sorted(names))
+        listing = self._list(commit, list(names)) if commit else {}
+        files = {name: listing.get(name, []) for name in sorted(names)}
+        return Differing(base, {name: facts for name, facts in files.items() if facts[:1] != [SUBMODULE_MODE]})
+
+    def changes(self, differing: Differing, store: Store) -> list[Change]:
+        if store is not self._store:
+            self._store, self._read, self._blobs = store, {}, {}
+        self._fetch([facts for facts in differing.files.values() if facts], store)
+        changes = (self._change(name, facts, store) for name, facts in differing.files.items())
         return [change for change in changes if change.before != change.after or change.after.kind == "uncovered"]
 
-    @property
-    def _base_refs(self) -> list[str]:
-        return [f"refs/{'remotes' if '/' in name else 'heads'}/{name}" for name in BASE_BRANCHES]
+    def _base_branch(self) -> str | None:
+        refs = (f"refs/{'remotes' if '/' in name else 'heads'}/{name}" for name in BASE_BRANCHES)
+        found = self._git("for-each-ref", "--format=%(refname:lstrip=2) %(symref:lstrip=2)", *refs)
+        names = {name: target for name, _, target in (line.partition(" ") for line in os.fsdecode(found).splitlines())}
+        return next((names[name] or name for name in BASE_BRANCHES if name in names), None)
 
     def _git(self, *arguments: str, stdin: bytes = b"") -> bytes:
         project = self._config.project
@@ -68,12 +74,13 @@ class GitSources:
             raise PitonError(f"git {arguments[0]} failed in {self._root}.")
         return output
 
-    def _list(self, commit: str) -> dict[bytes, list[bytes]]:
-        """Each file's mode, type, id and size."""
-        if commit != self._listing[0]:
-            records = self._git("ls-tree", "-r", "-z", "--long", commit).split(b"\0") if commit else []
-            self._listing = commit, {name: facts.split() for facts, _, name in (r.partition(b"\t") for r in records)}
-        return self._listing[1]
+    def _list(self, commit: str, names: list[bytes]) -> dict[bytes, list[bytes]]:
+        records: list[bytes] = []
+        for start in range(0, len(names), NAMES_PER_RUN):
+            # A name that began with a colon would be read as a pathspec's options.
+            paths = (f"./{os.fsdecode(name)}" for name in names[start : start + NAMES_PER_RUN])
+            records += self._git("ls-tree", "-r", "-z", "--long", commit, "--", *paths).split(b"\0")
+        return {name: facts.split() for facts, _, name in (record.partition(b"\t") for record in records)}
 
     def _fetch(self, files: list[list[bytes]], store: Store) -> None:
         sizes = {blob: int(size) for _, _, blob, size in files if blob not in self._blobs and size.isdigit()}
@@ -88,7 +95,7 @@ class GitSources:
                 self._blobs[blob] = store.put(output[at : at + sizes[blob]])
             at += sizes[blob] + 1
 
-    def _change(self, name: bytes, facts: list[bytes] | None, store: Store) -> Change:
+    def _change(self, name: bytes, facts: list[bytes], store: Store) -> Change:
         path = os.path.join(self._root, os.fsdecode(name))
         new = self._current(path, store)
         if not facts:

@@ -2,6 +2,7 @@ import pytest
 
 from piton.engine import events
 from piton.engine.change_data import Comment
+from piton.engine.changes import git_sources
 from piton.engine.data import PitonError
 from piton.engine.events import Answer
 from piton.engine.review import comments_message
@@ -22,6 +23,19 @@ def file(space):
     space.git("add", "-A")
     space.git("commit", "-qm", "Lines")
     return space.project / "a.txt"
+
+
+async def test_git_is_asked_about_the_very_names_that_differ(work, space, monkeypatch):
+    monkeypatch.setattr(git_sources, "NAMES_PER_RUN", 2)
+    names = [":(top)a", "*", "-b", "deep/[c]", "deep/er/d"]
+    for name in names:
+        space.write(space.project / name, "old\n")
+    space.git("add", "-A")
+    space.git("commit", "-qm", "Odd names")
+    for name in names:
+        space.write(space.project / name, "new\n")
+    shown = {name: changed_lines(file) for name, file in (await work().changed(UNCOMMITTED)).items()}
+    assert shown == {name: ["-old", "+new"] for name in names}
 
 
 async def test_each_source_shows_its_own_changes(work, file, space):
