@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
+from array import array
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from itertools import accumulate, islice
 from pathlib import Path
@@ -16,8 +17,10 @@ MOST_LISTED = 5000
 
 
 class FileIndex:
-    def __init__(self, files: Iterable[str]) -> None:
+    def __init__(self, files: Collection[str]) -> None:
         paths = {file for file in files if file.isprintable() and '"' not in file}
+        self.is_cut = len(files) > MOST_FILES
+        """Whether the project has files that are not listed."""
         folders = {path.rpartition("/")[0] for path in paths}
         while folders := folders - {""}:
             paths.update(f"{folder}/" for folder in folders)
@@ -44,7 +47,7 @@ class FileIndex:
             argv = [find_ripgrep(env), "--no-config", "--files", "--hidden", "--no-require-git", "--glob=!.git"]
             argv += [] if respect_ignores else ["--no-ignore"]
             with Popen(argv, cwd=folder, stdin=DEVNULL, stdout=PIPE, stderr=DEVNULL) as process:
-                files = [os.fsdecode(line[:-1]) for line in islice(process.stdout or (), MOST_FILES)]
+                files = [os.fsdecode(line[:-1]) for line in islice(process.stdout or (), MOST_FILES + 1)]
                 process.kill()
         except (ToolError, OSError):
             files = []
@@ -85,7 +88,7 @@ class _Lines:
     def __init__(self, lines: list[str]) -> None:
         self.lines = lines
         self._text = "\n" + "\n".join(lines)
-        self._starts = [0, *accumulate(len(line) + 1 for line in lines)]
+        self._starts = array("L", accumulate((len(line) + 1 for line in lines), initial=0))
 
     def starting(self, part: str, first: int, end: int) -> Iterator[int]:
         return self.holding(f"\n{part}", first, end)

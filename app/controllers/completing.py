@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from ...engine.background import load_in_background
 from ...engine.data import PitonError, is_shell_line
-from ...engine.file_index import FileIndex, folder_entries
+from ...engine.file_index import MOST_FILES, FileIndex, folder_entries
 from ...engine.mentions import as_mention
 from ...engine.scripts import in_shell, run_script
 from ...engine.session import Session
@@ -203,7 +203,13 @@ class Completing:
         if not self._index or query.endswith("/") or query.startswith(("/", "~/", "./", "../")) or not query:
             return [query] * bool(entries and query.endswith("/")) + entries
         # The index may lack a file that is new or ignored. Typed out in full, it still comes first.
-        return list(dict.fromkeys([query] * (query in entries) + self._index.find(query, MOST_CHOICES)))
+        first = entries if self._index.is_cut else [query] * (query in entries)
+        found = list(dict.fromkeys(first + self._index.find(query, MOST_CHOICES)))
+        if self._index.is_cut and len(found) < MOST_CHOICES:
+            self._stage.views.working.flash(
+                f"Only {MOST_FILES:,} files are searched. Type the path to reach the others."
+            )
+        return found
 
     async def _ask(self, command: str, query: str) -> None:
         cwd = self._config.project.cwd

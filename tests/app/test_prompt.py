@@ -4,6 +4,7 @@ import json
 import pytest
 from PIL import Image
 
+from piton.engine import file_index
 from piton.engine.history.store import latest_log
 from tests.drivers import last_sent, using
 from tests.rig.scripted_api import text, tool
@@ -131,6 +132,15 @@ async def test_at_completes_fuzzily_and_attaches_the_file(configure, space, api)
         await user.sees(r"(?s)Attached README.md \(1 line\).*Got it")
     assert [part for part in last_sent(api) if "\t" in part] == ["1\tPARSED", "1\tA sample project."]
     assert api.requests[-1].raw.count(b"RULES") == 1
+
+
+async def test_at_says_when_the_list_is_cut_and_still_completes_any_path(configure, space, monkeypatch):
+    monkeypatch.setattr(file_index, "MOST_FILES", 0)
+    for name in ("src/first.py", "src/second.py"):
+        space.write(space.project / name, "")
+    async with using(configure()) as user:
+        await user.type("@src/fi")
+        await user.sees(r"(?s)Type the path to reach the others.*▸ src/first.py")
 
 
 async def test_file_suggestion_runs_the_users_command(configure):
