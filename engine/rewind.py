@@ -1,4 +1,4 @@
-"""Going back: what a restore would do, and doing it.
+"""Going back: the points to return to, and restoring one.
 
 Restoring code takes back every change after a moment, earlier restores included. So a redo, or a return to an
 abandoned branch, is the same operation aimed at the moment before a rewind.
@@ -6,24 +6,23 @@ abandoned branch, is the same operation aimed at the moment before a rewind.
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
-from typing import NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 from .agent import Agent
-from .change_data import Change, Conflict, Preview, Tally, Target, Version
-from .changes.git_head import movement_since
-from .changes.undo import Plan, plan_undo, runs_by_path
+from .change_data import Change, Preview, Target, Version
 from .changes.versions import current_version, write_changes
 from .data import Json, PitonError, counted
 from .events import FilesChanged, Notice
 from .history.targets import branch_targets, is_head, prompt_targets, redo_target
 from .tasks import stop_all
 
-MOST_NAMED_PATHS = 8
+if TYPE_CHECKING:
+    from .rewind_preview import Previewer
+
 MOST_PATHS_TOLD = 100
-NOT_UNDONE = "No rewind undoes commits, pushes, network requests or changes outside the working directories."
 
 
 class Choice(NamedTuple):
@@ -52,6 +51,12 @@ class Rewinder:
         """`paused` stops the turn, and with True the background commands, and holds new turns back."""
         self._agent, self._paused = agent, paused
 
+    @cached_property
+    def _previewer(self) -> Previewer:
+        from .rewind_preview import Previewer  # not for the first paint
+
+        return Previewer(self._agent)
+
     def targets(self) -> list[Target]:
         """Branches that were left, then the conversation's prompts, each oldest first."""
         journal = self._agent.recorder.journal
@@ -74,7 +79,9 @@ class Rewinder:
         def tallied(targets: Sequence[Target], end: int | None) -> list[Target]:
             untils = [*(target.time for target in targets[1:]), end]
             return [
-                target._replace(tally=self._tally(target.time, until), steps=tuple(tallied(target.steps, until)))
+                target._replace(
+                    tally=self._previewer.tally(target.time, until), steps=tuple(tallied(target.steps, until))
+                )
                 for target, until in zip(targets, untils, strict=False)
             ]
 
@@ -84,7 +91,7 @@ class Rewinder:
         return branches + await recorder.use(lambda: tallied(targets[len(branches) :], None))
 
     async def preview(self, target: Target) -> Preview:
-        return await self._agent.recorder.use(lambda: self._preview(target, self._plan(target)))
+        return await self._agent.recorder.use(lambda: self._previewer.preview(target, self._previewer.plan(target)))
 
     async def restore(self, target: Target, choice: Choice) -> Preview | None:
         """If a conflict is open or the preview is out of date, nothing changes and a new preview is returned."""
@@ -148,71 +155,11 @@ class Rewinder:
         recorder.close_restore(entry["time"], entry["changes"], left)
         return None
 
-    def _tally(self, since: int, until: int | None) -> Tally | None:
-        recorder = self._agent.recorder
-        if not recorder.journal:
-            return None
-        runs = runs_by_path(recorder.journal.changes(since, until, restores=False)).values()
-        changes = [own[0]._replace(after=own[-1].after) for own in runs]
-        covered = [change for change in changes if "uncovered" not in change.kinds]
-        return Tally.of(self._agent.comparer.files(covered, recorder.store))
-
-    def _plan(self, target: Target) -> Plan:
-        recorder = self._agent.recorder
-        return plan_undo(recorder.journal.changes(target.time) if recorder.journal else (), recorder.store)
-
-    def _steps_since(self, target: Target) -> list[Json]:
-        logs = {self._agent.log, self._agent.log_of(target.session_id)}
-        return [row for log in logs for row in log.all_rows if "recorded" in row and row["checkpoint"] >= target.time]
-
-    def _errors(self, target: Target, missing: Sequence[str]) -> list[str]:
-        recorder = self._agent.recorder
-        if not recorder.journal:
-            return [f"{recorder.problem}, so code cannot be restored."]
-        begun = {entry["time"] for entry in recorder.journal.entries if entry["kind"] == "begin"}
-        errors = [f"The snapshot of {self._named(missing)} is missing."] if missing else []
-        if lost := sum(row["recorded"] and row["checkpoint"] not in begun for row in self._steps_since(target)):
-            errors.append(f"The snapshots of {counted(lost, 'step')} are missing, perhaps by cleanupPeriodDays.")
-        return errors
-
-    def _preview(self, target: Target, plan: Plan) -> Preview:
-        agent, recorder = self._agent, self._agent.recorder
-        conflicts = [
-            Conflict(
-                mine.path,
-                mine.before,
-                agent.comparer.files([theirs._replace(before=mine.after)], recorder.store)[0].diff,
-            )
-            for mine, theirs in (undoing for undoing in plan.undoings if undoing.conflicts)
-        ]
-        head_moved, commits = movement_since(target.git_head, agent.config.project)
-        notes = [commits] if commits else []
-        notes += (f"Changed, but not covered: {names}." for names in self._by_reason(plan.uncovered))
-        if recorder.journal:
-            if unrecorded := sum(not row["recorded"] for row in self._steps_since(target)):
-                notes.append(f"{counted(unrecorded, 'step')} ran without snapshots, and will not be undone.")
-            if late := [
-                path for e in recorder.journal.entries if e["time"] > target.time for path in e.get("late", ())
-            ]:
-                notes.append(
-                    f"Piton was killed in a step. Changed much later, and so left as yours: {self._named(late)}."
-                )
-            begun = [entry for entry in recorder.journal.entries if entry["kind"] == "begin"]
-            if any(entry["time"] >= target.time and ("before" not in entry or "anywhere" in entry) for entry in begun):
-                entries = recorder.tree.entries.items()
-                gaps = {path: entry.version.digest for path, entry in entries if entry.version.kind == "uncovered"}
-                gaps = {path: reason for path, reason in gaps.items() if path not in plan.uncovered}
-                notes += [f"Not covered: {'; '.join(self._by_reason(gaps))}."] if gaps else []
-                notes.append(NOT_UNDONE)
-        changes = [undoing.restoring for undoing in plan.undoings]
-        files = agent.comparer.files(changes, recorder.store)
-        return Preview(files, conflicts, notes, self._errors(target, plan.missing), head_moved, frozenset(changes))
-
     def _decide(self, target: Target, choice: Choice) -> Preview | Restore:
-        agent, recorder, plan = self._agent, self._agent.recorder, self._plan(target)
+        agent, recorder, plan = self._agent, self._agent.recorder, self._previewer.plan(target)
         changes: list[Change] = []
         if choice.code:
-            if (errors := self._errors(target, plan.missing)) and not (choice.picked and recorder.journal):
+            if (errors := self._previewer.errors(target, plan.missing)) and not (choice.picked and recorder.journal):
                 raise PitonError(f"{' '.join(errors)} Nothing was changed.")
             for undoing in plan.undoings:
                 path, current = undoing.keeping[:2]
@@ -220,7 +167,7 @@ class Rewinder:
                     continue
                 is_unseen = choice.shown is not None and undoing.restoring not in choice.shown
                 if is_unseen or (undoing.conflicts and (path, current) not in choice.settled):
-                    return self._preview(target, plan)
+                    return self._previewer.preview(target, plan)
                 changes.append(undoing.restoring if choice.settled.get((path, current)) else undoing.keeping)
             changes = _without_idle_folders([c for c in changes if c.before != c.after], choice.left_out)
             for change in changes:
@@ -241,7 +188,7 @@ class Rewinder:
         try:
             self._agent.recorder.store.get(change.after.digest)
         except PitonError as error:
-            raise PitonError(f"{self._named([change.path])}: {error}. Nothing was changed.") from error
+            raise PitonError(f"{self._previewer.named([change.path])}: {error}. Nothing was changed.") from error
 
     def _note(self, restored: Sequence[Change], staying: Sequence[Change], choice: Choice) -> str:
         """What the model could not know from the conversation that it is left with."""
@@ -250,7 +197,9 @@ class Rewinder:
         else:
             changes, lead = restored, "The user restored these files to an earlier state, undoing the changes since"
         verbs = {} if choice.conversation else {"absent": " (removed)"}
-        names = [self._short(c.path) + verbs.get(c.after.kind, "") for c in changes if "folder" not in c.kinds]
+        names = [
+            self._previewer.short(c.path) + verbs.get(c.after.kind, "") for c in changes if "folder" not in c.kinds
+        ]
         more = [f"and {len(names) - MOST_PATHS_TOLD} more"] if len(names) > MOST_PATHS_TOLD else []
         return (
             f"{lead}: {', '.join(names[:MOST_PATHS_TOLD] + more)}. Read them before relying on them." if names else ""
@@ -258,23 +207,9 @@ class Rewinder:
 
     def _report(self, message: str, failures: dict[str, str]) -> None:
         self._agent.emit(Notice(message))
-        for names in self._by_reason({path: reason.lower() for path, reason in failures.items()}):
+        for names in self._previewer.by_reason({path: reason.lower() for path, reason in failures.items()}):
             self._agent.emit(Notice(f"Left as it was: {names}.", "warning"))
         self._agent.emit(FilesChanged())
-
-    def _by_reason(self, reasons: Mapping[str, str]) -> list[str]:
-        return [
-            f"{self._named([path for path in reasons if reasons[path] == reason])} ({reason})"
-            for reason in dict.fromkeys(reasons.values())
-        ]
-
-    def _named(self, paths: Sequence[str]) -> str:
-        nearest = sorted(paths, key=lambda path: (path.count("/"), path))[:MOST_NAMED_PATHS]
-        names = ", ".join(self._short(path) + "/" * os.path.isdir(path) for path in nearest)
-        return names + (f" and {len(paths) - len(nearest):,} more" if len(paths) > len(nearest) else "")
-
-    def _short(self, path: str) -> str:
-        return path.removeprefix(f"{self._agent.config.project.cwd}/")
 
 
 def _summary(move: Json | None, failures: Collection[str]) -> str:
