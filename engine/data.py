@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -138,3 +139,12 @@ def defused(text: str) -> str:
 def without_surrogates(text: str) -> str:
     """Undecodable bytes become U+FFFD, since neither JSON nor a terminal can carry them."""
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def with_texts(value: Any, change: Callable[[str], str]) -> Any:
+    """JSON data with each of its texts changed. Keys stay."""
+    if isinstance(value, dict):
+        return {key: with_texts(item, change) for key, item in value.items()}
+    if isinstance(value, list):
+        return [with_texts(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value

@@ -7,7 +7,7 @@ import re
 from typing import Any
 
 from ..agent import Agent
-from ..data import Json
+from ..data import Json, with_texts
 from ..hooks.declared import Hook
 from ..hooks.occasions import OCCASIONS
 from ..hooks.runner import Handler, as_json
@@ -76,15 +76,7 @@ def _filled(value: Any, event: Json) -> Any:
             held = held.get(name, "") if isinstance(held, dict) else ""
         return held if isinstance(held, str) else json.dumps(held, ensure_ascii=False)
 
-    match value:
-        case str():
-            return FIELD.sub(field, value)
-        case dict():
-            return {name: _filled(inner, event) for name, inner in value.items()}
-        case list():
-            return [_filled(inner, event) for inner in value]
-        case _:
-            return value
+    return with_texts(value, lambda text: FIELD.sub(field, text))
 
 
 HANDLERS: dict[str, Handler] = {"prompt": _ask_model, "agent": _ask_agent, "mcp_tool": _call_tool}

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..config.load import Config
-from ..data import Json, PitonError
+from ..data import Json, PitonError, with_texts
 from .archives import LARGEST_ARCHIVE_BYTES, unpacked
 from .checks import checked_name, object_in, read_manifest
 from .fetching import workbench
@@ -54,8 +54,4 @@ async def fetch_bundles(config: Config, plugin: Plugin) -> None:
 
 
 def _filled(value: Any, places: dict[str, str]) -> Any:
-    if isinstance(value, dict):
-        return {key: _filled(item, places) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_filled(item, places) for item in value]
-    return VARIABLE.sub(lambda found: places.get(found[1], found[0]), value) if isinstance(value, str) else value
+    return with_texts(value, lambda text: VARIABLE.sub(lambda found: places.get(found[1], found[0]), text))

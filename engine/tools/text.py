@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from ..data import without_surrogates
+from ..data import with_texts, without_surrogates
 from .base import ToolError
 
 MAX_ECHOED_BYTES = 256 * 1024
@@ -31,11 +31,7 @@ def shown(path: Path) -> str:
 
 def scrubbed(value: Any) -> Any:
     """JSON data without lone surrogates."""
-    if isinstance(value, dict):
-        return {key: scrubbed(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [scrubbed(item) for item in value]
-    return without_surrogates(value) if isinstance(value, str) else value
+    return with_texts(value, without_surrogates)
 
 
 def clipped(text: str, limit: int) -> str:

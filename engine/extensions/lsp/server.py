@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from ...config.load import Config
-from ...data import Json, PitonError
+from ...data import Json, PitonError, with_texts
 from ...plugins.plugin import Plugin
 from .connection import Connection
 from .diagnostics import Diagnostics
@@ -41,7 +41,8 @@ class Document(NamedTuple):
 class Server:
     def __init__(self, name: str, plugin: Plugin, config: Config, warn: Callable[[str], None]) -> None:
         self.name, self._warn = name, warn
-        self._entry = entry = _expanded(plugin.language_servers[name], plugin, config)
+        entry = with_texts(plugin.language_servers[name], lambda text: plugin.expand(text, config, secrets=True))
+        self._entry = entry
         self._env = {**config.env, **plugin.variables(config), **{k: str(v) for k, v in entry.get("env", {}).items()}}
         self._root = config.project.cwd / entry.get("workspaceFolder", "")
         self._starts_left = 1 + max(entry.get("maxRestarts", RESTARTS), 0) * entry.get("restartOnCrash", True)
@@ -182,11 +183,3 @@ def _section(settings: Any, name: str | None) -> Any:
     for key in name.split(".") if name else ():
         settings = settings.get(key) if isinstance(settings, dict) else None
     return settings
-
-
-def _expanded(value: Any, plugin: Plugin, config: Config) -> Any:
-    if isinstance(value, dict):
-        return {key: _expanded(each, plugin, config) for key, each in value.items()}
-    if isinstance(value, list):
-        return [_expanded(each, plugin, config) for each in value]
-    return plugin.expand(value, config, secrets=True) if isinstance(value, str) else value
