@@ -173,10 +173,14 @@ async def must_go_on(agent: Agent, reply: str, blocks: int) -> bool:
     return True
 
 
+def failure_kind(status: int | None) -> str:
+    """Its name for hooks and for the SDK."""
+    return FAILURES.get(status or 0) or ("server_error" if status and status >= 500 else "unknown")
+
+
 async def report_failure(agent: Agent, error: ModelError) -> None:
-    status, endpoint = error.status or 0, agent.models.endpoint
-    kind = FAILURES.get(status, "server_error" if status >= 500 else "unknown")
-    if endpoint and endpoint.cloud and not (status or error.retryable or error.too_long):
+    kind, endpoint = failure_kind(error.status), agent.models.endpoint
+    if endpoint and endpoint.cloud and not (error.status or error.retryable or error.too_long):
         kind = "cloud_credential_error"  # all that fails before a cloud has been reached
     await agent.hooks.fire("StopFailure", error=kind, error_details=error.cause, last_assistant_message=str(error))
 

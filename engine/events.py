@@ -99,6 +99,10 @@ class Retrying(Event):
     cause: str
     status: int | None = None
 
+    @property
+    def in_words(self) -> str:
+        return f"{self.cause.rstrip('.')}. Retrying in {self.delay:.1f}s ({self.attempt}/{self.max_retries})."
+
 
 class Compacting(Event):
     pass

@@ -49,7 +49,7 @@ class Transcript:
                 await self.show(events.ToolFinished(call_id, outcome, view), config)
             case events.Notice(text):
                 await say(text)
-            case events.Retrying(attempt, most, delay, cause):
-                await say(f"{cause.rstrip('.')}. Retrying in {delay:.1f}s ({attempt}/{most}).")
+            case events.Retrying():
+                await say(event.in_words)
             case events.Compacted():
                 await say("The conversation was summarised to make room.")

@@ -28,8 +28,7 @@ class Output:
         if isinstance(event, TurnEnded) and not self.is_muted:
             self._conclude(event)
         elif isinstance(event, Retrying):
-            wait = f"Retrying in {event.delay:.1f}s ({event.attempt}/{event.max_retries})."
-            warn(f"{event.cause.rstrip('.')}. {wait}")
+            warn(event.in_words)
         elif isinstance(event, Notice) and event.level != "error":  # an error becomes the result
             warn(event.text)
 

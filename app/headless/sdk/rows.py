@@ -11,16 +11,6 @@ from ....engine.history.log import SessionLog
 from ....engine.model.usage import Usage
 
 SAID_BLOCKS = ("text", "thinking", "redacted_thinking")
-ERRORS = {
-    400: "invalid_request",
-    401: "authentication_failed",
-    402: "billing_error",
-    403: "authentication_failed",
-    404: "model_not_found",
-    413: "invalid_request",
-    429: "rate_limit",
-    529: "overloaded",
-}
 
 
 class Cursor:
@@ -69,7 +59,3 @@ def own_reply(text: str, **fields: object) -> Json:
     message = {"id": str(uuid4()), "type": "message", "role": "assistant", "model": "<synthetic>"}
     message |= {"content": [{"type": "text", "text": text}], "stop_reason": "end_turn", "usage": Usage()._asdict()}
     return {"type": "assistant", "message": message, "parent_tool_use_id": None, **fields}
-
-
-def error_name(status: int | None) -> str:
-    return ERRORS.get(status or 0) or ("server_error" if status and status >= 500 else "unknown")

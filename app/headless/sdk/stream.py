@@ -10,6 +10,7 @@ from typing import NamedTuple
 from uuid import uuid4
 
 from ....engine import events
+from ....engine.agent_hooks import failure_kind
 from ....engine.data import Json, Submission
 from ....engine.environment import is_on
 from ....engine.history.jsonl import encode
@@ -19,7 +20,7 @@ from ....engine.tasks import Task
 from ..outputs import Output
 from ..result import has_answer, result_object
 from .describing import turn_opening
-from .rows import Cursor, error_name, messages_of, own_reply, system
+from .rows import Cursor, messages_of, own_reply, system
 from .tasks import TaskMessages
 
 ALWAYS_SHOWN_HOOKS = ("SessionStart", "Setup")
@@ -98,7 +99,7 @@ class StreamOutput(Output):
                 self.send({"type": "stream_event", "event": raw, "parent_tool_use_id": None})
             case events.Retrying(attempt, max_retries, delay, _, status):
                 counts = {"attempt": attempt, "max_retries": max_retries, "retry_delay_ms": round(delay * 1000)}
-                self.send(system("api_retry", **counts, error_status=status, error=error_name(status)))
+                self.send(system("api_retry", **counts, error_status=status, error=failure_kind(status)))
             case events.Compacting() if not self._is_compacting:
                 self._is_compacting = True
                 self.send(system("status", status="compacting"))
@@ -129,7 +130,7 @@ class StreamOutput(Output):
 
     def _conclude(self, ended: events.TurnEnded) -> None:
         if ended.reason in ("api_error", "prompt_too_long"):
-            self.send(own_reply(ended.text, error=error_name(ended.api_status)))
+            self.send(own_reply(ended.text, error=failure_kind(ended.api_status)))
         elif ended.text and has_answer(ended) and not ended.requests:
             self.send(own_reply(ended.text))
         ids, self._taken = [submission.uuid for submission in self._taken if submission.uuid], []
