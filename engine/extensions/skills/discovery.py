@@ -6,17 +6,17 @@ import os
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
-from functools import lru_cache
 from pathlib import Path
 
 from ...config import layers
 from ...config.frontmatter import Document
 from ...config.load import Config
 from ...config.lockdown import PLUGIN_ONLY, is_locked_out
-from ...context.markdown_files import markdown_below, read_text
+from ...context.markdown_files import markdown_below
 from ...data import PitonError
 from ...permissions.policy import Policy
 from ...plugins.active import Plugin, active_plugins
+from ..documents import document_at
 from .skill import NAME, Scope, Skill
 
 BUNDLED = Path(__file__).parent / "bundled"
@@ -105,8 +105,7 @@ class Discovery:
                 readability = self._policy.readability(file)
                 if self._policy.hides(file) or (readability != "open" and not is_trusted):
                     raise PitonError("it links to a file that may not be read")
-            status = os.stat(real)
-            document = _document(file, (status.st_ino, status.st_ctime_ns, status.st_size))
+            document = document_at(file)
         except (PitonError, OSError) as error:
             self.problems.append(f"{self._config.short_name(file)} is not loaded: {error}.")
             return None
@@ -126,11 +125,3 @@ def _names_of(skill: Skill, folder: Path) -> list[str]:
 
 def _typeable(name: str) -> str:
     return re.sub(r"[^\w:.-]+", "-", name).strip("-.") or "unnamed"
-
-
-@lru_cache(maxsize=4096)
-def _document(file: Path, version: object) -> Document:
-    document = Document(read_text(file))
-    for key in document.keys:  # here, so that no YAML is parsed while a key waits
-        document.value(key)
-    return document

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 
 from ...config import layers
@@ -13,11 +11,12 @@ from ...config.frontmatter import Document
 from ...config.json_files import parse_object
 from ...config.load import Config
 from ...config.lockdown import PLUGIN_ONLY, is_locked_out
-from ...context.markdown_files import markdown_below, read_text
+from ...context.markdown_files import markdown_below
 from ...data import PitonError
 from ...permissions.policy import Policy
 from ...permissions.rules import AGENT_ALIASES
 from ...plugins.active import Plugin, active_plugins
+from ..documents import document_at
 from .kinds import BUILT_IN_KINDS, Kind
 from .reading import Reading, document_of, read_kind
 
@@ -91,11 +90,9 @@ class Catalogue:
         is_outside = not any(map(real.is_relative_to, (config.project.root, *config.working_folders)))
         if scope == "project" and not config.trusted and is_outside:
             raise PitonError("it links out of a folder that is not trusted")
-        with suppress(OSError):
-            if file.is_file():
-                status = file.stat()
-                return _document(file, (status.st_size, status.st_mtime_ns, status.st_ctime_ns))
-        raise PitonError("it is not a file")
+        if not os.path.isfile(file):
+            raise PitonError("it is not a file")
+        return document_at(file)
 
     def _add(self, reading: Reading, source: str) -> None:
         kind, problems = reading
@@ -106,8 +103,3 @@ class Catalogue:
             self.passed_over[old.path] = f"{source} has the same name"
         self.kinds[kind.name] = kind.as_set_up(self._config)
         self.problems += (f"{source}: {problem}." for problem in problems)
-
-
-@lru_cache(maxsize=2048)
-def _document(file: Path, version: tuple[int, ...]) -> Document:
-    return Document(read_text(file))
