@@ -13,6 +13,8 @@ from subprocess import DEVNULL, PIPE
 from .data import PitonError
 
 LARGEST_OUTPUT_BYTES = 50_000_000
+# Set by a git hook that started Piton, they would aim every command at one repository, whatever its folder.
+REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
 
 
 async def run_script(
@@ -67,6 +69,13 @@ def signal_group(group: int, number: int) -> bool:
 def in_shell(command: str) -> list[str]:
     """People's scripts are written for bash, where there is one."""
     return ["/bin/bash" if os.path.exists("/bin/bash") else "/bin/sh", "-c", command]
+
+
+def env_for_git(env: Mapping[str, str]) -> dict[str, str]:
+    """It then works on the repository of its folder, and asks nothing at the terminal."""
+    return {name: value for name, value in env.items() if name not in REPOSITORY_VARIABLES} | {
+        "GIT_TERMINAL_PROMPT": "0"
+    }
 
 
 async def _read(stream: asyncio.StreamReader | None, most_bytes: int, watch: Callable[[bytes], None]) -> bytes:

@@ -14,7 +14,7 @@ from ..config.load import Config
 from ..data import Json, PitonError
 from ..environment import number
 from ..files import make_private_folder
-from ..scripts import run_script
+from ..scripts import env_for_git, run_script
 
 GIT_MS = 120_000
 KEPT_DAYS = 14
@@ -22,8 +22,6 @@ KEPT_DAYS = 14
 GITHUB_REPOSITORY = re.compile(r"\w[\w.-]*/[\w.-]+")
 ADDRESS = re.compile(r"(?:(?:https?|ssh|git)://\w|file:///|/|\w[\w.-]*@\w[\w.-]*:)[^\x00-\x1f]*")
 REVISION = re.compile(r"\w[\w./@+-]*")
-# Set by a git hook that started Piton, they would aim these commands at the user's own repository.
-REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
 
 
 def git_address(source: Json, kinds: tuple[str, ...]) -> str:
@@ -105,11 +103,10 @@ def _links_and_git(folder: str, names: list[str]) -> list[str]:
 
 
 async def run_git(config: Config, folder: Path, *arguments: str) -> str:
-    env = {name: value for name, value in config.env.items() if name not in REPOSITORY_VARIABLES}
     argv = ["git", "-c", f"core.hooksPath={os.devnull}", "-c", "core.autocrlf=false", *arguments]
     seconds = (number(config.env, "CLAUDE_CODE_PLUGIN_GIT_TIMEOUT_MS") or GIT_MS) / 1000
     try:
-        printed = await run_script(argv, env | {"GIT_TERMINAL_PROMPT": "0"}, cwd=folder, seconds=seconds)
+        printed = await run_script(argv, env_for_git(config.env), cwd=folder, seconds=seconds)
     except PitonError as error:
         raise PitonError(f"git {error}.") from error
     return printed.decode(errors="replace").strip()

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import hashlib
 import re
-from fnmatch import fnmatchcase
 from typing import Any, Literal, NamedTuple
 from urllib.parse import urlsplit
 
 from ...config.layers import managed_settings_files
 from ...config.load import Config
 from ...data import Json
+from ...permissions.patterns import wildcard_matches
 from .entries import Entry, usual_port
 from .store import APPROVALS, SWITCHES, as_object, change_project
 
@@ -118,11 +118,7 @@ def _url_matches(pattern: Any, address: str) -> bool:
     host = url.netloc.rpartition("@")[2].lower().removesuffix(port).rstrip(".")
     path = url.path or "/"
     return (
-        _fits(url.scheme, (parts[1] or "*").lower())
-        and any(_fits(name, parts[2].lower()) for name in (host, host + port))
-        and any(_fits(rest, parts[3] or "*") for rest in (path, f"{path}?{url.query}"))
+        wildcard_matches((parts[1] or "*").lower(), url.scheme)
+        and any(wildcard_matches(parts[2].lower(), name) for name in (host, host + port))
+        and any(wildcard_matches(parts[3] or "*", rest) for rest in (path, f"{path}?{url.query}"))
     )
-
-
-def _fits(text: str, pattern: str) -> bool:
-    return fnmatchcase(text, re.sub(r"[?\[]", r"[\g<0>]", pattern))

@@ -13,6 +13,7 @@ from httpx2 import URL, InvalidURL
 
 from ...agent import Agent
 from ...environment import number
+from ...files import write_private
 from ...permissions.rules import Rule
 from ...tools.base import ToolError
 from .addresses import allowed_hosts, checked_url, is_same_site
@@ -84,7 +85,6 @@ def _is_restricted(url: URL, rules: list[Rule]) -> bool:
 
 
 def _save(fetched: Download, folder: Path) -> Path:
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     file = folder / f"fetched-{uuid4().hex[:8]}{mimetypes.guess_extension(media_type(fetched)) or '.bin'}"
-    file.write_bytes(fetched.body)
+    write_private(file, fetched.body)
     return file

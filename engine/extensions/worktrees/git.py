@@ -10,13 +10,11 @@ from pathlib import Path
 from ...config.load import Config
 from ...config.project import Project, Worktree
 from ...data import PitonError
-from ...scripts import run_script
+from ...scripts import env_for_git, run_script
 
 FOLDER = ".claude/worktrees"
 CHECKOUT_SECONDS, REFRESH_SECONDS, PULL_REQUEST_SECONDS = 300, 3, 30
 DEFAULT_BRANCHES = ("HEAD", "main", "master")
-# These would aim every command at one checkout, whatever its folder.
-REDIRECTS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 
 
 class Repository:
@@ -26,8 +24,7 @@ class Repository:
         self._is_refreshed = False
 
     async def git(self, folder: Path, *arguments: str | Path, seconds: float = CHECKOUT_SECONDS) -> str:
-        env = {name: value for name, value in self._config.env.items() if name not in REDIRECTS}
-        env |= {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never", "SSH_ASKPASS_REQUIRE": "never"}
+        env = env_for_git(self._config.env) | {"GCM_INTERACTIVE": "never", "SSH_ASKPASS_REQUIRE": "never"}
         try:
             printed = await run_script(["git", *map(str, arguments)], env, cwd=folder, seconds=seconds)
         except PitonError as error:
