@@ -22,7 +22,7 @@ from ..arguments import add_policy_flags, flags_of
 from ..commands.permissions import explained, parse_call
 from ..launch import current_folder, say
 from ..parser import Parser
-from .process import warn
+from .process import agrees, warn
 
 EXIT_STATUSES = {"allow": 0, "ask": 3, "classify": 3, "deny": 4}
 CRITIQUE = (
@@ -112,8 +112,7 @@ def _reset(config: Config, confirmed: bool) -> None:
     if files and not confirmed:
         if not os.isatty(0):
             raise PitonError(f"This would remove autoMode from {names}. Add --yes.")
-        print(f"Remove autoMode from {names}? [y/N] ", end="", flush=True)
-        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        if not agrees(f"Remove autoMode from {names}?"):
             return
     for path in files:
         update_object(path, remove, config.paths)

@@ -11,7 +11,7 @@ from ...engine.keeping.purging import Item, purge_plan
 from ..detached.purging import background_items
 from ..launch import current_folder, say
 from ..parser import Parser
-from .process import warn
+from .process import agrees, warn
 
 
 def run_project(argv: list[str]) -> int:
@@ -33,8 +33,8 @@ def run_project(argv: list[str]) -> int:
     if arguments.dry_run:
         return 0
     if arguments.interactive:
-        items = [item for item in items if _agrees(f"Delete {item.what}?")]
-    elif not arguments.yes and not _agrees("Delete all this? It cannot be undone."):
+        items = [item for item in items if agrees(f"Delete {item.what}?")]
+    elif not arguments.yes and not agrees("Delete all this? It cannot be undone."):
         say("Nothing was deleted.", sys.stdout)
         return 1
     deleted = sum(map(_delete, items))
@@ -53,13 +53,6 @@ def parser_for(name: str) -> Parser:
     how("-i", "--interactive", action="store_true", help="ask about each item")
     purge.add_argument("--dry-run", action="store_true", help="only list what would go")
     return project
-
-
-def _agrees(question: str) -> bool:
-    say(f"{question} [y/N]", sys.stdout)
-    if not (answer := sys.stdin.readline()):
-        raise PitonError("Nobody answered, so nothing was deleted. Add --yes to delete without asking.")
-    return answer.strip().lower() in ("y", "yes")
 
 
 def _delete(item: Item) -> bool:
