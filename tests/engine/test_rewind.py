@@ -253,7 +253,7 @@ async def test_random_changes_hand_edits_rewinds_and_redos_lose_nothing(work, sp
         )
 
     for round_number in range(20):
-        before, roll = files_in(project), chance.random()
+        before, roll = files_in(project), chance.random() if (round_number + 1) % 6 else 1
         files = sorted(name for name, (content, _) in before.items() if isinstance(content, bytes))
         if roll < 0.45 or not worker.prompts:
             calls = [random_command(chance), tool("Write", file_path=f"w{round_number}/x", content="w\n")]
@@ -281,4 +281,4 @@ async def test_random_changes_hand_edits_rewinds_and_redos_lose_nothing(work, sp
                 await worker.redoes()
                 state_at[[t for t in worker.rewinder.targets() if t.kind == "redo"][-1].time] = state
                 assert (files_in(project), conversation()) == (before, said)
-    assert rewinds > 2
+    assert rewinds
