@@ -3,6 +3,8 @@
 import asyncio
 import json
 import logging
+import os
+import random
 import shutil
 import socket
 import subprocess
@@ -16,10 +18,12 @@ from piton.app.controllers import drafting, login, onboarding, sending
 from piton.app.controllers.stage import Stage
 from piton.app.detached import board
 from piton.app.detached.job import Job, Order
+from piton.app.plain import first_run, menus
 from piton.app.tui import PitonApp
 from piton.engine.config.credentials import save_server
 from piton.engine.extensions.mcp.extension import Mcp
 from tests.app.test_permissions import PLAN, QUESTIONS
+from tests.app.test_plain import listening  # noqa: F401
 from tests.drivers import User, using
 from tests.effort import EFFORT
 from tests.peers.servers import given, small
@@ -53,6 +57,20 @@ FORMS = (
 )
 # By a first-run screen's title, the choice that leads on where the first does not.
 WAYS_ON = {"A settings file cannot be read": 2, "Allow bypass permissions mode?": 1}
+PLAIN_SCREENS = (
+    "/rewind",
+    "/diff",
+    "case-edit",
+    "case-questions",
+    "/redo",
+    "case-command",
+    *map("/{}".format, menus.MENUS),
+)
+# Nothing that begins a command or quits.
+PLAIN_KEYS = (
+    *(f"{answer}\r" for answer in (*"1112234?", "", "y", "1, 2", "99", "²", "/more", "/more 1", "two words", "\\")),
+    *("\x03", "\x7f", "\x15", "\x17", "\x1b", "\x1b[A", "\t", "漢é", "\udcff", "a\rlog\r", "x" * 1500),
+)
 GUSTS = 40 if EFFORT > 1 else 12
 SCREENS = [*MAIN_SCREENS, *QUESTIONS_ASKED, *(f"command:{command.name}" for command in COMMANDS)]
 
@@ -78,7 +96,8 @@ def fenced(configure, api, space, monkeypatch, tmp_path, caplog):
     monkeypatch.setattr(drafting, "send_draft", send_tamed)
     for way_to_another_server in ("save_server", "use_stored"):
         monkeypatch.setattr(login, way_to_another_server, lambda *_: None)
-    monkeypatch.setattr(onboarding, "save_server", lambda paths, _, model: save_server(paths, api.url, model))
+    for asker in (onboarding, first_run):
+        monkeypatch.setattr(asker, "save_server", lambda paths, _, model: save_server(paths, api.url, model))
     monkeypatch.setattr(board, "Order", lambda cwd, _, name: Order(cwd, command="cat README.md -", name=name))
     monkeypatch.setattr(Stage, "_run_in_terminal", lambda self, command: asyncio.sleep(0.01, 0))
     monkeypatch.setattr(PitonApp, "suspend", lambda self: nullcontext())
@@ -89,6 +108,14 @@ def fenced(configure, api, space, monkeypatch, tmp_path, caplog):
         monkeypatch.setenv(name, value)
     yield lambda more={}, **flags: configure(env | more, allowed_tools=("Bash(sh work)", "mcp__db"), **flags)
     assert [record for record in caplog.get_records("call") if record.levelno >= logging.ERROR] == []
+
+
+@pytest.fixture
+def scripted(api, space):
+    space.write(space.project / "a.txt", LINES)
+    space.write(space.project / "work", "echo more >> a.txt; echo $$ > b.txt")
+    api.scripts |= {"work": [WORK, [text("Done.")]], "stream": [[thinking("Hm."), *WORK], [STREAM]]}
+    api.scripts |= {name: [[WORK[0], call], [STREAM]] for name, call in QUESTIONS_ASKED.items()}
 
 
 class SessionStorm(Storm):
@@ -138,17 +165,13 @@ class SessionStorm(Storm):
 
 
 @pytest.mark.parametrize("seed", range(EFFORT))
-async def test_no_storm_crashes_keeps_the_keys_or_loses_the_draft(fenced, api, space, seed, quick_dialogs):
-    space.write(space.project / "a.txt", LINES)
-    space.write(space.project / "work", "echo more >> a.txt; echo $$ > b.txt")
+async def test_no_storm_crashes_keeps_the_keys_or_loses_the_draft(fenced, scripted, space, seed, quick_dialogs):
     space.write(space.home / ".claude/agents/digger.md", "---\nname: digger\ndescription: Digs\n---\nDig.")
     settings = {
         "editorMode": ("vim", "normal")[seed % 2],
         "hooks": {"Stop": [{"hooks": [{"type": "command", "command": ":"}]}]},
     }
     space.write(space.home / ".claude/settings.json", json.dumps(settings))
-    api.scripts |= {"work": [WORK, [text("Done.")]], "stream": [[thinking("Hm."), *WORK], [STREAM]]}
-    api.scripts |= {name: [[WORK[0], call], [STREAM]] for name, call in QUESTIONS_ASKED.items()}
     async with using(fenced(), prompt="case-work") as user:
         await user.sees("Done.")
         storm = SessionStorm(user, seed)
@@ -193,21 +216,24 @@ async def test_after_any_storm_the_first_run_leads_to_the_prompt_with_its_draft(
 @pytest.mark.parametrize("seed", range(EFFORT))
 async def test_no_storm_in_a_servers_forms_leaves_it_without_an_answer(fenced, api, space, seed, quick_dialogs):
     space.write(space.project / ".mcp.json", json.dumps({"mcpServers": {"other": small(env={"A": "b" * 300})}}))
+    space.write(space.project / "CLAUDE.md", "@~/team.md")  # which the first turn asks about
+    space.write(space.home / "team.md", "Ours.")
     api.scripts |= {f"form{at}": [[tool("mcp__db__ask", **form)], [text("Done.")]] for at, form in enumerate(FORMS)}
     async with using(fenced(mcp_configs=given(db=small()))) as user:
         storm, app = SessionStorm(user, seed), user.app
         await user.sees("has the MCP server other")
         await app.session.agent.extension(Mcp).servers.named("db").settled()
         for at in range(len(FORMS) * min(EFFORT, 4) + 1):
-            await storm.blow(3 * GUSTS, lambda: app.views.dialog.form)
-            await storm.comes_back_to_the_prompt()
-            await user.waits_for(lambda: not app.session.busy, "the server to have its answer")
-            app.session.set_mode("default")
-            app.session.submit(f"case-form{at % len(FORMS)}")
-            await user.waits_for(lambda: app.views.dialog.form or not app.session.busy)
-            assert app.views.dialog.form, api.requests[-1].tool_results()
-            await asyncio.sleep(0.03)
-            assert storm.has_mark
+            if at:
+                app.session.set_mode("default")
+                app.session.submit(f"case-form{at % len(FORMS)}")
+                await user.waits_for(lambda: app.views.dialog.form, "the server's form")
+                assert storm.has_mark
+            while app.views.dialog.form:
+                await asyncio.sleep(0.03)
+                await storm.blow(3 * GUSTS, lambda: app.views.dialog.form)
+                await storm.comes_back_to_the_prompt()
+                await user.waits_for(lambda: app.views.dialog.form or not app.session.busy, "the turn's end")
 
 
 @pytest.mark.skipif(not shutil.which("tmux"), reason="needs tmux")
@@ -226,3 +252,22 @@ async def test_after_any_storm_the_list_of_background_sessions_has_the_keys(fenc
             await user.sees("Type the task")
     finally:
         subprocess.run(["tmux", "-S", "socket", "kill-server"], cwd=config.paths.background, capture_output=True)
+
+
+@pytest.mark.parametrize("seed", range(EFFORT))
+async def test_after_any_storm_the_plain_lines_take_a_prompt(fenced, scripted, listening, api, seed):  # noqa: F811
+    chance, api.scripts["last"] = random.Random(seed), [[text("Still here.")]]
+    async with listening(allowed_tools=("Bash(sh work)",)) as user:
+        await user.sends("case-work", "Done")
+        for screen in PLAIN_SCREENS if EFFORT > 1 else PLAIN_SCREENS[:3]:
+            await user.sends(screen, "(Number|Warning|Agent)")
+            for keys in chance.choices(PLAIN_KEYS, k=GUSTS):
+                os.write(user.keys, os.fsencode(keys))
+                await asyncio.sleep(0.01)
+            for _ in range(30):
+                await asyncio.sleep(0.02)
+                if "Nothing is running" in await user.presses("\x03", r"\w: "):
+                    break
+            else:
+                raise AssertionError(f"{screen} never gave the prompt back:\n{user.heard[-2000:]}")
+        await user.sends("case-last", "Still here")
