@@ -105,8 +105,7 @@ class CommandPaths:
         # To remove a folder shows nothing of its files, so there only the rules for edits count.
         lists = [places.guards(verdict, "read" if reads else "write")[0] for verdict in RESTRICTIONS]
         guards = [guard.rule for rules in lists for guard in rules.all]
-        keys = (places.credentials, places.sign_ins)
-        has_key = reads and any(is_within(key, self.names(folder)[-1]) and os.path.exists(key) for key in keys)
+        has_key = reads and any(is_within(key, self.names(folder)[-1]) and os.path.exists(key) for key in places.keys)
         follows_links = touch.sweep is not None and touch.sweep.follows_links
         try:
             for names in self._reached(part, touch, folder) if guards or has_key or follows_links else ():

@@ -30,9 +30,9 @@ class Places:
         inherited_scratch: list[Path],
     ) -> None:
         self._book, self._protected = book, protected
-        self.credentials = os.path.realpath(config.paths.credentials)
-        self.sign_ins = os.path.realpath(config.paths.piton_home / "mcp-auth")
-        self._plugin_secrets = os.path.realpath(config.paths.plugin_secrets)
+        keys = (config.paths.credentials, config.paths.plugin_secrets, config.paths.piton_home / "mcp-auth")
+        self.keys = list(map(os.path.realpath, keys))
+        """The files and folders that hold Piton's secrets."""
         self.blocks_outside_reads: bool = config.settings.get("permissions.blockReadsOutsideWorkingDirectories")
         self._scratch = scratch and os.path.realpath(scratch)
         self._inherited_scratch = list(map(os.path.realpath, inherited_scratch))
@@ -50,10 +50,7 @@ class Places:
         return next(filter(None, (rules.first(names) for rules in self.guards(verdict, kind, tool))), None)
 
     def holds_key(self, names: list[str]) -> bool:
-        real = names[-1].lower()
-        return real in (self.credentials.lower(), self._plugin_secrets.lower()) or is_within(
-            real, self.sign_ins.lower()
-        )
+        return any(is_within(names[-1].lower(), key.lower()) for key in self.keys)
 
     def is_inside(self, names: list[str]) -> bool:
         return any(is_within(names[-1], folder) for folder in self._book.folders)

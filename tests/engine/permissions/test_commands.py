@@ -189,6 +189,12 @@ def test_no_command_reads_pitons_key(site, verdict):
     assert {verdict(site.policy("bypassPermissions"), "Bash", command) for command in commands} == {"deny"}
 
 
+@pytest.mark.parametrize("secret", ["plugin-secrets.json", "mcp-auth/server.json"])
+def test_no_search_reaches_pitons_other_secrets(site, verdict, secret):
+    site.write(site.home / ".piton" / secret, "{}")
+    assert verdict(site.policy("bypassPermissions"), "Bash", "grep -r key ~") == "deny"
+
+
 def test_removing_a_folder_minds_the_edit_rules_of_its_files(site, verdict):
     guarded = site.policy("acceptEdits", deny=["Edit(/src/app.py)"])
     assert [verdict(guarded, "Bash", c) for c in ("rm -r src", "mv src lib", "rm -r docs")] == ["deny", "deny", "allow"]
