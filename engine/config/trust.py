@@ -38,7 +38,9 @@ def save_trust(paths: Paths, project: Project) -> None:
 
     def accept(state: Json) -> None:
         state.setdefault("version", 1)
-        state.setdefault("projects", {})[str(folder)] = {ACCEPTED: True}
+        if not isinstance(state.setdefault("projects", {}), dict):
+            raise PitonError(f"{paths.trust} is damaged. Delete it, and answer again.")
+        state["projects"][str(folder)] = {ACCEPTED: True}
 
     folder = project.cwd if project.main_root == paths.home else project.main_root
     if folder != paths.home:

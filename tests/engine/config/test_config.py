@@ -92,6 +92,13 @@ def test_trust_is_saved_in_pitons_own_state_and_never_for_the_home_folder(config
     assert (space.home / ".claude.json").read_bytes() == claude_state
 
 
+def test_a_damaged_trust_file_is_named_when_trust_is_saved(configure, space):
+    space.write(space.home / ".piton/trust.json", '{"projects": []}')
+    config = configure()
+    with pytest.raises(PitonError, match=r"trust\.json is damaged"):
+        save_trust(config.paths, config.project)
+
+
 def test_a_stored_key_is_private_and_yields_to_the_environment(configure):
     config = configure(env={"ANTHROPIC_API_KEY": None})
     assert config.endpoint is None
