@@ -100,9 +100,8 @@ class Agent:
         return Classifier(self.config, partial(ask_classifier, self), lambda: self.briefing.instructions())
 
     def _new_recorder(self, log: SessionLog) -> Recorder:
-        journal = next((row["journal"] for row in log.all_rows if "journal" in row), log.session_id)
         latest = max((row.get("checkpoint", 0) for row in log.all_rows), default=0)
-        recorder = Recorder(self.config, log.path.parent.name, journal, self.emit, latest)
+        recorder = Recorder(self.config, log.path.parent.name, log.journal_name, self.emit, latest)
         recorder.background_running = self.has_background_commands
         return recorder
 
@@ -203,8 +202,7 @@ class Agent:
             self.ledger.on_cost = self.limits.spend
             line, self.gate.sandbox.scratch = self.recorder.line, log.scratch
             self.gate.sandbox.inherited_scratch = self.policy.inherited_scratch
-            line.session = log.session_id
-            line.earlier = next((row["earlier"] for row in reversed(log.all_rows) if "earlier" in row), {})
+            line.session, line.earlier = log.session_id, log.earlier
 
     async def ready(self) -> Pipeline:
         """The first call loads the tools and the SDK."""

@@ -78,6 +78,10 @@ class Hunk(NamedTuple):
     def first_changed_line(self) -> int:
         return self.new_start + next((at for at, line in enumerate(self.lines) if not line.startswith(" ")), 0)
 
+    @property
+    def heading(self) -> str:
+        return f"@@ -{self.old_start},{self.old_lines} +{self.new_start},{self.new_lines} @@"
+
     def to_json(self) -> Json:
         return {
             "oldStart": self.old_start,

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from contextlib import suppress
-from datetime import UTC, datetime
 from uuid import uuid4
 
 from .agent import Agent
 from .data import Json, PitonError
 from .events import Notice, UserAsked
-from .history.cache_misses import LIFETIME_MINUTES
+from .history.cache_misses import LIFETIME_MINUTES, idle_seconds
+from .history.fold import last_reply, model_of
 from .hooks.hooks import Verdict
 from .model.catalogue import Model
 from .model.usage import cost_of
@@ -41,20 +40,20 @@ async def follow_model(agent: Agent) -> None:
     hooks = agent.hooks
     model = await agent.models.current() if hooks.has("PostModelSwitch") else agent.models.model
     source = "auto" if hooks.model_id else "resume"
-    old = hooks.model_id or _last_reply(agent).get("message", {}).get("model") or model.id
+    old = hooks.model_id or model_of(last_reply(agent.log.rows)) or model.id
     hooks.model_id = model.id
     if old != model.id:
         await _switched(agent, _switch_facts(agent, old, model) | {"requested_model": None, "source": source})
 
 
 def resume_facts(agent: Agent) -> Json:
-    idle, lifetime = _idle_seconds(agent), LIFETIME_MINUTES[_cache_ttl(agent)] * 60
+    idle, lifetime = idle_seconds(agent.log.rows), LIFETIME_MINUTES[_cache_ttl(agent)] * 60
     facts = {"seconds_since_last_response": idle, "prompt_cache_likely_expired": (idle or 0) > lifetime}
     return facts | _cache_write(agent, agent.models.model)
 
 
 def _switch_facts(agent: Agent, old: str, model: Model) -> Json:
-    idle, ttl = _idle_seconds(agent), _cache_ttl(agent)
+    idle, ttl = idle_seconds(agent.log.rows), _cache_ttl(agent)
     facts = {"prompt_cache_warm": idle is not None and idle < LIFETIME_MINUTES[ttl] * 60, "cache_ttl": ttl}
     return {"from_model": old, "to_model": model.id} | facts | _cache_write(agent, model)
 
@@ -74,20 +73,8 @@ async def _refusal(agent: Agent, model: Model, verdict: Verdict) -> str | None:
     return None if answer and answer.picks.get(text) == "Yes" else why
 
 
-def _last_reply(agent: Agent) -> Json:
-    return next((row for row in reversed(agent.log.rows) if row["type"] == "assistant"), {})
-
-
-def _idle_seconds(agent: Agent) -> int | None:
-    with suppress(ValueError, TypeError):
-        return int(
-            (datetime.now(UTC) - datetime.fromisoformat(_last_reply(agent).get("timestamp", ""))).total_seconds()
-        )
-    return None
-
-
 def _cache_ttl(agent: Agent) -> str:
-    return "1h" if _last_reply(agent).get("cacheTerms", {}).get("ttl") == "1h" else "5m"
+    return "1h" if last_reply(agent.log.rows).get("cacheTerms", {}).get("ttl") == "1h" else "5m"
 
 
 def _cache_write(agent: Agent, model: Model) -> Json:

@@ -48,7 +48,7 @@ class Planning:
     def follow(self, session_id: str) -> None:
         config, folder = self._config, self._config.paths.plans
         if named := (config.settings.get("plansDirectory") or "").replace("\0", ""):
-            folder = config.paths.home / named[2:] if named.startswith("~/") else config.project.root / named
+            folder = config.paths.expand(named, config.project.root)
         self._policy.plan_file = folder.resolve() / f"{session_id}.md"
 
     def set_mode(self, mode: str) -> None:

@@ -13,6 +13,7 @@ from subprocess import DEVNULL, PIPE
 from .data import PitonError
 
 LARGEST_OUTPUT_BYTES = 50_000_000
+LARGEST_SECRET_BYTES = 100_000
 # Set by a git hook that started Piton, they would aim every command at one repository, whatever its folder.
 REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
 
@@ -56,6 +57,17 @@ async def run_script(
         last_words = errors.decode(errors="replace").strip().rpartition("\n")[2][:200]
         raise PitonError(f"ended with status {status}" + f" ({last_words})" * bool(last_words))
     return printed
+
+
+async def fetch_secret(
+    command: str, env: Mapping[str, str], cwd: Path, seconds: float, watch: Callable[[bytes], None] = lambda _: None
+) -> bytes:
+    """What a shell command prints. An error leaves out the command's last words, which may hold the secret."""
+    try:
+        argv = in_shell(command)
+        return await run_script(argv, env, cwd=cwd, seconds=seconds, most_bytes=LARGEST_SECRET_BYTES, watch=watch)
+    except PitonError as error:
+        raise PitonError(str(error).partition(" (")[0]) from None
 
 
 def signal_group(group: int, number: int) -> bool:

@@ -102,8 +102,12 @@ def _address_in(env: Mapping[str, str], variable: str) -> str | None:
     return check_url(address, variable) if address else None
 
 
+def is_key(text: str) -> bool:
+    return bool(text) and all("!" <= character <= "~" for character in text)
+
+
 def check_key(key: str, origin: str) -> str:
-    if not key or not all("!" <= character <= "~" for character in key):
+    if not is_key(key):
         raise PitonError(f"{origin} must be one word of plain ASCII characters. Copy the key again.")
     return key
 

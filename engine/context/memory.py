@@ -39,8 +39,7 @@ def _shared_files(folder: Path) -> list[Path]:
 class _Search:
     def __init__(self, config: Config, memory: Memory) -> None:
         self._config, self._memory = config, memory
-        sources = config.flags.setting_sources
-        self._wanted = () if config.is_safe_mode else layers.SETTING_SOURCES if sources is None else sources
+        self._wanted = () if config.is_safe_mode else config.flags.sources
         with_added = is_on(config.env, "CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD")
         self._working = config.working_folders[: None if with_added else 1]
         self._searched: set[Path] = set()

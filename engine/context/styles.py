@@ -94,5 +94,5 @@ def _folders(config: Config) -> list[Path]:
     project, managed = config.project, layers.MANAGED_FOLDER / ".claude"
     if config.is_safe_mode or config.is_bare:
         return [managed]
-    own = [folder / ".claude" for folder in (project.cwd, *project.cwd.parents) if folder.is_relative_to(project.root)]
+    own = [folder / ".claude" for folder in project.up_to_root]
     return [config.paths.claude_dir, *(reversed(own) if config.trusted else ()), managed]

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from datetime import datetime
+from contextlib import suppress
+from datetime import UTC, datetime
 
 from ..data import Json
 from ..report_data import CacheMiss
-from .fold import is_prefix, is_summary, model_of, usage_of
+from .fold import is_prefix, is_summary, last_reply, model_of, usage_of
 from .sent import inner_blocks
 
 LIFETIME_MINUTES = {"5m": 5, "1h": 60}
@@ -45,6 +46,13 @@ def cache_misses(all_rows: list[Json]) -> Iterator[CacheMiss]:
                 cause = _cause(last, between, row, waited)
                 yield CacheMiss(row.get("timestamp", ""), min(lost, _uncached(row)), cause)
         earlier[row["uuid"]] = row
+
+
+def idle_seconds(rows: list[Json]) -> int | None:
+    """Since the last reply."""
+    with suppress(ValueError, TypeError):
+        return int((datetime.now(UTC) - datetime.fromisoformat(last_reply(rows).get("timestamp", ""))).total_seconds())
+    return None
 
 
 def _inside(block: Json) -> list[Json]:

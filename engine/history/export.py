@@ -35,11 +35,7 @@ def _call(call: ToolCalled, view: ToolView) -> str:
     named = (call.arguments.get(name) for name in ("command", "pattern", "file_path", "notebook_path"))
     subject = next(filter(None, named), None) or json.dumps(call.arguments, ensure_ascii=False)
     heading = f"> !{subject}" if call.tool == USER_SHELL else f"[{call.tool}] {subject}"
-    diff = [
-        line
-        for hunk in (view.diff.hunks if view.diff else ())
-        for line in (f"@@ -{hunk.old_start},{hunk.old_lines} +{hunk.new_start},{hunk.new_lines} @@", *hunk.lines)
-    ]
+    diff = [line for hunk in (view.diff.hunks if view.diff else ()) for line in (hunk.heading, *hunk.lines)]
     return "\n".join(
         [heading + f"  ({view.summary})" * bool(view.summary), indent("\n".join([*diff, view.body]), "    ")]
     )

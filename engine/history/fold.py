@@ -71,9 +71,14 @@ def usage_of(row: Json) -> Usage:
     return Usage.from_json(row.get("message", row).get("usage") or {})
 
 
+def last_reply(rows: list[Json]) -> Json:
+    """Empty if there is none."""
+    return next((row for row in reversed(rows) if row.get("type") == "assistant"), {})
+
+
 def last_model(rows: list[Json]) -> str | None:
-    replies = (row for row in reversed(rows) if row.get("type") == "assistant")
-    return next((row.get("chosenModel") or row["message"].get("model") for row in replies), None)
+    reply = last_reply(rows)
+    return reply.get("chosenModel") or model_of(reply) or None
 
 
 def answers(rows: list[Json]) -> Iterator[str]:

@@ -29,10 +29,7 @@ def without_hunks(old: bytes, new: bytes, hunks: Iterable[Hunk]) -> bytes:
 
 
 def unified_text(hunks: Iterable[Hunk]) -> str:
-    text = "\n".join(
-        "\n".join([f"@@ -{hunk.old_start},{hunk.old_lines} +{hunk.new_start},{hunk.new_lines} @@", *hunk.lines])
-        for hunk in hunks
-    )
+    text = "\n".join(line for hunk in hunks for line in (hunk.heading, *hunk.lines))
     if len(text) <= MOST_QUOTED_CHARACTERS:
         return text
     return f"{text[:MOST_QUOTED_CHARACTERS]}\n[The rest of the diff is left out. Read the file.]"

@@ -67,8 +67,18 @@ class SessionLog:
 
     def inherited_scratch(self) -> list[Path]:
         """That of each session that this one is a copy of, since its rows name the files there."""
-        earlier = next((row["earlier"] for row in reversed(self.all_rows) if "earlier" in row), {})
-        return [folder for session in earlier for folder in self.path.parent.parent.glob(f"*/{session}/{SCRATCH}")]
+        projects = self.path.parent.parent
+        return [folder for session in self.earlier for folder in projects.glob(f"*/{session}/{SCRATCH}")]
+
+    @property
+    def journal_name(self) -> str:
+        """A conversation that /clear began shares the journal of the one before."""
+        return next((row["journal"] for row in self.all_rows if "journal" in row), self.session_id)
+
+    @property
+    def earlier(self) -> dict[str, int]:
+        """The other sessions whose changes count as this one's, each up to a time."""
+        return next((row["earlier"] for row in reversed(self.all_rows) if "earlier" in row), {})
 
     @property
     def saved(self) -> bool:

@@ -19,5 +19,5 @@ def memory_folder(config: Config) -> Path | None:
     if not is_wanted or config.is_safe_mode or is_on(env, SWITCH) or is_on(env, "CLAUDE_CODE_DISABLE_CLAUDE_MDS"):
         return None
     if (chosen := (settings.get("autoMemoryDirectory") or "").strip()) and "\0" not in chosen:
-        return config.paths.home / chosen.removeprefix("~/")
+        return config.paths.expand(chosen, config.paths.home)
     return config.paths.claude_dir / "projects" / slug(config.project.main_root) / "memory"

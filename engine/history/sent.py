@@ -11,10 +11,10 @@ from collections.abc import Iterator
 
 from ..data import Json
 from ..model.advisor import in_words
+from ..model.fitting import MEDIA_BLOCKS
 from ..model.request import THINKING_BLOCKS, Conversation
 from .fold import blocks_of, is_prefix, is_summary
 
-MEDIA_BLOCKS = ("image", "document")
 DROPPED = {"media": MEDIA_BLOCKS, "references": ("tool_reference",)}
 ADDED_TOOLS, TOOL_SEARCH = "tools", "ToolSearch"
 NO_RESULT = "This call has no result. It may have done part of its work."

@@ -6,8 +6,9 @@ import json
 from collections.abc import Iterable
 
 from ..data import Json
+from ..model.fitting import MEDIA_BLOCKS
 from .fold import blocks_of, is_prefix, is_summary, usage_of
-from .sent import MEDIA_BLOCKS, as_text, inner_blocks, live_rows, loaded_tools
+from .sent import as_text, inner_blocks, live_rows, loaded_tools
 
 BYTES_PER_TOKEN = 4
 MEDIA_TOKENS = 2500

@@ -27,9 +27,8 @@ def fork(config: Config, source: SessionLog, session_id: str | None = None, **ch
         labels["relocatedCwd"] = str(config.origin.cwd)
     copy.adopt([_in_copy(row, source.session_id, copy.session_id) for row in rows], labels)
     if rows:
-        earlier = next((row["earlier"] for row in reversed(rows) if "earlier" in row), {})
         now = max(time.time_ns() // 1000, *(row.get("checkpoint", 0) for row in rows))
-        copy.append("system", subtype="fork", earlier=earlier | {source.session_id: now}, **changes)
+        copy.append("system", subtype="fork", earlier=source.earlier | {source.session_id: now}, **changes)
     if copy.persists:
         _copy_journal(config, source, copy, copy.session_id)
         with suppress(OSError):  # most sessions have none
@@ -61,12 +60,8 @@ def relocate(config: Config, log: SessionLog) -> SessionLog:
     moved.append("system", subtype="moved", shellCwd=str(config.origin.cwd))
     if any(row.get("subtype") == "worktree" for row in moved.all_rows):
         moved.append("system", subtype="worktree")
-    _copy_journal(config, log, moved, _journal_of(log))
+    _copy_journal(config, log, moved, log.journal_name)
     return moved
-
-
-def _journal_of(log: SessionLog) -> str:
-    return next((row["journal"] for row in log.all_rows if "journal" in row), log.session_id)
 
 
 def _in_copy(row: Json, old_id: str, new_id: str) -> Json:
@@ -83,7 +78,7 @@ def _copy_journal(config: Config, source: SessionLog, to: SessionLog, name: str)
         return
     try:
         with entered(old) as origin, entered(new) as target:
-            origin.copy_journal(_journal_of(source), target, name)
+            origin.copy_journal(source.journal_name, target, name)
     except FileNotFoundError:  # nothing was ever recorded, or it has expired
         pass
     except OSError as error:

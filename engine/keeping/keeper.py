@@ -5,12 +5,13 @@ from __future__ import annotations
 import asyncio
 import re
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
 
 from .. import events
 from ..agent import Agent
 from ..data import PitonError
 from ..files import mend_killed_writes
+from ..history.cache_misses import idle_seconds
+from ..history.fold import last_reply
 from ..history.listing import one_line
 from ..history.log import SCRATCH, SessionLog
 from ..history.store import sessions_folder
@@ -19,7 +20,7 @@ from .safety_net import SafetyNet
 from .titles import ask_for_title, wants_title
 
 NEVER_RESTORED = ("plan", BYPASS)
-STALE_AFTER, LARGE_TOKENS = timedelta(hours=1), 100_000
+STALE_SECONDS, LARGE_TOKENS = 3600, 100_000
 RETRY_SECONDS = 2
 OPENS_PULL_REQUEST = re.compile(r"\bgh\s+pr\s+create\b")
 PULL_REQUEST = re.compile(r"https?://\S+/pull/(\d{1,9})\b")
@@ -69,12 +70,9 @@ class Keeper:
 
     def stale_tokens(self) -> int:
         """The size of a conversation that is large and has left the prompt cache, else 0."""
-        last = next((row for row in reversed(self._agent.log.rows) if row["type"] == "assistant"), {})
-        tokens = max(self._agent.ledger.context_tokens, last.get("contextTokens", 0))
-        with suppress(ValueError, TypeError):
-            if datetime.now(UTC) - datetime.fromisoformat(last.get("timestamp", "")) > STALE_AFTER:
-                return tokens * (tokens > LARGE_TOKENS)
-        return 0
+        rows = self._agent.log.rows
+        tokens = max(self._agent.ledger.context_tokens, last_reply(rows).get("contextTokens", 0))
+        return tokens if tokens > LARGE_TOKENS and (idle_seconds(rows) or 0) > STALE_SECONDS else 0
 
     def rename(self, name: str) -> None:
         self._agent.log.label(customTitle=one_line(name))

@@ -14,11 +14,10 @@ from ..config.credentials import Endpoint
 from ..config.load import Config
 from ..data import PitonError
 from ..events import Emit, Notice
-from ..scripts import in_shell, run_script
+from ..scripts import fetch_secret
 from .provider import ModelError
 
 PATIENCE_SECONDS = 180  # it may wait for a sign-in in a browser
-LONGEST_OUTPUT = 100_000
 LIFETIME_SECONDS, MARGIN_SECONDS = 3600, 300
 EXPORT = "awsCredentialExport"
 
@@ -63,14 +62,11 @@ class CloudSignIn:
 
     async def _run(self, setting: str, watch: Callable[[bytes], None] = lambda printed: None) -> bytes:
         config = self._config
-        command, folder = in_shell(config.settings.get(setting)), config.project.cwd
+        command, folder = config.settings.get(setting), config.project.cwd
         try:
-            return await run_script(
-                command, config.env, cwd=folder, seconds=PATIENCE_SECONDS, most_bytes=LONGEST_OUTPUT, watch=watch
-            )
+            return await fetch_secret(command, config.env, folder, PATIENCE_SECONDS, watch)
         except PitonError as error:
-            # Without the command's own last words, which may hold a key.
-            raise ModelError(f"{setting} {str(error).partition(' (')[0]}", "Run it in a shell to see why.") from None
+            raise ModelError(f"{setting} {error}", "Run it in a shell to see why.") from None
 
 
 def _keys_in(printed: bytes) -> tuple[AwsKeys, float]:

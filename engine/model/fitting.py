@@ -11,7 +11,7 @@ from .provider import ModelError
 
 CHARACTERS_PER_TOKEN = 4
 SHORTEST_REPLY = 256
-MEDIA = ("image", "document")
+MEDIA_BLOCKS = ("image", "document")
 REJECTION = re.compile(r"(?i)not support|unsupported|not permitted|not allowed|unknown|unrecogni[sz]ed|requires --")
 # What can be left out, by the words that a server refuses it with.
 OPTIONAL_PARTS = {
@@ -55,7 +55,7 @@ def rejected_part(model: Model, error: ModelError) -> str | None:
 
 
 def without_media(messages: list[Json], rejects: Collection[str]) -> list[Json]:
-    kinds = [kind for kind in MEDIA if kind in rejects]
+    kinds = [kind for kind in MEDIA_BLOCKS if kind in rejects]
 
     def readable(node: Json) -> Json:
         if node.get("type") in kinds:

@@ -5,16 +5,15 @@ from __future__ import annotations
 import asyncio
 import time
 
-from ..config.credentials import check_key
+from ..config.credentials import is_key
 from ..config.load import Config
 from ..data import PitonError
 from ..environment import number
-from ..scripts import in_shell, run_script
+from ..scripts import fetch_secret
 from .provider import ModelError
 
 LIFETIME_MS = 300_000
 PATIENCE_SECONDS = 120  # it may wait for a sign-in in a browser
-LONGEST_KEY = 100_000
 
 
 class KeyHelper:
@@ -37,11 +36,9 @@ class KeyHelper:
     async def _run(self) -> str:
         env, folder = self._config.env, self._config.project.cwd
         try:
-            printed = await run_script(
-                in_shell(self._command), env, cwd=folder, seconds=PATIENCE_SECONDS, most_bytes=LONGEST_KEY
-            )
-            return check_key(printed.decode(errors="replace").strip(), "printed no key, which")
+            printed = await fetch_secret(self._command, env, folder, PATIENCE_SECONDS)
         except PitonError as error:
-            # Without the command's own last words, which may hold the key.
-            what = str(error).partition(" (")[0].partition(". ")[0]
-            raise ModelError(f"apiKeyHelper {what}", "Run it in a shell to see why.") from None
+            raise ModelError(f"apiKeyHelper {error}", "Run it in a shell to see why.") from None
+        if not is_key(key := printed.decode(errors="replace").strip()):
+            raise ModelError("apiKeyHelper printed no key", "It must print one word of plain ASCII characters.")
+        return key

@@ -40,8 +40,8 @@ class Policy:
         self._withheld: dict[str, tuple[Rule, ...]] = {}
         self._current = Rulebook(config, self._granted)
         self.scratch: Path | None = None
-        self.inherited_scratch: list[Path] = []
         """Where this session's long outputs are, which the model may read."""
+        self.inherited_scratch: list[Path] = []
         self.plan_file: Path | None = None
         self.own_memory: Path | None = None
         """In place of auto memory."""

@@ -81,8 +81,7 @@ class Rulebook:
         self._config, settings = config, config.settings
         self.generation, self.granted = settings.generation, granted
         self.folders = [str(folder) for folder in config.working_folders]
-        locks = settings.layers("allowManagedPermissionRulesOnly")
-        self.is_managed_only = next((value for value, source in locks[::-1] if source.scope == "managed"), False)
+        self.is_managed_only = bool(settings.managed("allowManagedPermissionRulesOnly"))
         written = [
             Rule.parse(verdict, text, source)
             for verdict in VERDICTS

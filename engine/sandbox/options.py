@@ -30,12 +30,11 @@ class Options:
 
     def managed(self, key: str) -> Any:
         """The value of a key that counts in managed settings only."""
-        return next((value for value, source in reversed(self.layers(key)) if source.scope == "managed"), None)
+        return self._settings.managed(f"sandbox.{key}")
 
     def rules(self, verdict: str, tool: str) -> Iterator[tuple[str, Source]]:
         """The specifiers of one tool's permission rules."""
-        exclusive = self._settings.layers("allowManagedPermissionRulesOnly")
-        managed_only = any(value and source.scope == "managed" for value, source in exclusive[-1:])
+        managed_only = self._settings.managed("allowManagedPermissionRulesOnly")
         for rules, source in self._counted(f"permissions.{verdict}"):
             for rule in rules if source.scope == "managed" or not managed_only else ():
                 match = re.fullmatch(rf"\s*{tool}\s*\(\s*(\S.*?)\s*\)\s*", rule, re.IGNORECASE)

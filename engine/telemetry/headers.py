@@ -10,10 +10,10 @@ from collections.abc import Callable, Mapping
 from ..config.load import Config
 from ..data import PitonError
 from ..environment import number
-from ..scripts import in_shell, run_script
+from ..scripts import fetch_secret
 
 REFRESH_MS, LEAST_REFRESH_MS, RETRY_MS = 1_740_000, 1000, 60_000
-PATIENCE_SECONDS, MOST_BYTES = 30, 100_000
+PATIENCE_SECONDS = 30
 
 
 class HelperHeaders:
@@ -33,16 +33,14 @@ class HelperHeaders:
             try:
                 self._headers, wait = await self._run(command), usual
             except PitonError as error:
-                # Without the command's own last words, which may hold a token.
-                self._warn(f"otelHeadersHelper {str(error).partition(' (')[0]}. Run it in a shell to see why.")
+                self._warn(f"otelHeadersHelper {error}. Run it in a shell to see why.")
                 wait = min(usual, RETRY_MS)
             self._has_run.set()
             await asyncio.sleep(max(wait, LEAST_REFRESH_MS) / 1000)
         self._has_run.set()
 
     async def _run(self, command: str) -> dict[str, str]:
-        env, folder = self._config.env, self._config.origin.cwd
-        printed = await run_script(in_shell(command), env, cwd=folder, seconds=PATIENCE_SECONDS, most_bytes=MOST_BYTES)
+        printed = await fetch_secret(command, self._config.env, self._config.origin.cwd, PATIENCE_SECONDS)
         try:
             headers = json.loads(printed)
         except ValueError:
