@@ -83,9 +83,7 @@ class Previewer:
             yield f"Piton was killed in a step. Changed much later, and so left as yours: {self.named(late)}."
         begun = (entry for entry in journal if entry["kind"] == "begin" and entry["time"] >= target.time)
         if any("before" not in entry or "anywhere" in entry for entry in begun):  # a command ran
-            entries = self._agent.recorder.tree.entries.items()
-            gaps = {path: entry.version.digest for path, entry in entries if entry.version.kind == "uncovered"}
-            if gaps := {path: reason for path, reason in gaps.items() if path not in plan.uncovered}:
+            if gaps := {path: why for path, why in self._agent.recorder.gaps().items() if path not in plan.uncovered}:
                 yield f"Not covered: {'; '.join(self.by_reason(gaps))}."
             yield NOT_UNDONE
 

@@ -10,18 +10,20 @@ import json
 import re
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import islice
 from pathlib import Path
 
 from ..change_data import Version
 from ..config.settings_table import SETTINGS
 from ..files import private_opener, write_private
+from .known import Entry
 from .store import MissingSnapshot, Store
-from .tree import Entry
 
 LARGEST_STORE = 4 * 2**30
 DAY_SECONDS = 86_400
+ROWS_PER_PIECE = 500
 DIGEST = re.compile(rb"\b[0-9a-f]{64}\b")
 MANIFEST = re.compile(rb'"manifest":"([0-9a-f]{64})"')
 
@@ -38,6 +40,7 @@ class Archive:
 
     def enter(self) -> None:
         fcntl.flock(self._lock, fcntl.LOCK_SH)
+        self.store.room = LARGEST_STORE - self.size
 
     def leave(self) -> None:
         with suppress(OSError), self._lock:
@@ -57,15 +60,15 @@ class Archive:
         """It only saves reading files again, so one that is damaged or outdated costs nothing else."""
         try:
             held = self.store.digests()
-            rows = json.loads(self._index.read_bytes())
+            rows = load_in_pieces(self._index.read_bytes())
             return {path: Entry(Version(*version), tuple(key)) for path, version, key in rows if version[2] in held}
         except (OSError, ValueError, TypeError):
             return {}
 
     def save_index(self, entries: dict[str, Entry]) -> None:
-        rows = [
+        rows = (
             (path, version, key) for path, (version, key, _) in entries.items() if key and version.kind != "uncovered"
-        ]
+        )
         write_private(self._index, dump_in_pieces(rows))
 
     def clean(self, spared: Path | None = None) -> None:
@@ -120,7 +123,7 @@ class Archive:
         named: set[bytes] = set()
         for path in files:
             content = path.read_bytes()
-            named.update(DIGEST.findall(content))
+            named.update(match[0] for match in DIGEST.finditer(content))
             # Only a step that was cut short still needs the listing that it began from.
             if b'"open":true' in content.rstrip().rpartition(b"\n")[2]:
                 for manifest in MANIFEST.findall(content)[-1:]:
@@ -156,7 +159,13 @@ def _read_number(path: Path) -> int:
         return 0
 
 
-def dump_in_pieces(rows: list) -> bytes:
-    """A long JSON list. In one call, encoding it would hold up every other thread."""
-    pieces = (json.dumps(rows[at : at + 500], separators=(",", ":"))[1:-1] for at in range(0, len(rows), 500))
-    return f"[{','.join(pieces)}]".encode()
+def dump_in_pieces(rows: Iterable[tuple]) -> bytes:
+    """A long JSON list, with a line for each piece. In one call, encoding it would hold up every other thread."""
+    rest, pieces = iter(rows), []
+    while piece := list(islice(rest, ROWS_PER_PIECE)):
+        pieces.append(json.dumps(piece, separators=(",", ":"))[1:-1].encode())
+    return b"[%b]" % b",\n".join(pieces)
+
+
+def load_in_pieces(content: bytes) -> Iterator[list]:
+    return (row for piece in content[1:-1].split(b",\n") for row in json.loads(b"[%b]" % piece))

@@ -22,6 +22,8 @@ class Store:
         self._folder = folder and str(folder)
         self._memory: dict[str, bytes] = {}
         self.added_bytes = 0
+        self.room = 0
+        """How many bytes scans may add."""
 
     def put(self, content: bytes) -> str:
         digest = hashlib.sha256(content).hexdigest()

@@ -1,4 +1,5 @@
 import asyncio
+import json
 import os
 import shutil
 import subprocess
@@ -8,7 +9,7 @@ import time
 import pytest
 
 from piton.engine import events
-from piton.engine.changes import archive, recorder, tree, versions
+from piton.engine.changes import archive, coverage, recorder, scan, scribe, tree, versions
 from piton.engine.data import PitonError
 from piton.engine.rewind import Choice
 from tests.drivers import PITON, YES, files_in
@@ -132,7 +133,7 @@ async def test_an_unchanged_file_is_never_read_again(work, project, monkeypatch)
     await worker.session.close()
     read = []
     monkeypatch.setattr(
-        tree, "read_version", lambda path, *rest: read.append(path) or versions.read_version(path, *rest)
+        scan, "read_version", lambda path, *rest: read.append(path) or versions.read_version(path, *rest)
     )
     await work().does("true", "touch src/b.py")
     assert read == [str(project / "src/b.py")]
@@ -191,17 +192,17 @@ async def test_a_long_step_and_a_file_moved_in_from_elsewhere_are_marked(work, p
     os.utime(project / "build/out", (0, 0))
     worker = work()
     target = await worker.does("mv build/out only-copy; touch plain")
-    monkeypatch.setattr(recorder, "LONG_STEP_SECONDS", 0)
+    monkeypatch.setattr(scribe, "LONG_STEP_SECONDS", 0)
     await worker.does("touch slow")
     assert [file.change.uncertain for file in (await worker.rewinder.preview(target)).files] == [True, False, True]
 
 
 async def test_what_is_past_a_limit_is_named_and_left_alone(work, project, monkeypatch, space):
-    monkeypatch.setattr(tree, "MOST_PATHS", 40)
+    monkeypatch.setattr(coverage, "MOST_PATHS", 40)
     for number in range(50):
         space.write(project / f"data/{number}", "")
-    space.write(project / "big", bytes(tree.LARGEST_FILE + 1))
-    space.write(project / "long.log", bytes(tree.LARGEST_IGNORED_FILE + 1))
+    space.write(project / "big", bytes(coverage.LARGEST_FILE + 1))
+    space.write(project / "long.log", bytes(coverage.LARGEST_IGNORED_FILE + 1))
     worker = work()
     target = await worker.does("echo small > big; touch data/new build/new covered")
     preview = await worker.rewinder.preview(target)
@@ -226,8 +227,34 @@ async def test_in_a_home_folder_only_the_top_is_looked_at(work, space):
     assert "Pictures/ (in the home folder)" in " ".join(preview.notes)
 
 
+async def test_in_a_tree_past_the_limit_the_top_and_what_is_new_are_covered(
+    work, project, monkeypatch, space, any_scan
+):
+    monkeypatch.setattr(coverage, "MOST_PATHS", 40)
+    for number in range(60):
+        space.write(project / f"data/{number // 3}/{number}", "")
+    before, worker = files_in(project), work()
+    await worker.restores(await worker.does("echo changed > a.txt; mkdir new; touch made new/too"))
+    assert files_in(project) == before
+
+
+async def test_a_step_says_why_it_waits_for_a_slow_first_snapshot(work, project, monkeypatch):
+    monkeypatch.setattr(recorder, "SILENT_WAIT_SECONDS", 0)
+    notices = []
+    slow = recorder.Recorder(work().session.config, "project", "journal", notices.append, 0)
+    async with slow.step("first", None):
+        assert "first snapshot" in notices[0].text
+    await slow.close()
+
+
+def test_a_long_listing_reads_back_and_so_does_one_on_a_single_line():
+    rows = [[f"odd,\n{number}", [number]] for number in range(1200)]
+    for content in (archive.dump_in_pieces(rows), json.dumps(rows).encode()):
+        assert list(archive.load_in_pieces(content)) == json.loads(content) == rows
+
+
 async def test_a_full_store_is_said_to_be_so(work, project, monkeypatch):
-    monkeypatch.setattr(recorder, "LARGEST_STORE", 200)
+    monkeypatch.setattr(archive, "LARGEST_STORE", 200)
     worker = work()
     preview = await worker.rewinder.preview(await worker.does("seq 500 > a.txt"))
     assert "a.txt (the checkpoint store is full)" in " ".join(preview.notes)
@@ -393,7 +420,7 @@ async def test_a_restore_leaves_later_steps_no_more_to_look_at(work, project, mo
     worker, looked = work(), []
     await worker.restores(await worker.does("rm -r src"))
     await worker.does("true")
-    monkeypatch.setattr(tree, "status_of", lambda path: looked.append(path) or versions.status_of(path))
+    monkeypatch.setattr(scan, "status_of", lambda path: looked.append(path) or versions.status_of(path))
     await worker.does("touch new")
     assert looked
     assert not any("/src" in path for path in looked)
