@@ -57,7 +57,7 @@ def paste(ed: Editor, insertion: Insertion, text: str) -> None:
 def replay(ed: Editor, insertion: Insertion, typed: str) -> None:
     if insertion.resumed:
         insertion = insertion._replace(resumed=False, start=insertion.start if typed in ERASERS else ed.cursor)
-        ed.change = Change(Command("R" if insertion.replacing else "i"))
+        ed.change = Change(Command("i"))  # in Vim, even while replacing
     ed.insertion = insertion
     for plain, quoted, key in PIECES.findall(typed):
         edited = _erase(ed, insertion, key) if key else _type(ed, insertion, plain or quoted)

@@ -95,5 +95,5 @@ def meets_a_vim_bug(text, cursor, keys, vims_text):
     return (
         "\ufffd" in vims_text
         or any(key == "{" and "\n" not in state.text for state, key in steps)
-        or any(key in "IAcsC" and cuts_a_character(state) for state, key in steps)
+        or any(key in "IAcsCpP<" and cuts_a_character(state) for state, key in steps)
     )
