@@ -2,8 +2,8 @@
 
     python -m benchmarks.scale [CASE ...]
 
-Without a name, all cases run but `files`. Time, CPU and the slowest key are those of taking the input in. Memory and
-the other delays are measured with all of it on screen and the turn still running.
+Time, CPU and the slowest key are those of taking the input in. Memory and the other delays are measured with all of it
+on screen and the turn still running. `benchmarks.files` does the same for the size of the project.
 """
 
 from __future__ import annotations
@@ -159,28 +159,6 @@ def output(size: int, shape: str = "") -> Row:
     return turn([tool("Bash", command=f"{flood} | head -c {size}")], [text(DONE), tool("Bash", command=flood)])
 
 
-def make_files(space: Workspace, size: int) -> None:
-    for number in range(size // 100):
-        (folder := space.project / f"package{number // 100}/module{number % 100}").mkdir(parents=True)
-        for name in range(100):
-            (folder / f"file{name}.py").touch()
-
-
-def files(size: int) -> Row:
-    """A command with its checkpoint and two searches. The keys then go to a search for a path."""
-    calls = tool("Bash", command="touch new"), tool("Glob", pattern="**/*.py"), tool("Grep", pattern="sample")
-    with running(*([call] for call in calls), FINISH, prepare=lambda space: make_files(space, size)) as run:
-        taken = run.take_in("case-go" + ENTER)
-        delays = []
-        for _ in range(5):
-            run.send("\x15@pk4fl")
-            run.pump(1)
-            delays.append(run.key_ms())
-        run.send("\x15")
-        memory, _, *others = run.react()
-        return *taken, memory, median(delays), *others
-
-
 CASES: dict[str, tuple[Callable[[int], Row], int, str]] = {
     "turns": (turns, 100, "turns"),
     "answer": (lambda size: streamed(answer(size)), 30_000, "bytes"),
@@ -195,14 +173,13 @@ CASES: dict[str, tuple[Callable[[int], Row], int, str]] = {
     "prompt-line": (prompt_line, 100_000, "bytes"),
     "output-line": (lambda size: output(size, "| tr -d '\\n'"), 100_000, "bytes"),
     "output": (output, 100_000_000, "bytes"),
-    "files": (files, 50_000, "files"),
 }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
-    names = parser.parse_args().cases or [name for name in CASES if name != "files"]
+    names = parser.parse_args().cases or list(CASES)
     if unknown := set(names) - set(CASES):
         parser.error(f"no such case: {', '.join(unknown)}")
     print(" " * 32 + "".join(f"{column:>12}" for column in COLUMNS))
