@@ -19,6 +19,9 @@ DROPPED = {"media": MEDIA_BLOCKS, "references": ("tool_reference",)}
 ADDED_TOOLS, TOOL_SEARCH = "tools", "ToolSearch"
 NO_RESULT = "This call has no result. It may have done part of its work."
 
+# A request asks for the live rows several times, and as a rule of a path that extends the last.
+_latest_fold: tuple[list[Json], list[Json]] = ([], [])
+
 
 def conversation_of(rows: list[Json], question: str = "") -> Conversation:
     """`question` is added at the end, for a request that is not part of the conversation."""
@@ -58,7 +61,16 @@ def loaded_tools(rows: list[Json], live: list[Json]) -> dict[str, Json]:
 
 def live_rows(rows: list[Json]) -> list[Json]:
     """The messages that no summary has replaced, in the order and the form in which they are sent."""
-    live: list[Json] = []
+    global _latest_fold
+    folded, live = _latest_fold
+    if rows[: len(folded)] != folded:
+        folded, live = [], []
+    live = _fold(list(live), rows[len(folded) :])
+    _latest_fold = list(rows), live
+    return list(live)
+
+
+def _fold(live: list[Json], rows: list[Json]) -> list[Json]:
     for row in rows:
         if is_summary(row):
             span = row.get("compactMetadata") or {}
