@@ -127,7 +127,8 @@ class Output:
         self._unreported = (self._unreported + text)[-REPORT_CHARS:]
 
     def _write(self, text: str) -> None:
-        if not self._file or self.save_problem:
+        # ext4 flushes a file on closing it if it was ever truncated to nothing, which would stall the loop.
+        if not self._file or self.save_problem or not (text or self._open_line or self.saved_bytes):
             return
         data = text.encode()
         if self.saved_bytes + len(data) > FILE_BYTES:
