@@ -6,14 +6,16 @@ import os
 from array import array
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
+from heapq import merge
 from itertools import accumulate, islice
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen
 
 MOST_FILES = 200_000
 MOST_LISTED = 5000
+MOST_SORTED = 10_000
 
 
 class FileIndex:
@@ -29,7 +31,7 @@ class FileIndex:
         by_length: defaultdict[int, list[str]] = defaultdict(list)
         for path in paths:
             by_length[len(path)].append(path)
-        self._paths = [path for length in sorted(by_length) for path in sorted(by_length[length])]
+        self._paths = [path for length in sorted(by_length) for path in _sorted_in_pieces(by_length[length])]
         whole = _Lines([path.lower() for path in self._paths])
         names = _Lines([path.rstrip("/").rpartition("/")[2] for path in whole.lines])
         ways = (names.starting, names.holding, whole.holding, names.spelling, whole.spelling)
@@ -105,6 +107,10 @@ class _Lines:
         lines = self.lines[first:end]
         matches = process.extract_iter(letters, lines, scorer=LCSseq.similarity, score_cutoff=len(letters))
         return (first + int(index) for *_, index in matches)
+
+
+def _sorted_in_pieces(paths: list[str]) -> Iterable[str]:
+    return merge(*(sorted(paths[at : at + MOST_SORTED]) for at in range(0, len(paths), MOST_SORTED)))
 
 
 def folder_entries(typed: str, cwd: Path, home: Path) -> list[str]:
