@@ -8,6 +8,7 @@ import random
 import shutil
 import socket
 import subprocess
+from collections import Counter
 from contextlib import nullcontext, suppress
 
 import pytest
@@ -148,6 +149,14 @@ class SessionStorm(Storm):
             self.app.router.run(screen, self.app.router.layers())
         await self.settle()
 
+    async def outlasts_the_dialogs(self):
+        dialog, session = self.app.views.dialog, self.app.session
+        while dialog.form:
+            await asyncio.sleep(0.03)
+            await self.blow(2 * GUSTS, lambda: dialog.form)
+            await self.comes_back_to_the_prompt()
+            await self.user.waits_for(lambda: dialog.form or not session.busy, "the turn's end")
+
     async def comes_back_to_the_prompt(self):
         self.app.router.capture = None
         for _ in range(30):
@@ -194,14 +203,16 @@ async def test_after_any_storm_the_first_run_leads_to_the_prompt_with_its_draft(
     space.write(space.home / ".claude.json", "{}")
     space.write(space.project / ".claude/settings.json", '{"permissions": {"allow": ["Bash(sh work)"]}}')
     space.write(space.home / ".claude/settings.json", "{broken")
-    async with using(fenced({"ANTHROPIC_API_KEY": None}, allows_bypass=True), draft="あ") as user:
+    async with using(fenced({"ANTHROPIC_API_KEY": None, "IS_SANDBOX": "1"}, allows_bypass=True), draft="あ") as user:
         storm, app = Storm(user, seed), user.app
-        for _ in range(40):
-            if form := app.views.dialog.form:
+        stormed = Counter()
+        while not app.session and stormed.total() < 100:
+            form = app.views.dialog.form
+            stormed[title := form.title[0][0]] += 1
+            if stormed[title] < 3:  # after that it is just answered, so that the run gets on
                 await storm.blow(GUSTS, lambda form=form: app.views.dialog.form is form)
-            if app.session:
-                break
-            form, title = app.views.dialog.form, app.views.dialog.form.title[0][0]
+            if app.views.dialog.form is not form:
+                continue
             form.selected = seed % 2 if title.startswith("Choose") else WAYS_ON.get(title, 0)
             if form.field:
                 await storm.press("ctrl+e", *["ctrl+u"] * 500)
@@ -209,6 +220,7 @@ async def test_after_any_storm_the_first_run_leads_to_the_prompt_with_its_draft(
             await storm.press("enter")
             await storm.settle()
         assert app.session, f"the first run never ended:\n{user.screen()}"
+        assert EFFORT > 1 or stormed.keys() > WAYS_ON.keys()
         assert "あ" in app._onboarding._launch.draft
         await SessionStorm(user, seed).comes_back_to_the_prompt()
 
@@ -216,24 +228,21 @@ async def test_after_any_storm_the_first_run_leads_to_the_prompt_with_its_draft(
 @pytest.mark.parametrize("seed", range(EFFORT))
 async def test_no_storm_in_a_servers_forms_leaves_it_without_an_answer(fenced, api, space, seed, quick_dialogs):
     space.write(space.project / ".mcp.json", json.dumps({"mcpServers": {"other": small(env={"A": "b" * 300})}}))
-    space.write(space.project / "CLAUDE.md", "@~/team.md")  # which the first turn asks about
     space.write(space.home / "team.md", "Ours.")
     api.scripts |= {f"form{at}": [[tool("mcp__db__ask", **form)], [text("Done.")]] for at, form in enumerate(FORMS)}
     async with using(fenced(mcp_configs=given(db=small()))) as user:
         storm, app = SessionStorm(user, seed), user.app
         await user.sees("has the MCP server other")
         await app.session.agent.extension(Mcp).servers.named("db").settled()
-        for at in range(len(FORMS) * min(EFFORT, 4) + 1):
-            if at:
-                app.session.set_mode("default")
-                app.session.submit(f"case-form{at % len(FORMS)}")
-                await user.waits_for(lambda: app.views.dialog.form, "the server's form")
-                assert storm.has_mark
-            while app.views.dialog.form:
-                await asyncio.sleep(0.03)
-                await storm.blow(3 * GUSTS, lambda: app.views.dialog.form)
-                await storm.comes_back_to_the_prompt()
-                await user.waits_for(lambda: app.views.dialog.form or not app.session.busy, "the turn's end")
+        await storm.outlasts_the_dialogs()
+        for case in [f"case-form{at}" for at in range(len(FORMS))] * min(EFFORT, 4) + ["imports"]:
+            if case == "imports":
+                space.write(space.project / "CLAUDE.md", "@~/team.md")
+            app.session.set_mode("default")
+            app.session.submit(case)
+            await user.waits_for(lambda: app.views.dialog.form, f"the dialog of {case}")
+            assert storm.has_mark
+            await storm.outlasts_the_dialogs()
 
 
 @pytest.mark.skipif(not shutil.which("tmux"), reason="needs tmux")
