@@ -33,11 +33,11 @@ LISTED = {
     "open": Subcommand("open a piton-cli:// link", "detached.links", "run_open"),
     "acp": Subcommand("serve an editor over the Agent Client Protocol", "acp.command", "run_acp"),
     "auth": Subcommand("store or remove an API key", "headless.auth", "run_auth"),
-    "auto-mode": Subcommand("see the rules of auto mode", "headless.policy", "run_auto_mode"),
+    "auto-mode": Subcommand("see the rules of auto mode", "headless.auto_mode", "run_auto_mode"),
     "completion": Subcommand("print completions for a shell", "completion", "run_completion"),
     "doctor": Subcommand("check the set-up", "headless.doctor", "run_doctor"),
     "mcp": Subcommand("manage MCP servers", "headless.mcp", "run_mcp"),
-    "permissions": Subcommand("explain a decision", "headless.policy", "run_permissions"),
+    "permissions": Subcommand("explain a decision", "headless.permissions", "run_permissions"),
     "plugin": Subcommand("manage plugins", "headless.plugin", "run_plugin", ("plugins",)),
     "project": Subcommand("delete what is stored of a project", "headless.purge", "run_project"),
 }

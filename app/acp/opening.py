@@ -19,7 +19,7 @@ from ...engine.extensions.mcp.flag import exclusive_file
 from ...engine.model.link import endpoint_now
 from ...engine.permissions.modes import starting_mode
 from ...widgets.safe_text import printable
-from ..headless.print_mode import refuse_unguarded
+from ..headless.unguarded import refuse_unguarded
 from .editor import Editor, fenced, prose
 
 AUTH_REQUIRED = -32000

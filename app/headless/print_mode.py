@@ -7,8 +7,6 @@ from argparse import Namespace
 from contextlib import AsyncExitStack
 from functools import partial
 
-from ...engine.config.load import Config
-from ...engine.config.offers import guarding_hooks
 from ...engine.data import PitonError, Submission
 from ...engine.mentions import mentions_in
 from ...engine.session import Session
@@ -18,6 +16,7 @@ from .outputs import JsonOutput, TextOutput
 from .piped_input import read_prompt
 from .process import warn
 from .set_up import set_up
+from .unguarded import refuse_unguarded
 
 
 def run_print(launch: Launch, options: Namespace) -> int:
@@ -36,17 +35,6 @@ def run_print(launch: Launch, options: Namespace) -> int:
     except Exception as error:
         report_crash(launch.config, error)
         return 1
-
-
-def refuse_unguarded(config: Config) -> None:
-    """Nobody could be warned that a protection is missing."""
-    if config.settings.broken:
-        raise PitonError(" ".join(config.settings.broken) + " Its deny rules are unknown, so nothing was run.")
-    if not config.trusted and (guards := guarding_hooks(config.paths, config.project, config.flags.setting_sources)):
-        raise PitonError(
-            f"This folder is not trusted, and skipping its {', '.join(guards)} hooks could remove a guard, so nothing "
-            "was run. Add --trust to accept its settings, or --setting-sources user to leave them out."
-        )
 
 
 async def _play(session: Session, options: Namespace, first: Submission) -> int:

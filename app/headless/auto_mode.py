@@ -1,4 +1,4 @@
-"""`piton permissions check` and `piton auto-mode`."""
+"""`piton auto-mode`."""
 
 from __future__ import annotations
 
@@ -11,20 +11,13 @@ from ...engine.config.json_files import read_object, update_object
 from ...engine.config.layers import user_settings_files
 from ...engine.config.load import Config, Flags, load_config
 from ...engine.data import Json, PitonError
-from ...engine.gate import Gate
 from ...engine.model.request import Conversation
 from ...engine.permissions import auto_mode
-from ...engine.permissions.policy import Policy
-from ...engine.questions import Questions
-from ...engine.rule_checks import policy_problems
 from ...engine.session import Session
-from ..arguments import add_policy_flags, flags_of
-from ..commands.permissions import explained, parse_call
 from ..launch import current_folder, say
 from ..parser import Parser
 from .process import agrees, warn
 
-EXIT_STATUSES = {"allow": 0, "ask": 3, "classify": 3, "deny": 4}
 CRITIQUE = (
     "Above are the instructions of a safety check, with the rules in force. Do not judge any action. The user wrote "
     "the rules below, and wants them reviewed: say which are unclear, too broad, redundant or in conflict, whether "
@@ -35,11 +28,6 @@ CRITIQUE = (
 def parser_for(name: str) -> Parser:
     parser = Parser(f"piton {name}")
     add = parser.add_subparsers(dest="action", required=True).add_parser
-    if name == "permissions":
-        check = add("check", help="explain a decision without running anything")
-        check.add_argument("call", help="such as 'Bash(git push)' or 'Edit(src/a.py)'")
-        add_policy_flags(check)
-        return parser
     add("defaults", help="print the built-in rules").add_argument(
         "--label", default="", help="only those that start so"
     )
@@ -47,11 +35,6 @@ def parser_for(name: str) -> Parser:
     add("critique", help="have the model review your rules")
     add("reset", help="remove autoMode from your settings").add_argument("-y", "--yes", action="store_true")
     return parser
-
-
-def run_permissions(argv: list[str]) -> int:
-    arguments = parser_for(argv[0]).parse_args(argv[1:])
-    return asyncio.run(_check(load_config(current_folder(), os.environ, flags_of(arguments)), arguments.call))
 
 
 def run_auto_mode(argv: list[str]) -> int:
@@ -70,19 +53,6 @@ def run_auto_mode(argv: list[str]) -> int:
         }
         print(json.dumps(shown, indent=2))
     return 0
-
-
-async def _check(config: Config, written: str) -> int:
-    tool, access = parse_call(written, config)
-    policy = Policy(config)
-    warn(*config.settings.broken, *config.settings.problems, *policy_problems(policy))
-    if not config.trusted:
-        warn("This folder is not trusted, so only its restrictions count. See --trust.")
-    gate = Gate(config, policy, Questions(lambda event: None, attended=False), None, lambda event: None)
-    ruling = await gate.rule_on(tool, access, {}, config.project.cwd)
-    await gate.sandbox.close()
-    say(explained(ruling), sys.stdout)
-    return EXIT_STATUSES[ruling.decision.verdict]
 
 
 async def _critique(config: Config) -> str:
