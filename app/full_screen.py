@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import asyncio
-import shlex
 import sys
 from contextlib import suppress
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..engine.data import PitonError
@@ -14,6 +12,7 @@ from ..engine.environment import is_on
 from ..engine.history.fold import last_answer
 from .controllers.starting import is_blank
 from .detached.job import Job
+from .farewell import resume_command, settle_worktrees
 from .launch import RESTART, Launch, on_signals, report_crash, say
 from .tui import PitonApp
 
@@ -36,8 +35,8 @@ def run_full_screen(launch: Launch) -> int | None:
     with suppress(OSError):  # the terminal may be gone
         if app.session and not launch.demo_model:
             _print_farewell(app.session)
-        if app.session and app.session.agent.extensions:
-            _leave_worktrees(app.session, may_ask=not (app.crash or app.return_code))
+        if app.session:
+            settle_worktrees(app.session, may_ask=not (app.crash or app.return_code))
         if isinstance(app.crash, PitonError):
             say(f"piton: {app.crash}", sys.stderr)
         elif app.crash:
@@ -55,27 +54,10 @@ async def run_app(app: PitonApp) -> None:
             await app.session.close()
 
 
-def _leave_worktrees(session: Session, *, may_ask: bool) -> None:
-    from ..engine.extensions.worktrees.extension import Worktrees
-    from .leaving_worktree import leave_worktrees
-
-    leave_worktrees(session.agent.extension(Worktrees), may_ask=may_ask)
-
-
 def _print_farewell(session: Session) -> None:
     if answer := last_answer(session.log.rows):
         say(f"{answer.strip()}\n", sys.stdout)
     if session.log.saved:
-        say(f"Resume this session with:\n  {_own_command(session)} --resume {session.log.session_id}", sys.stdout)
+        say(f"Resume this session with:\n  {resume_command(session)}", sys.stdout)
     elif session.log.is_failing:
         say(f"piton: the end of this session could not be saved to {session.log.path}.", sys.stderr)
-
-
-def _own_command(session: Session) -> str:
-    """`piton`, or its path where that name would not find it, as after `make run`."""
-    import shutil
-
-    if shutil.which("piton", path=session.config.env.get("PATH")):
-        return "piton"
-    script = Path(sys.argv[0])
-    return shlex.join([str(script.absolute())] if script.name == "piton" else [sys.executable, "-m", "piton.app"])

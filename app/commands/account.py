@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ...engine.config.credentials import forget_stored, stored_endpoint
 from ...engine.config.load import Config
+from ...engine.data import PitonError
 from ...engine.events import Notice
 from ...engine.model.link import endpoint_now, env_with_secrets
 from ...engine.session import Session
@@ -13,6 +14,11 @@ def log_out(session: Session, _: str) -> None:
     said = remove_stored(session.config)
     session.models.use(endpoint_now(session.config))
     session.notify(Notice(said))
+
+
+def refuse_on_a_cloud(session: Session) -> None:
+    if (endpoint := session.models.endpoint) and endpoint.cloud:
+        raise PitonError(f"This session uses {endpoint.cloud.name}. To use a key, unset {endpoint.cloud.switch}.")
 
 
 def use_stored(session: Session) -> None:

@@ -5,19 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 
 from ...engine.config.credentials import save_key, save_server, server_address
-from ...engine.data import PitonError
 from ...engine.model.link import models_at
 from ...engine.session import Session
 from ...widgets.prompt.field import Field
-from ..commands.account import use_stored
+from ..commands.account import refuse_on_a_cloud, use_stored
 from .picking import STAY, Picker, Picking, menu
 from .stage import Stage
 
 
 def open_login(stage: Stage, session: Session, picking: Picking) -> Picker:
-    config, endpoint = session.config, session.models.endpoint
-    if endpoint and endpoint.cloud:
-        raise PitonError(f"This session uses {endpoint.cloud.name}. To use a key, unset {endpoint.cloud.switch}.")
+    config = session.config
+    refuse_on_a_cloud(session)
 
     def ask_for_key() -> None:
         def store() -> None:

@@ -9,7 +9,7 @@ from ...engine.data import PitonError
 from ...engine.model.request import chosen_advisor
 from ...engine.permissions.modes import MODES, find_mode, why_unavailable
 from ...engine.session import Session
-from ..commands.account import use_stored
+from ..commands.account import refuse_on_a_cloud, use_stored
 from ..commands.advisor import able_advisors, switch_advisor
 from ..commands.listings.model import models_in_words
 from ..commands.listings.tasks import NO_TASKS, listed_tasks, task_line
@@ -71,8 +71,7 @@ async def stop_task(dialogue: Dialogue, session: Session, _: str) -> None:
 
 
 async def store_login(dialogue: Dialogue, session: Session, _: str) -> None:
-    if (endpoint := session.models.endpoint) and endpoint.cloud:
-        raise PitonError(f"This session uses {endpoint.cloud.name}. To use a key, unset {endpoint.cloud.switch}.")
+    refuse_on_a_cloud(session)
     await log_in(dialogue, session.config)
     use_stored(session)
 

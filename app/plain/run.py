@@ -12,6 +12,7 @@ from ...engine.data import PitonError
 from ...engine.session import Session
 from ..detached.job import Job, report_waiting
 from ..detached.subcommands import send_off
+from ..farewell import resume_command, settle_worktrees
 from ..launch import RESTART, Launch, on_signals, report_crash, say
 from ..relaunch import restart
 from .chat import EXIT, Chat, Outcome
@@ -95,11 +96,7 @@ async def _close(session: Session) -> None:
 
 def _take_leave(session: Session, *, may_ask: bool) -> None:
     if session.log.saved:
-        say(f"Piton: Resume this session with piton --resume {session.log.session_id}", sys.stdout)
+        say(f"Piton: Resume this session with {resume_command(session)}", sys.stdout)
     elif session.log.is_failing:
         say(f"Error: The end of this session could not be saved to {session.log.path}.", sys.stdout)
-    if session.agent.extensions:
-        from ...engine.extensions.worktrees.extension import Worktrees
-        from ..leaving_worktree import leave_worktrees
-
-        leave_worktrees(session.agent.extension(Worktrees), may_ask=may_ask)
+    settle_worktrees(session, may_ask=may_ask)
