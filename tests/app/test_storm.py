@@ -23,8 +23,11 @@ from piton.app.plain import first_run, menus
 from piton.app.tui import PitonApp
 from piton.engine.config.credentials import save_server
 from piton.engine.extensions.mcp.extension import Mcp
+from piton.engine.keeping.resuming import resume
 from tests.app.test_permissions import PLAN, QUESTIONS
 from tests.app.test_plain import listening  # noqa: F401
+from tests.app.test_starting import loaded  # noqa: F401
+from tests.claude_transcript import ClaudeTranscript
 from tests.drivers import User, using
 from tests.effort import EFFORT
 from tests.peers.servers import given, small
@@ -222,6 +225,32 @@ async def test_after_any_storm_the_first_run_leads_to_the_prompt_with_its_draft(
         assert app.session, f"the first run never ended:\n{user.screen()}"
         assert EFFORT > 1 or stormed.keys() > WAYS_ON.keys()
         assert "あ" in app._onboarding._launch.draft
+        await SessionStorm(user, seed).comes_back_to_the_prompt()
+
+
+@pytest.mark.parametrize("seed", range(EFFORT))
+@pytest.mark.parametrize("first", ["Go on from a summary", "Long ago"])
+async def test_after_any_storm_a_resume_leads_to_the_prompt(fenced, scripted, space, seed, first):
+    (theirs := ClaudeTranscript(space)).user("Long ago")
+    theirs.assistant("m1", "Indeed.")
+    config = fenced()
+    launch = {"log": resume(config, theirs.path)} if "summary" in first else {"opens": ("pick", "")}
+    async with using(config, **launch) as user:
+        await user.sees(first)
+        storm = SessionStorm(user, seed)
+        await storm.blow(GUSTS, lambda: storm.is_covered)
+        await storm.comes_back_to_the_prompt()
+
+
+@pytest.mark.parametrize("seed", range(EFFORT))
+async def test_after_any_storm_while_the_engine_loads_the_prompt_has_the_keys(fenced, scripted, seed, loaded):  # noqa: F811
+    async with using(fenced(), paints_first=True) as user:
+        storm = Storm(user, seed)
+        for _ in range(GUSTS):
+            await storm.gust()
+            await asyncio.sleep(0.002)
+        loaded.set()
+        await storm.settle()
         await SessionStorm(user, seed).comes_back_to_the_prompt()
 
 
