@@ -66,7 +66,8 @@ class Tally(NamedTuple):
 
     @classmethod
     def of(cls, files: Sequence[Comparison]) -> Tally:
-        return cls(len(files), *(sum(file.diff.count(sign) for file in files) for sign in ("+", "-")))
+        diffs = [file.diff for file in files if file.diff.hunks]  # few, where there are very many files
+        return cls(len(files), *(sum(diff.count(sign) for diff in diffs) for sign in ("+", "-")))
 
 
 class Target(NamedTuple):

@@ -15,6 +15,7 @@ from subprocess import DEVNULL, PIPE, Popen
 
 MOST_FILES = 200_000
 MOST_LISTED = 5000
+MOST_LOOKED_AT = 50_000
 MOST_SORTED = 10_000
 
 
@@ -118,7 +119,8 @@ def folder_entries(typed: str, cwd: Path, home: Path) -> list[str]:
     folder, slash, start = typed.rpartition("/")
     place = str(home) + folder[1:] if folder.partition("/")[0] == "~" else folder + slash
     with suppress(OSError, ValueError), os.scandir(cwd / place) as entries:
-        fitting = (e for e in entries if e.name.lower().startswith(start.lower()) and (start or e.name[0] != "."))
+        near = islice(entries, MOST_LOOKED_AT)  # this runs at every key
+        fitting = (e for e in near if e.name.lower().startswith(start.lower()) and (start or e.name[0] != "."))
         names = [entry.name + "/" * entry.is_dir() for entry in islice(fitting, MOST_LISTED)]
         return [folder + slash + name for name in sorted(names, key=str.lower) if name.isprintable()]
     return []

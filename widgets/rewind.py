@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from functools import partial
 
 from ..engine.change_data import Comparison, Conflict, Preview, Target
+from ..engine.data import counted
 from .dialogs.dialog import paragraph
 from .diff.files import UNCERTAIN, file_facts, file_label, tally_line
 from .diff.unified import diff_blocks
@@ -16,6 +17,7 @@ from .pane import fit_label
 from .subjects import short_path, subject_of
 from .viewport import Block, Drawn
 
+MOST_PREVIEWED_FILES = 1000
 BRANCH_NAMES = {
     "rewind": "before a rewind",
     "redo": "before a redo",
@@ -60,11 +62,13 @@ def preview_blocks(preview: Preview, files: Sequence[Comparison], left_out: Coll
     blocks = [paragraph(span, gap=False) for span in warnings]
     if not preview.files and not preview.errors:
         blocks.insert(0, paragraph(("No file would change.", ""), gap=False))
-    for file in files:
+    for file in files[:MOST_PREVIEWED_FILES]:
         is_out = file.change.path in left_out
         flag = ("left out  ", "inactive") if is_out else ("conflict  " * (file.change.path in conflicted), "bold error")
         blocks.append(Drawn(partial(_file_heading, file, flag, cwd), gap=bool(blocks)))
         blocks += [] if is_out else diff_blocks(file.diff)
+    if more := len(files[MOST_PREVIEWED_FILES:]):
+        blocks.append(paragraph((f"And {counted(more, 'more file')}, which “chosen files only” lists.", "inactive")))
     return blocks
 
 

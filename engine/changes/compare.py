@@ -23,7 +23,8 @@ class Comparer:
 
     def files(self, changes: Sequence[Change], store: Store) -> list[Comparison]:
         """In path order. A folder is listed only if nothing in it is."""
-        holding = {folder for change in changes for folder in _folders_above(change.path)}
+        parents = {os.path.dirname(change.path) for change in changes}
+        holding = parents.union(*map(_folders_above, parents))
         listed = [c for c in changes if c.path not in holding or c.kinds != {"folder", "absent"}]
         renames = _renames(listed, store)
         sources = {source.path for source in renames.values()}
