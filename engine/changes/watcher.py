@@ -36,10 +36,10 @@ class Watcher:
         try:
             watch = self._inotify.add_watch(folder, changes | flags.MOVED_FROM | flags.MOVED_TO | flags.MOVE_SELF)
             self._folders[watch] = folder
-        except FileNotFoundError:
-            pass
-        except OSError:  # out of watches, or the folder is closed to us
-            self.close()
+        except OSError:
+            # If it has gone or is closed to us, the folder above tells when that changes.
+            if os.access(folder, os.R_OK, effective_ids=True):
+                self.close()
 
     def take(self) -> set[str] | None:
         """The paths touched since the last call, or None if that is not known."""
