@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import gc
 import importlib
 import random
 from collections.abc import Callable
@@ -118,10 +119,11 @@ class Chat:
             await self._session.warm_up()
             await load_in_background(_load_renderers)
         sweeping = load_in_background(lambda: sweep(self._session.config))
-        indexing = self._drafting.completing.index_files()
-        await asyncio.gather(
-            sweeping, indexing, self._session.take_first_snapshot(), self._preferences.watch(self._session.agent.hooks)
-        )
+        await asyncio.gather(sweeping, self._survey_files(), self._preferences.watch(self._session.agent.hooks))
+
+    async def _survey_files(self) -> None:
+        await asyncio.gather(self._drafting.completing.index_files(), self._session.take_first_snapshot())
+        gc.freeze()  # both last, and in a large project each full collection would walk them for 100 ms
 
     async def _draw_earlier(self) -> None:
         """A long session shows its end first."""
