@@ -14,6 +14,8 @@ USER_SHELL = "!"
 """Stands where a tool's name would, for a command that the user runs."""
 
 _NOTE_TAG = re.compile(r"<(?=[\s/]*(?:piton-note|system-reminder))", re.IGNORECASE)
+MEGABYTE = 2**20
+
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 

@@ -6,8 +6,8 @@ import os
 from pathlib import Path
 
 from ..change_data import Version, uncovered
+from ..data import MEGABYTE
 from .ignore import Ignores
-from .versions import MEGABYTE
 
 LARGEST_FILE = 10 * MEGABYTE
 LARGEST_IGNORED_FILE = MEGABYTE

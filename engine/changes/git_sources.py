@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from ..change_data import ABSENT, Change, Version, uncovered
 from ..config.load import Config
-from ..data import PitonError
+from ..data import MEGABYTE, PitonError
 from .coverage import LARGEST_FILE, MOST_BYTES_A_SCAN
 from .store import Store
-from .versions import MEGABYTE, read_version, status_of
+from .versions import read_version, status_of
 
 BASE_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master", "origin/develop", "develop", "trunk")
 MOST_FILES = 5000

@@ -9,6 +9,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..config.project import Project
+
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
@@ -23,7 +25,7 @@ class Ignores:
     """One scan's view of the ignore files."""
 
     def __init__(self, roots: list[str], global_file: Path) -> None:
-        self._tops = {_repository_of(root) for root in roots}
+        self._tops = {str(Project.find(Path(root)).root) for root in roots}
         self._global_file = str(global_file)
         self._rules: dict[str, Rules] = {}
         # Someone who works in an ignored folder wants it covered, so the rules above it do not count.
@@ -47,10 +49,6 @@ class Ignores:
             own = [(folder, spec) for file in (*files, f"{folder}/.gitignore") if (spec := _read(file))]
             self._rules[folder] = own if is_top else self._rules_in(os.path.dirname(folder)) + own
         return self._rules[folder]
-
-
-def _repository_of(root: str) -> str:
-    return next((str(folder) for folder in (Path(root), *Path(root).parents) if os.path.exists(folder / ".git")), root)
 
 
 def _read(file: str) -> GitIgnoreSpec | None:

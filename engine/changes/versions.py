@@ -10,11 +10,10 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from ..change_data import ABSENT, Change, Version, uncovered
-from ..data import PitonError
+from ..data import MEGABYTE, PitonError
 from ..files import made_writable, replace_file, replace_with_link, write_user_file
 from .store import Store
 
-MEGABYTE = 2**20
 LARGEST_NAMED_FILE = 100 * MEGABYTE
 """For a file that a file tool writes, which covers every file that one can."""
 

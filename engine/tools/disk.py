@@ -10,10 +10,10 @@ from difflib import get_close_matches
 from itertools import islice
 from pathlib import Path
 
+from ..data import MEGABYTE
 from .base import ToolContext, ToolError
 from .text import shown
 
-MEGABYTE = 1024 * 1024
 MAX_TEXT_BYTES = 32 * MEGABYTE
 MAX_NOTEBOOK_BYTES = 100 * MEGABYTE
 MAX_MEDIA_BYTES = 128 * MEGABYTE
@@ -75,6 +75,10 @@ def missing(path: Path, context: ToolContext) -> ToolError:
     return ToolError(
         f"{shown(path)} does not exist. Relative paths start at {shown(context.cwd)}; Glob finds files by name."
     )
+
+
+def unread(path: Path, *, was_seen: bool) -> ToolError:
+    return ToolError(f"Read {shown(path)} {'again, as it has changed,' if was_seen else 'first,'} then edit it.")
 
 
 def _near_name(path: Path) -> Path | None:

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from pydantic import Field
 
-from ..data import ToolView, counted
+from ..data import MEGABYTE, ToolView, counted
 from ..history.diffs import file_diff, to_lf
 from ..text_codec import Text, decode
 from .base import Proposal, ToolContext, ToolError, ToolInput, ToolResult, WritingTool
-from .disk import MAX_TEXT_BYTES, MEGABYTE, digest, load, missing, resolved
+from .disk import MAX_TEXT_BYTES, digest, load, missing, resolved, unread
 from .matching import explain_mismatch, match_lines, replace_keeping_endings
 from .notebooks import is_notebook
 from .proposal import change_summary
@@ -52,7 +52,7 @@ class Edit(WritingTool[EditInput]):
         current = seen is not None and seen.digest == base_digest
         # Whether a text matches, and what is near it, would tell the model of a file that it may not read unasked.
         if base is not None and not current and context.readability(path) != "open":
-            raise ToolError(f"Read {shown(path)} {'again, as it has changed,' if seen else 'first,'} then edit it.")
+            raise unread(path, was_seen=seen is not None)
         text = decode(base or b"")
         stale = seen is not None and not current and bool(text.body)
         if stale and args.replace_all:

@@ -11,7 +11,7 @@ from pydantic import Field
 from ..data import FileDiff, Json, ToolView, without_surrogates
 from ..history.diffs import diff_hunks
 from .base import Proposal, ToolContext, ToolError, ToolInput, ToolResult, WritingTool
-from .disk import digest, load_existing, resolved
+from .disk import digest, load_existing, resolved, unread
 from .notebooks import Notebook, is_notebook, joined
 from .text import clipped, echoed, require_writable_text, scrubbed, shown
 
@@ -47,7 +47,7 @@ class NotebookEdit(WritingTool[NotebookEditInput]):
         base = load_existing(path, context)
         seen = context.seen.get(resolved(path))
         if seen is None or seen.digest != digest(base):
-            raise ToolError(f"Read {shown(path)} {'again, as it has changed,' if seen else 'first,'} then edit it.")
+            raise unread(path, was_seen=seen is not None)
         notebook = Notebook.parse(path, base)
 
         if args.edit_mode == "insert":

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import base64
-import re
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -11,12 +10,11 @@ from ..data import Json
 from .base import ToolError
 from .media import Picture, fit_image
 from .notebooks import Notebook, joined, member
+from .shell_output import plain
 from .text import scrubbed
 
 MAX_OUTPUT_CHARS = 6000
 MAX_IMAGES_PER_CELL = 6
-
-_COLOUR_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
 class ShownCell(NamedTuple):
@@ -30,7 +28,7 @@ def show_cell(notebook: Notebook, index: int) -> ShownCell:
     cell_id, source = notebook.cell_id(index), joined(cell.get("source"))
     outputs = cell["outputs"] if isinstance(cell.get("outputs"), list) else []
     pictures: list[Picture] = []
-    printed = _COLOUR_CODE.sub("", "".join(_output_text(output, pictures) for output in outputs)).rstrip("\n")
+    printed = plain("".join(_output_text(output, pictures) for output in outputs)).rstrip("\n")
     if len(printed) > MAX_OUTPUT_CHARS:
         half, left_out = MAX_OUTPUT_CHARS // 2, len(printed) - MAX_OUTPUT_CHARS
         printed = f"{printed[:half]}\n[{left_out:,} characters left out]\n{printed[-half:]}"

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from pydantic import Field
 
-from ..data import ToolView, counted
+from ..data import MEGABYTE, ToolView, counted
 from ..history.diffs import file_diff, line_endings, split_lines, to_lf
 from ..text_codec import Text, decode
 from .base import Proposal, ToolContext, ToolError, ToolInput, ToolResult, WritingTool
-from .disk import MAX_TEXT_BYTES, MEGABYTE, digest, load, resolved
+from .disk import MAX_TEXT_BYTES, digest, load, resolved
 from .proposal import change_summary
 from .text import echoed, require_writable_text, shown
 

@@ -131,6 +131,7 @@ async def test_read_shows_plots_and_errors_and_shortens_long_output(desk, book):
     book["cells"][1]["outputs"] = [
         STREAM | {"text": "start \ud83d" + "x" * 50_000},
         None,
+        STREAM | {"text": "10%\r" * 2000 + "100%\n"},
         STREAM | {"output_type": "Stream"},
         {"output_type": "display_data", "data": {"image/png": base64.b64encode(plot.getvalue()).decode() + "\n"}},
         {"output_type": "display_data", "data": {"image/png": "broken"}},
@@ -142,7 +143,7 @@ async def test_read_shows_plots_and_errors_and_shortens_long_output(desk, book):
     text = read.content[1]["text"]
     assert len(text) < 7000
     assert "start \ufffd" in text
-    assert "unknown type 'Stream', not shown" in text
+    assert "\n100%\n[output of unknown type 'Stream', not shown" in text
     assert text.endswith("[image, shown below]\n[image, not shown]\n42\nKeyError: 'a'\nline 2\n</output>")
 
 
