@@ -1,8 +1,10 @@
 import pytest
 
 from piton.engine import events
+from piton.engine.change_data import ABSENT, Change, Comparison, Preview
 from piton.engine.data import ToolView
 from piton.engine.history.diffs import file_diff
+from piton.widgets import rewind
 from piton.widgets.diff.unified import diff_rows, draw_rows
 from piton.widgets.lines import STRETCH
 from piton.widgets.prompt import buffer
@@ -84,3 +86,11 @@ def test_a_long_draft_keeps_fewer_steps_to_undo(monkeypatch):
     for action in [lambda: draft.insert(" ")] * 5 + [draft.undo] * 5:
         action()
     assert draft.text == "0123456  "
+
+
+def test_the_preview_of_a_rewind_counts_the_files_past_its_limit(monkeypatch):
+    monkeypatch.setattr(rewind, "MOST_PREVIEWED_FILES", 2)
+    files = [Comparison(Change(name, ABSENT, ABSENT), file_diff(name, "old\n", "new\n")) for name in "abcde"]
+    shown = copied(Viewport(rewind.preview_blocks(Preview(files), files, (), "/")))
+    assert shown.count("new") == 2
+    assert "And 3 more files" in shown
