@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 
+from rich.cells import cell_len
 from textual import events
 
 from ..keybindings.keymap import Keymap
@@ -13,6 +15,13 @@ from .panel import MARGIN, Panel
 from .prompt.field import Field
 
 MOST_FIELD_ROWS = 4
+LIST_COLUMNS, LONGEST_ROW = 90, 1000
+DOTTED: Span = ("┄", "subtle")
+# A chord's second key is a word of one letter, or has a modifier too.
+HINT_KEY = re.compile(r"\S+\+\S+ (?:\S|\S+\+\S+)(?= )|\S*")
+
+Entry = tuple[Line, Line]
+"""The left and the right end of a list's row."""
 
 
 class Page:
@@ -38,29 +47,45 @@ class Page:
         """Which entry of a list is at that place of the body."""
         return None
 
+    def sign_of_more(self) -> Line:
+        """For the rule under the body, if there is more to scroll to than was last drawn."""
+        return []
+
     def lines(self, width: int, height: int) -> list[Line]:
-        rule: Line = [("─" * width, "promptBorder")]
         foot = self.foot(width)
         room = max(height - self.HEAD_ROWS - 1 - len(foot), 1)
         body = self.body(width, room)[:room]
-        return [self.heading(width), rule, *body, *([] for _ in range(room - len(body))), rule, *foot]
+        body += [[]] * (room - len(body))
+        return [self.heading(width), rule(width), *body, rule(width, self.sign_of_more()), *foot]
 
     def foot(self, width: int) -> list[Line]:
-        rows = wrap([self.standing_message], width) if self.standing_message else []
+        rows = indent(wrap([self.standing_message], width - 2), [("  ", "")]) if self.standing_message else []
         if self.field:
             label = fit([(f"{self.field_label} ", "bold claude")], width // 2)
             rows += indent(self.field.draw(width - len(label[0][0]), MOST_FIELD_ROWS), label)
-        if self.message:
-            return rows + wrap([self.message], width)
-        mode = self.field.mode_label() if self.field else ""
-        return [*rows, fit(joined([(mode, "claude"), (fitting_hints(self.hints, width), "inactive")]), width)]
+        last = wrap([self.message], width - 2) if self.message else [hint_line(self.hints, self.field, width - 2)]
+        return rows + indent(last, [("  ", "")])
 
 
-def fitting_hints(text: str, width: int) -> str:
+def rule(width: int, label: Sequence[Span] = (), dash: Span = ("─", "promptBorder")) -> Line:
+    """Across the width, with the label at its right end."""
+    return fit([(dash[0] * (width - width_of([*label])), dash[1]), *label], width)
+
+
+def unlisted(count: int) -> Line:
+    return [(f" ↓ {count} more", "inactive")] * (count > 0)
+
+
+def hint_line(text: str, field: Field | None, width: int) -> Line:
+    """The field's vim mode, then as many hints as fit, each with its key standing out."""
     hints = text.split(" · ")
     while len(hints) > 2 and len(" · ".join(hints)) > width:
         del hints[-2]  # the last one says how to leave, or where the rest are
-    return " · ".join(hints)
+    line = joined([(field.mode_label() if field else "", "claude")])
+    for hint in filter(None, hints):
+        key = HINT_KEY.findall(hint)[0]
+        line += [(" · " * bool(line), "subtle"), (key, ""), (hint.removeprefix(key), "inactive")]
+    return fit(line, width)
 
 
 def window(count: int, selected: int, height: int, first: int) -> range:
@@ -79,12 +104,20 @@ def fit_label(line: Line, width: int) -> Line:
     return fit(line, width)
 
 
-def list_row(left: Line, right: Line, width: int, selected: bool) -> Line:
-    """The right side keeps its room, and the left is cut short."""
-    right = fit(right, width // 2)
-    room = width - sum(len(text) for text, _ in right) - 3
-    row = spread(fit_label([("▸ " if selected else "  ", "bold suggestion"), *left], room), [*right, (" ", "")], width)
-    return fill(row, width, "on selectionBg" if selected else "")
+def list_rows(entries: Sequence[Entry], width: int, selected: int) -> list[Line]:
+    """The right ends come no further than they must from the left ones, which are cut short where both are long."""
+    edge = min(width, max([LIST_COLUMNS, *(_length(left + right) + 5 for left, right in entries if right)]))
+    rows: list[Line] = []
+    for index, (left, right) in enumerate(entries):
+        mark, style = ("▸ ", "on selectionBg") if index == selected else ("  ", "")
+        right = fit(right, max(edge // 2, edge - _length(left) - 5))
+        label = fit_label([(mark, "bold suggestion"), *left], width - width_of(right) - 3)
+        rows.append(fill(spread(label, [*right, (" ", "")], edge) if right else label, width, style))
+    return rows
+
+
+def _length(line: Line) -> int:
+    return sum(cell_len(text[:LONGEST_ROW]) for text, _ in line)
 
 
 class Pane(Panel):

@@ -26,7 +26,7 @@ SHARE_LOOKS = [
             "autoAccept",
             "suggestion",
             "warning",
-            "codeComment",
+            "fastMode",
             "success",
             "bashBorder",
         )
@@ -45,7 +45,7 @@ def context_blocks(report: ContextReport, cwd: str, *, whole: bool) -> list[Bloc
     used = sum(share.tokens for share in report.shares)
     window = max(report.window or 0, used, 1)
     reserved = window - max(report.compacts_at or window, used) if report.window else 0
-    of = f" of {short_count(report.window)} tokens ({used / report.window:.0%})" if report.window else " tokens"
+    of = f" of {short_count(report.window)} tokens ({used / report.window:.1%})" if report.window else " tokens"
     rows = [
         (look, share.name, share.tokens, share.parts) for look, share in zip(SHARE_LOOKS, report.shares, strict=True)
     ]
@@ -98,7 +98,7 @@ def _grid(shares: Sequence[tuple[Span, float]], width: int) -> list[Line]:
 
 
 def _sparkline(rates: Sequence[float], width: int) -> list[Line]:
-    label = "Hits, by request  "
+    label = "Cache hits, by request  "
     shown = rates[-max(width - len(label), 1) :]
     marks = [(LEVELS[round(rate * (len(LEVELS) - 1))], "success" if rate >= 0.5 else "warning") for rate in shown]
     return [fit([(label, "bold"), *marks], width)]

@@ -11,9 +11,8 @@ from .dialogs.dialog import paragraph
 from .diff.files import UNCERTAIN, file_facts, file_label, tally_line
 from .diff.unified import diff_blocks
 from .lines import Line, fit, spread, width_of
-from .list_page import Entry
 from .numbers import clock_time
-from .pane import fit_label
+from .pane import Entry, fit_label
 from .subjects import short_path, subject_of
 from .viewport import Block, Drawn
 

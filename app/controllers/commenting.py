@@ -69,7 +69,7 @@ class Comments:
             viewer.anchor = None
             viewer.restyle()
 
-        asking.ask(page, f"Comment on {comment.place}", old.text if old else "", keep)
+        asking.ask(page, f"Comment on {comment.place}:", old.text if old else "", keep)
 
 
 def _place(rows: list[Row]) -> str:

@@ -4,15 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
 
+from ...keybindings.actions import ACTIONS
 from ...keybindings.router import Layer
 from ...widgets.dialogs.dialog import Form
-from ...widgets.dialogs.help import Sections, help_form, table_form
+from ...widgets.dialogs.help import Sections, Table, key_tables, table_form
 from ..commands.table import COMMANDS, Command
 from .layers import observed, scrolling_layer
 from .stage import Stage
 
-CHAT_KEYS: Sections = {"Keys": ("Chat", "Global"), "Scrolling": ("Scroll",), "Editing": ("TextField",)}
+CHAT = ("Chat", "Global")
+OTHER_KEYS: Sections = {"More keys": CHAT, "Scrolling": ("Scroll",), "Editing": ("TextField",)}
+# With the prefixes, these fill the first page of a small terminal.
+FIRST_ACTIONS = {
+    *("chat:submit", "chat:newline", "chat:cancel", "chat:cycleMode", "history:search"),
+    *("app:interrupt", "app:toggleTranscript", "app:toggleDiff", "app:palette"),
+}
 PREFIXES = [
+    ("/", "Run a command"),
     ("@", "Attach a file or a folder"),
     ("!", "Run a shell command"),
     ("!!", "Run one that needs the terminal"),
@@ -27,13 +35,16 @@ class Helping:
 
     def open(self) -> None:
         commands = [(command.short_usage, command.description) for command in self.commands()]
-        self.show(help_form([*PREFIXES, *commands], CHAT_KEYS, self._stage.keymap))
+        keymap = self._stage.keymap
+        first = [*PREFIXES, *key_tables({"": CHAT}, keymap, FIRST_ACTIONS)[""]]
+        others = key_tables(OTHER_KEYS, keymap, ACTIONS.keys() - FIRST_ACTIONS)
+        self.show(table_form("Help", {"": first, "Commands": commands, **others}, keymap))
 
     def show_keys(self, sections: Sections, only: Collection[str] | None) -> None:
-        self.show(help_form([], sections, self._stage.keymap, only))
+        self.show(table_form("Help", key_tables(sections, self._stage.keymap, only), self._stage.keymap))
 
-    def show_table(self, title: str, rows: Sequence[tuple[str, str]]) -> None:
-        self.show(table_form(title, {"": list(rows)}, self._stage.keymap))
+    def show_table(self, title: str, rows: Table) -> None:
+        self.show(table_form(title, {"": rows}, self._stage.keymap))
 
     def close(self) -> None:
         self.show(None)

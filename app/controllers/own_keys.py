@@ -13,6 +13,7 @@ from ...keybindings.actions import ACTIONS
 from ...keybindings.keymap import Keymap
 from ...keybindings.keystroke import label
 from ...keybindings.user_file import RESERVED, Entry, apply_file
+from ...widgets.dialogs.help import KEYS_COLUMN, key_names
 from ..commands.foreign import Bindable
 from .picking import Option, Picker, Picking, Stay
 from .stage import Stage
@@ -20,7 +21,7 @@ from .stage import Stage
 if TYPE_CHECKING:
     from ..commands.table import Command
 
-KEYS_COLUMN, NAME_COLUMN = 22, 17
+NAME_COLUMN = 17
 TYPING_CONTEXTS = ("Chat", "Global", "TextField", "Scroll", "Autocomplete")
 
 
@@ -109,15 +110,12 @@ class OwnKeys:
         bound = [(context, action) for context, bindings in keymap.contexts.items() for action in bindings.values()]
         for context, action in dict.fromkeys(defaults + bound):
             if action:
-                keys = ", ".join(keymap.keys(action, context)[:2]) or "–"
-                what = [(keys.ljust(KEYS_COLUMN - 1) + " ", "suggestion"), (ACTIONS.get(action, action), "")]
-                about = [what[1], (f"\n{action} in {context}", "inactive")]
-                options.append(Option(what, [(context, "inactive")], (context, action), f"{context} {action}", about))
+                options.append(_key_option(context, action, keymap.keys(action, context)))
         ignored = [entry for entry in self._entries if entry.outcome == "ignored"]
         return options + [Option([(f"Not used: {entry.text}", "inactive")], [], None) for entry in ignored]
 
     def _keys_of(self, action: str) -> list[tuple[str, str]]:
-        return [(", ".join(self._stage.keymap.keys(action)[:2]), "suggestion")]
+        return [(key_names(self._stage.keymap.keys(action)), "suggestion")]
 
     def _explain(self, keystroke: str) -> str:
         keymap, chord = self._stage.keymap, (keystroke,)
@@ -156,6 +154,13 @@ def _own_commands() -> Sequence[Command]:
     from ..commands.table import COMMANDS  # with the whole engine, which the first paint does not wait for
 
     return COMMANDS
+
+
+def _key_option(context: str, action: str, keys: Sequence[str]) -> Option:
+    every, what = ", ".join(keys), (ACTIONS.get(action, action), "")
+    about = [what, (f"\n{action} in {context}\n", "inactive"), (every, "suggestion")]
+    line = [(f"{key_names(keys) or '–'} ".ljust(KEYS_COLUMN), "suggestion"), what]
+    return Option(line, [(context, "inactive")], (context, action), f"{context} {action} {every}", about)
 
 
 def _default_places() -> list[tuple[str, str | None]]:

@@ -57,7 +57,7 @@ class Reporting:
             await self._session.asides.answer(question, show)
 
         if question:
-            asked = paragraph((question[:1000], "inactive"), gap=False)
+            asked = paragraph(("› ", "bold claude"), (question[:1000], "inactive"), gap=False)
             self._side_question = form = self._open("Side question", [asked, _waiting("Thinking…")])
             self._fill(form, fill(form.body.blocks))
         elif self._side_question:

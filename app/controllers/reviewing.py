@@ -86,9 +86,9 @@ class Reviewing:
                 ("diff:dismiss", "back"),
                 ("diff:nextHunk", "hunk"),
                 ("diff:revertHunk", "revert"),
-                ("diff:undoRevert", "undo"),
+                ("diff:comment", "comment"),
             ]
-            pairs += [("diff:comment", "comment"), ("diff:edit", "edit"), ("diff:toggleSplit", "split")]
+            pairs += [("diff:undoRevert", "undo"), ("diff:edit", "edit"), ("diff:toggleSplit", "split")]
             pairs += [("diff:search", "search"), ("diff:help", "keys")]
         else:
             pairs = [*sending, ("select:accept", "open"), ("diff:nextSource", "source"), ("diff:dismiss", "close")]

@@ -13,7 +13,7 @@ class ServerForm(Questioning):
 
     def update(self) -> list[tuple[str, str]]:
         *hints, _ = super().update()
-        if self._question["takesText"]:
+        if self._question["takesText"] and self._question["options"]:
             self.form.choices[-1] = "Type it"
         else:
             del self.form.choices[-1], self.form.details[-1]

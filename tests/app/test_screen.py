@@ -71,7 +71,9 @@ async def test_slash_commands_complete_and_run(configure, api, space):
         await user.sees("Did you mean /help")
         assert user.draft == "/hlep"
         await user.press("ctrl+u", *"/help", "enter")
-        await user.sees(r"(?s)Commands.*/rewind +Restore.*more below")
+        await user.sees(r"(?s)shift\+tab +Switch.*more below")
+        await user.press("pagedown")
+        await user.sees("/rewind +Restore")
     assert api.requests[0].body["model"] == "claude-sonnet-5-6"
     assert json.loads((space.home / ".piton/settings.json").read_text()) == {"model": "sonnet"}
 

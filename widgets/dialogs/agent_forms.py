@@ -38,4 +38,5 @@ def question_body(question: Json, selected: int) -> Viewport:
     blocks = markdown_body(previews[0]).blocks if previews else []
     for block in blocks[:1]:
         block.gap = True
-    return Viewport([paragraph((question["question"], "bold"), gap=False), *blocks])
+    first, newline, rest = question["question"].partition("\n")
+    return Viewport([paragraph((first, "bold"), (newline + rest, ""), gap=False), *blocks])

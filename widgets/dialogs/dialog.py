@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from dataclasses import field as default
 
-from ..lines import Line, Span, fill, fit, indent, joined, width_of, wrap
-from ..pane import fitting_hints
+from ..lines import Line, Span, fill, fit, indent, width_of, wrap
+from ..pane import hint_line
 from ..panel import Panel
 from ..prompt.field import Field
 from ..viewport import Block, Drawn, Viewport
@@ -47,6 +47,10 @@ def paragraph(*spans: Span, gap: bool = True) -> Block:
     return Drawn(lambda width: wrap(spans, width), gap=gap)
 
 
+def fact(name: str, value: str) -> Block:
+    return paragraph((f"{name}: ", "inactive"), (value, ""), gap=False)
+
+
 class Dialog(Panel):
     form: Form | None = None
     is_above_draft = False
@@ -81,8 +85,7 @@ class Dialog(Panel):
         if is_cramped:  # the screen cuts it short, so the selected choice comes first
             first = sum(index < form.selected for index in self._choice_rows)
             rows, self._choice_rows = [*body, *choices[first:], *hint], ()
-        mode = form.field.mode_label() if form.field else ""
-        hints = joined([(mode, "claude"), (fitting_hints(form.hints, width - 6), "inactive")])
+        hints = hint_line(form.hints, form.field, width - 6)
         framed = ([("│ ", border), *fill(row, inner), (" │", border)] for row in rows)
         return [_edge("╭╮", form.title, width, border), *framed, _edge("╰╯", hints, width, border)]
 
@@ -102,16 +105,12 @@ class Dialog(Panel):
         mark = ("  › " if form.choices else "› ", "bold claude")
         field = indent(form.field.draw(width - len(mark[0]), MOST_FIELD_ROWS), [mark]) if form.field else []
         self._choice_rows = ()
-        for index, choice in enumerate(form.choices):
+        for index in range(len(form.choices)):
             chosen = form.active and index == form.selected
             style = "bold suggestion" if chosen else "" if form.active else "inactive"
-            spans = [
-                (choice, style),
-                *((f"  {detail}", "inactive") for detail in form.details[index : index + 1] if detail),
-            ]
             # The dialog cannot scroll its choices, so together they must fit.
             most = max(1, (self.app.size.height - ROWS_LEFT_FREE - 6) // (2 if chosen else 2 * len(form.choices)))
-            lines = wrap(spans, width - 2)
+            lines = _choice_lines(form, index, style, width - 2)
             form.is_cut = len(lines) > most if index == form.selected else form.is_cut
             if len(lines) > most:
                 lines = [*lines[: most - 1], fit([*lines[most - 1], (" " * width, "")], width - 2)]
@@ -120,6 +119,15 @@ class Dialog(Panel):
                 rows, field = rows + field, []
             self._choice_rows += (index,) * (len(rows) - len(self._choice_rows))
         return rows + field
+
+
+def _choice_lines(form: Form, index: int, style: str, width: int) -> list[Line]:
+    """What the choices mean stands in a column of its own, unless they are too long for that."""
+    label, detail = (form.choices[index], style), "".join(form.details[index : index + 1])
+    column = max(width_of([(choice, "")]) for choice in form.choices) + 2
+    if detail and column <= width // 3:
+        return indent(wrap([(detail, "inactive")], width - column), fill(fit([label], column), column))
+    return wrap([label, (f"  {detail}" * bool(detail), "inactive")], width)
 
 
 def _edge(corners: str, label: Line, width: int, border: str) -> Line:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from ..prompt.field import Field
 from ..viewport import Viewport
-from .dialog import Form, paragraph
+from .dialog import Form, fact, paragraph
 
 MOST_CHOICES = 8  # a form's choices do not scroll
 
@@ -53,8 +53,8 @@ def trust_form(folder: str, offers: Sequence[tuple[str, str]]) -> Form:
         "Trust only code whose source you know.",
         choices=("Yes, trust this folder", "No, quit"),
     )
-    listed = [paragraph((f"{kind}: ", "bold"), (what, ""), gap=False) for kind, what in offers]
-    form.body.blocks[1:1] = [paragraph(("It would run or grant:", "warning"), gap=False), *listed] * bool(offers)
+    listed = [fact(kind, what) for kind, what in offers]
+    form.body.blocks[1:1] = [paragraph(("It would run or grant:", "warning")), *listed] * bool(offers)
     return form
 
 

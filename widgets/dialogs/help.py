@@ -13,15 +13,20 @@ from ..lines import Line, fill, indent, wrap
 from ..viewport import Block, Drawn, Viewport
 from .dialog import Form, paragraph
 
-NARROWEST_COLUMN = 20
+NARROWEST_COLUMN, WIDEST_COLUMN = 20, 28
+KEYS_COLUMN = 22
+Table = Sequence[tuple[str, str]]
 Sections = Mapping[str, Sequence[str]]
 """Each heading, and the contexts whose keys go under it."""
 
 
-def help_form(
-    commands: Sequence[tuple[str, str]], sections: Sections, keymap: Keymap, only: Collection[str] | None = None
-) -> Form:
-    tables = {"Commands": list(commands)}
+def key_names(keys: Sequence[str]) -> str:
+    """The first two, if they fit their column."""
+    return both if len(both := ", ".join(keys[:2])) <= KEYS_COLUMN - 2 else keys[0]
+
+
+def key_tables(sections: Sections, keymap: Keymap, only: Collection[str] | None = None) -> dict[str, Table]:
+    tables: dict[str, Table] = {}
     for heading, contexts in sections.items():
         bound = (
             (keymap.keys(action, context), what)
@@ -29,16 +34,16 @@ def help_form(
             for action, what in ACTIONS.items()
             if only is None or action in only
         )
-        tables[heading] = [(", ".join(keys[:2]), what) for keys, what in bound if keys]
-    return table_form("Help", tables, keymap)
+        tables[heading] = [(key_names(keys), what) for keys, what in bound if keys]
+    return tables
 
 
-def table_form(title: str, tables: Mapping[str, list[tuple[str, str]]], keymap: Keymap) -> Form:
-    column = max(cell_len(name) for table in tables.values() for name, _ in table) + 2 if any(tables.values()) else 0
+def table_form(title: str, tables: Mapping[str, Table], keymap: Keymap) -> Form:
     blocks: list[Block] = []
     for heading, table in tables.items():
         if table and heading:
             blocks.append(paragraph((heading, "bold"), gap=bool(blocks)))
+        column = min(max((cell_len(name) for name, _ in table), default=0) + 2, WIDEST_COLUMN)
         blocks += (Drawn(partial(_entry, name, what, column)) for name, what in table)
     return Form([(title, "bold")], Viewport(blocks), hints=keymap.hint("help:dismiss", "closes"))
 

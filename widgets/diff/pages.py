@@ -8,7 +8,7 @@ from rich.cells import cell_len
 
 from ...engine.change_data import Change, Comparison, Source, Tally
 from ..lines import Line, fit, spread, width_of, wrap
-from ..pane import Page, fit_label, list_row, window
+from ..pane import DOTTED, Entry, Page, fit_label, list_rows, rule, window
 from .files import file_facts, file_label, tally_line
 from .viewer import DiffViewer
 
@@ -80,21 +80,22 @@ class FileListPage(Page):
         if not self.files:
             nothing = "Comparing…" if self.files is None else f"No changes {self.against}".strip() + "."
             return [[], *wrap([(self.problem or nothing, "warning" if self.problem else "inactive")], width)]
-        rows = [self._file_row(self.files[index], width, index == self.selected) for index in self._window]
+        rows = list_rows(
+            [self._entry(self.files[at]) for at in self._window], width, self.selected - self._window.start
+        )
         if self.preview and height - len(rows) > FEWEST_PREVIEW_ROWS:
             place = f"{self.selected + 1}/{len(self.files)}" if len(self._window) < len(self.files) else ""
             caption = " · ".join(filter(None, [self.against, place]))
             self.preview.has_cursor = False
-            label = f" {caption}" * bool(caption)
-            rows.append(fit([("┄" * (width - len(label)), "subtle"), (label, "inactive")], width))
+            rows.append(rule(width, [(f" {caption}" * bool(caption), "inactive")], DOTTED))
             rows += [row for _, row in self.preview.show(width, height - len(rows))]
         return rows
 
     def _list_rows(self, height: int) -> int:
         return height if height < 3 * FEWEST_PREVIEW_ROWS else height * 3 // 5
 
-    def _file_row(self, file: Comparison, width: int, selected: bool) -> Line:
+    def _entry(self, file: Comparison) -> Entry:
         label = file_label(file, self.cwd)
         if self.review_key(file.change) in self.reviewed:
             label = [("✓ ", "success"), *((text, "inactive") for text, _ in label)]
-        return list_row(label, file_facts(file), width, selected)
+        return label, file_facts(file)

@@ -8,13 +8,14 @@ from ...engine.data import counted, is_shell_line
 from ...keybindings.keymap import Keymap
 from ...themes.theme import Theme
 from ..lines import Line, fit, indent, width_of, wrap
-from ..pane import fit_label, window
+from ..pane import fit_label, rule, unlisted, window
 from ..panel import MARGIN, Panel
 from .field import Field
 
 PLACEHOLDER = "Ask a question or describe a change"
 MOST_QUEUED_ROWS = 3
 MOST_COMPLETIONS = 8
+WIDEST_COLUMN = 28
 
 
 class Prompt(Panel):
@@ -54,12 +55,14 @@ class Prompt(Panel):
         border, mark = ("bashBorder", "bold bashBorder") if is_shell else (self.rule_token, "bold claude")
         most_rows = max(1, self.app.size.height // 3) if self.has_keys else 1
         draft = self.field.draw(width - 2, most_rows, active=self.has_keys)
-        above = [*queue, *self._completions(width), *self._link_warning(width), [("─" * width, border)]]
+        listed = self._completions(width)
+        more = unlisted(len(self.completions) - self._listed.stop) if listed else []
+        above = [*queue, *listed, *self._link_warning(width), rule(width, more, ("─", border))]
         self._list_top, self._draft_top = len(queue), len(above)
         label = "  ".join(filter(None, ["shell" * is_shell, self.field.mode_label(self.shows_vim_mode)]))
         named = fit([(f" {label} ", "bashBorder" if is_shell else "claude")], width - 2) if label else []
-        rule = [("─", border), *named, ("─" * (width - 1 - width_of(named)), border)]
-        return [*above, *indent(draft, [("› ", mark if self.has_keys else "subtle")]), rule]
+        lower_rule = [("─", border), *named, ("─" * (width - 1 - width_of(named)), border)]
+        return [*above, *indent(draft, [("› ", mark if self.has_keys else "subtle")]), lower_rule]
 
     def _link_warning(self, width: int) -> list[Line]:
         size = counted(len(self.field.buffer.text), "character")
@@ -76,11 +79,11 @@ class Prompt(Panel):
         most = max(1, min(MOST_COMPLETIONS, self.app.size.height // 3)) if self.has_keys else 0
         self._listed = window(len(self.completions), self.selected or 0, most, 0) if most else range(0)
         column = max((len(name) + 2 for name, description in self.completions if description), default=0)
+        column = min(column, WIDEST_COLUMN)
         rows: list[Line] = []
         for index in self._listed:
             name, description = self.completions[index]
             mark, style = ("▸ ", "bold suggestion") if index == self.selected else ("  ", "")
-            rows.append(
-                fit([*fit_label([(mark, style), (name.ljust(column), style)], width), (description, "inactive")], width)
-            )
+            label = fit_label([(mark, style), (f"{name}  ".ljust(column) if description else name, style)], width)
+            rows.append(fit([*label, (description, "inactive")], width))
         return rows

@@ -16,10 +16,10 @@ from ..subjects import subject_of, tool_label
 from ..viewport import Block, Drawn
 from .answer import Answer, PastAnswer, Piece
 from .blocks import Detail, Notice, PromptBlock, Stamp, Summary, Thinking
-from .tool_call import ToolCall
+from .tool_call import TASK_LIST_TOOLS, ToolCall
 
 # A run of these reads as one list, without blank rows.
-ONE_ROW_TOOLS = ("Read", "Grep", "Glob")
+ONE_ROW_TOOLS = ("Read", "Grep", "Glob", *TASK_LIST_TOOLS)
 LONG_TURN_SECONDS = 30
 
 Stream = TypeVar("Stream", Answer, Thinking)
@@ -89,6 +89,8 @@ class Conversation:
                 advice.finish(event.outcome, event.view)
             case events.ToolCalled():
                 self._add_call(event)
+            case events.PermissionAsked(call_id=call_id) if call_id in self._calls:
+                self._calls[call_id].await_answer()
             case events.ToolStarted(call_id=call_id) if call_id in self._calls:
                 self._calls[call_id].start()
             case events.ToolOutput(call_id=call_id) if call_id in self._calls:

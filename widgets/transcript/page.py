@@ -29,8 +29,11 @@ class TranscriptPage(ListPage):
         self.summary = [(self._state(), "inactive")]
         return super().heading(width)
 
-    def body(self, width: int, height: int) -> list[Line]:
+    def catch_up(self) -> None:
         for event in self._events[self._taken :]:
             self._conversation.take(event)
         self._taken = len(self._events)
+
+    def body(self, width: int, height: int) -> list[Line]:
+        self.catch_up()
         return [row for _, row in self.preview.show(width, height)]

@@ -16,6 +16,7 @@ FOLDED_OUTPUT_LINES = 6
 FOLDED_COMMAND_ROWS = 3
 FOLDED_DIFF_ROWS = 16
 LIVE_OUTPUT_CHARACTERS = 20_000
+TASK_LIST_TOOLS = ("TaskCreate", "TaskUpdate", "TaskGet")
 # The mark differs as well as the colour, for terminals without any.
 OUTCOME_MARKS: dict[Outcome | None, tuple[str, str]] = {
     None: ("○ ", "inactive"),
@@ -33,7 +34,7 @@ class ToolCall(Foldable):
         super().__init__(detail)
         self.tool, self.subject, self.source = tool, subject, f"{tool}\n{subject}"
         self._is_command = is_command
-        self._running = False
+        self._running = self._is_asked_about = False
         self.outcome: Outcome | None = None
         self.view = ToolView()
 
@@ -41,8 +42,12 @@ class ToolCall(Foldable):
     def _starts_unfolded(self) -> bool:
         return self.tool == USER_SHELL  # the user ran it to see its output
 
+    def await_answer(self) -> None:
+        self._is_asked_about = True
+        self.changed()
+
     def start(self) -> None:
-        self._running = True
+        self._running, self._is_asked_about = True, False
         self.changed()
 
     def add_output(self, text: str) -> None:
@@ -50,7 +55,9 @@ class ToolCall(Foldable):
         self.changed()
 
     def finish(self, outcome: Outcome, view: ToolView) -> None:
-        self._running, self.outcome, self.view = False, outcome, view
+        self._running, self._is_asked_about, self.outcome, self.view = False, False, outcome, view
+        if outcome == "done" and self.tool in TASK_LIST_TOOLS:  # the summary names the task, and says more
+            self.subject = ""
         first, *others = (view.diff and diff_blocks(view.diff, dimmed=outcome != "done")) or [Block()]
         self.source = "\n".join([self.tool, self.subject, view.body, first.source])
         if others:
@@ -71,6 +78,8 @@ class ToolCall(Foldable):
         mark = ("● ", "claude") if self._running else OUTCOME_MARKS.get(self.outcome, OUTCOME_MARKS[None])
         is_users = self.tool == USER_SHELL
         head = [("! ", "bold bashBorder")] if is_users else fit([mark, (f"{self.tool} ", "bold")], width // 2)
+        if self._is_asked_about and self._is_command and not self.unfolded:  # the dialog shows the command
+            return [fit([*head, (" waits for your answer", f"inactive {GUTTER}")], width)]
         view, done = self.view, self.outcome == "done"
         summary = diff_counts(view.diff) if view.diff and done else []
         summary = summary or [(view.summary, "inactive" if done else mark[1])]
@@ -81,8 +90,9 @@ class ToolCall(Foldable):
         if len(rows) > FOLDED_COMMAND_ROWS and not self.unfolded:
             rows = [*rows[: FOLDED_COMMAND_ROWS - 1], self._more("more", room)]
         if width_of(summary):
-            fits = width_of(rows[-1]) + width_of(summary) + 2 <= room
-            rows = [*rows[:-1], [*rows[-1], ("  ", GUTTER), *summary]] if fits else [*rows, fit(summary, room)]
+            gap = "  " if subject else " "
+            fits = width_of(rows[-1]) + len(gap) + width_of(summary) <= room
+            rows = [*rows[:-1], [*rows[-1], (gap, GUTTER), *summary]] if fits else [*rows, fit(summary, room)]
         rows = indent(rows, head)
         return [fill(row, width, "on bashMessageBackgroundColor") for row in rows] if is_users else rows
 

@@ -9,7 +9,7 @@ from ...engine import events
 from ...keybindings.keymap import Keymap
 from ...themes.theme import Theme
 from ..lines import Line, fill, fit
-from ..pane import Page
+from ..pane import Page, rule
 from ..panel import MARGIN, Panel
 from ..viewport import Block, Position, Viewport
 from .blocks import Detail, Foldable, Rest
@@ -150,7 +150,7 @@ class Transcript(Panel):
             typed = [("↑ ", "bold claude"), (prompt_of(viewport.blocks[self._pinned]).strip(), "inactive")]
             rows[0] = fill(fit(typed, width), width, "on userMessageBackground")
         if foot:
-            rows += [*([] for _ in range(height - len(rows))), [("─" * width, "promptBorder")], *foot]
+            rows += [*([] for _ in range(height - len(rows))), rule(width), *foot]
         return rows
 
     def _block_at(self, y: int) -> Foldable | None:
