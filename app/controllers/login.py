@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from typing import Any
 
 from ...engine.config.credentials import save_key, save_server, server_address
 from ...engine.model.link import models_at
 from ...engine.session import Session
-from ...widgets.prompt.field import Field
 from ..commands.account import refuse_on_a_cloud, use_stored
 from .picking import STAY, Picker, Picking, menu
 from .stage import Stage
@@ -17,21 +17,21 @@ def open_login(stage: Stage, session: Session, picking: Picking) -> Picker:
     config = session.config
     refuse_on_a_cloud(session)
 
-    def ask_for_key() -> None:
+    def ask_for_key() -> Picker:
         def store() -> None:
             save_key(config.paths, picking.typed.strip())
             use_stored(session)
 
-        picking.open(_menu("API key", {"Use this key": store}, "from platform.claude.com", entry=""))
-        assert picking.page
-        picking.page.field = Field("", "sk-ant-…", secret=True)
+        return _menu("API key", {"Use this key": store}, "from platform.claude.com", entry="", is_secret=True)
 
     def ask_for_server() -> Picker:
         def look() -> object:
             stage.run(ask_for_model(server_address(picking.typed.strip())))
             return STAY
 
-        return _menu("Address", {"List its models": look}, "llama.cpp: localhost:8080, Ollama: localhost:11434", "")
+        return _menu(
+            "Address", {"List its models": look}, "llama.cpp: localhost:8080, Ollama: localhost:11434", entry=""
+        )
 
     async def ask_for_model(address: str) -> None:
         def store(model: str) -> None:
@@ -51,5 +51,5 @@ def open_login(stage: Stage, session: Session, picking: Picking) -> Picker:
     return _menu("Log in", ways, "A claude.ai subscription cannot be used.")
 
 
-def _menu(name: str, choices: Mapping[str, Callable[[], object]], title: str, entry: str | None = None) -> Picker:
-    return menu(name, choices, "go on", title=lambda: title, entry=entry)
+def _menu(name: str, choices: Mapping[str, Callable[[], object]], title: str, **more: Any) -> Picker:
+    return menu(name, choices, "go on", title=lambda: title, is_step=True, **more)

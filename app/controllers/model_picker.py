@@ -12,6 +12,14 @@ from ..commands.model import switch_effort, use_model
 from .picking import STAY, Option, Picker
 
 WIDEST_NAME = 24
+EFFORTS = {
+    "auto": "The model's own default",
+    "low": "Quickest and cheapest, for simple tasks",
+    "medium": "A balance, for everyday work",
+    "high": "More thought, for hard problems",
+    "xhigh": "More still, for long and tangled work",
+    "max": "All that it can, at any cost; lasts one session",
+}
 
 
 def model_picker(session: Session) -> Picker:
@@ -61,13 +69,16 @@ def model_picker(session: Session) -> Picker:
 def effort_picker(session: Session) -> Picker:
     if not session.model.efforts:
         raise PitonError(f"{session.model.name} has no effort levels.")
-    options = [Option([(level, "")], [], level) for level in ("auto", *session.model.efforts)]
+    name, current = session.model.name, session.status().effort
+    options = [
+        Option([(f"{level:8}", "bold" * (level == current)), (EFFORTS.get(level, ""), "inactive")], [], level)
+        for level in ("auto", *session.model.efforts)
+    ]
     actions = {
         "select:accept": lambda level: switch_effort(session, level),
         "effortSlider:thisSessionOnly": lambda level: switch_effort(session, level, save=False),
     }
     hints = [("select:accept", "make default"), ("effortSlider:thisSessionOnly", "this session")]
-    name, current = session.model.name, session.status().effort
     return Picker("Effort", lambda: options, actions, hints, "EffortSlider", lambda: name, selected=current)
 
 

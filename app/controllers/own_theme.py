@@ -90,7 +90,9 @@ class OwnTheme:
             self.load()
             return Stay((said, "success"))
 
-        options = [Option([(name, "")], [(self._describe(name), "inactive")], name) for name in self._names()]
+        options = [
+            Option([(f"{name:17} ", ""), (self._describe(name), "inactive")], [], name) for name in self._names()
+        ]
         sample = file_diff("cart.py", SAMPLE.format("+", "amount"), SAMPLE.format("*", "round(amount, 2)"))
         return Picker(
             "Theme",
@@ -110,6 +112,7 @@ class OwnTheme:
             moved=self._show,
             cancelled=lambda: self._show(self._chosen),
             preview=diff_blocks(sample),
+            is_preview_short=True,
         )
 
     def _show(self, name: str) -> None:

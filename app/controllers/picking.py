@@ -35,7 +35,7 @@ class Picker:
     name: str
     options: Callable[[], Sequence[Option]]
     actions: Mapping[str, Callable[[Any], object]]
-    """Each gets the selected value. The list closes after one that returns neither a `Stay` nor the next list."""
+    """Each gets the selected value. The list closes after one that returns no `Stay`, `BACK` or next list."""
     hints: Sequence[tuple[str, str]]
     context: str = ""
     title: Callable[[], str] = str
@@ -51,6 +51,16 @@ class Picker:
     """Whether `options` goes by what is typed in that field."""
     typed_past: Callable[[str], None] | None = None
     """For a list that the user did not ask for: typing closes it, and the text goes here."""
+    is_secret: bool = False
+    """Whether what is typed in its field is masked."""
+    is_step: bool = False
+    """Whether cancelling goes back to the list that led to it."""
+    page: ListPage | None = None
+    """In place of the usual one."""
+
+    @property
+    def searches(self) -> bool:
+        return self.searchable or self.searches_itself
 
 
 class Stay(NamedTuple):
@@ -58,6 +68,8 @@ class Stay(NamedTuple):
 
 
 STAY = Stay()
+BACK = object()
+"""From an action: as cancelling does."""
 
 
 def menu(name: str, choices: Mapping[str, Callable[[], object]], hint: str = "choose", **more: Any) -> Picker:
@@ -74,19 +86,17 @@ class Picking:
         self._query = self.typed = ""
         self._about: Sequence[Span] = ()
         self.page: ListPage | None = None
+        self._trail: list[tuple[Picker, ListPage]] = []
+        """The lists that led to this one, as they were left."""
 
     @property
     def has_keys(self) -> bool:
         return self.page is not None
 
     def open(self, picker: Picker) -> None:
-        self._picker, self.page = picker, ListPage(picker.name)
+        self._trail = [*self._trail, (self._picker, self.page)] if picker.is_step and self._picker and self.page else []
+        self._picker, self.page = picker, picker.page or _page_for(picker)
         self._query, self._about = (picker.entry or "") * picker.searches_itself, ()
-        self.page.preview, self.page.is_preview_short = Viewport(picker.preview), picker.is_preview_short
-        if picker.searchable or picker.searches_itself:
-            self.page.field, self.page.field_label = Field(picker.entry or "", "Search"), "›"
-        elif picker.entry is not None:
-            self.page.field, self.page.field_label = Field(picker.entry, f"Type the {picker.name.lower()}"), "›"
         self.update()
         self.page.selected = next((i for i, option in enumerate(self._options) if option.value == picker.selected), 0)
 
@@ -96,6 +106,19 @@ class Picking:
             picker.cancelled()
             self._left()
 
+    def back(self) -> None:
+        if not self._picker or not self._trail:
+            return self.close()
+        self._picker.cancelled()
+        self._picker, page = self._trail.pop()
+        self.page, page.message, self._about = page, None, ()
+        self._query = page.field.buffer.text if page.field and self._picker.searches else ""
+        return self.update()
+
+    def holds(self, page: ListPage | None) -> bool:
+        """Whether it is on screen, or can be gone back to."""
+        return self.page is not None and (page is self.page or any(page is earlier for _, earlier in self._trail))
+
     def say(self, text: str, style: str = "warning") -> None:
         if self.page:
             self.page.message = (text, style)
@@ -104,7 +127,7 @@ class Picking:
         if not (page := self.page) or not (picker := self._picker):
             return
         self.typed = page.field.buffer.text if page.field else ""
-        query, self._options = self.typed if picker.searchable or picker.searches_itself else "", picker.options()
+        query, self._options = self.typed if picker.searches else "", picker.options()
         if picker.searchable and (words := query.lower().split()):
             found = [option for option in self._options if _has(option, words, option.keywords)]
             self._options = sorted(found, key=lambda option: bool(option.keywords) and not _has(option, words, ""))
@@ -120,7 +143,7 @@ class Picking:
             self._about, page.preview = about, Viewport([paragraph(*spans, gap=False), *picker.preview])
         count = len(self._options)
         page.summary = [(f"{page.selected + 1}/{count}", "inactive")] * (count >= COUNTED_FROM)
-        hints = [*picker.hints, ("select:cancel", "close")]
+        hints = [*picker.hints, ("select:cancel", "back" if self._trail else "close")]
         page.hints = self._stage.keymap.hints(*hints, contexts=(picker.context, "Select"))
 
     def key_layers(self) -> list[Layer]:
@@ -131,7 +154,7 @@ class Picking:
             **moves,
             **dict.fromkeys(("historySearch:next", "effortSlider:increaseEffort"), moves["select:next"]),
             "effortSlider:decreaseEffort": moves["select:previous"],
-            "select:cancel": self.close,
+            "select:cancel": self.back,
             **{action: partial(self._act, act) for action, act in picker.actions.items()},
         }
         typing = field_layers(page.field, multiline=False) if page.field else []
@@ -165,12 +188,27 @@ class Picking:
             outcome = act(self._options[page.selected].value if self._options else None)
         except PitonError as error:
             outcome = Stay((str(error), "warning"))
-        if isinstance(outcome, Stay):
-            self._picker, self.page, page.message = picker, page, outcome.message
-        elif isinstance(outcome, Picker):
-            self.open(outcome)
-        else:
+        if outcome is not BACK and not isinstance(outcome, Stay | Picker):
             self._left()
+            return
+        self._picker, self.page = picker, page
+        if isinstance(outcome, Picker):
+            self.open(outcome)
+        elif isinstance(outcome, Stay):
+            page.message = outcome.message
+        else:
+            self.back()
+
+
+def _page_for(picker: Picker) -> ListPage:
+    page = ListPage(picker.name)
+    page.preview, page.is_preview_short = Viewport(picker.preview), picker.is_preview_short
+    if picker.searches or picker.entry is not None:
+        placeholder = (
+            "Search" if picker.searches else "Paste it here" if picker.is_secret else f"Type the {picker.name.lower()}"
+        )
+        page.field, page.field_label = Field(picker.entry or "", placeholder, secret=picker.is_secret), "›"
+    return page
 
 
 def _has(option: Option, words: list[str], keywords: str) -> bool:

@@ -31,7 +31,7 @@ class RulesPanel:
         about = "Such as Bash(make *), Edit(/docs/**) or Read(.env)."
         options = [_option(("+", "suggestion"), "Add a rule", "", partial(self._editor, ""), about)]
         for denial in session.gate.denials:
-            call = f"{denial.tool}({short_path(denial.access.target, cwd)})"
+            call = _as_rule(denial, cwd)
             act, about = partial(self._after_denial, denial, call), f"{call}\nRefused: {denial.reason}."
             options.append(_option(("denied", "bold error"), call, "recently", act, about))
         for rule in session.policy.rules:
@@ -96,7 +96,8 @@ class RulesPanel:
         options += more or []
         selected = saves[old.verdict, next(iter(places))] if old else None
         actions = {"select:accept": lambda act: act()}
-        return Picker("Rule", lambda: options, actions, [("select:accept", "save")], selected=selected, entry=text)
+        hints = [("select:accept", "save")]
+        return Picker("Rule", lambda: options, actions, hints, selected=selected, entry=text, is_step=True)
 
     def _save(self, verdict: Verdict, path: Path, old: Rule | None) -> Picker:
         text = self._picking.typed.strip()
@@ -118,6 +119,13 @@ class RulesPanel:
     def _name(self, path: Path) -> str:
         cwd = self._config.project.cwd
         return str(path.relative_to(cwd)) if path.is_relative_to(cwd) else self._config.paths.abbreviate(path)
+
+
+def _as_rule(denial: Denial, cwd: str) -> str:
+    kind, target = denial.access
+    if kind in ("use", "confirm") or not target:
+        return target or denial.tool
+    return f"{denial.tool}({short_path(target, cwd)})"
 
 
 def _option(kind: Span, text: str, source: str, act: Callable[[], object], about: str) -> Option:

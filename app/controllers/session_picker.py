@@ -142,5 +142,5 @@ class SessionPicker:
             return self.picker(words, path)
 
         options = [Option([(title, "")], [], None)]
-        actions = {"select:accept": rename, "select:cancel": lambda _: self.picker(words, path)}
-        return Picker("New name", lambda: options, actions, [("select:accept", "rename")], entry="")
+        actions = {"select:accept": rename}
+        return Picker("New name", lambda: options, actions, [("select:accept", "rename")], entry="", is_step=True)

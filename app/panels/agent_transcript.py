@@ -13,39 +13,36 @@ from ...widgets.transcript.blocks import Detail
 from ...widgets.transcript.page import TranscriptPage
 from ...widgets.transcript.view import FRAME_SECONDS
 from ..controllers.layers import scrolling_layer
-from ..controllers.picking import STAY, Picker, Picking, Stay
+from ..controllers.picking import BACK, STAY, Picker, Stay
 from ..controllers.stage import Stage
 
 SHOW_ALL = "transcript:toggleShowAll"
 
 
-def open_transcript(stage: Stage, session: Session, picking: Picking, task: Task) -> None:
+def transcript_page(stage: Stage, session: Session, task: Task) -> TranscriptPage:
     crew = session.agent.extension(Subagents).crew
-    run = crew.running.get(task.id)
-    events, watchers = (run.events, run.watchers) if run else (own_events(crew.logs[task.id]), [])
+    events = run.events if (run := crew.running.get(task.id)) else own_events(crew.logs[task.id])
     detail = Detail(lambda: stage.keymap.hint(SHOW_ALL, "shows all"))
-    page = TranscriptPage(
-        task.facts["agent_type"], events, lambda: task.status, str(session.config.project.cwd), detail
-    )
+    cwd = str(session.config.project.cwd)
+    return TranscriptPage(task.facts["agent_type"], events, lambda: task.status, cwd, detail)
+
+
+def transcript_picker(stage: Stage, session: Session, task: Task) -> Picker:
+    page, run = transcript_page(stage, session, task), session.agent.extension(Subagents).crew.running.get(task.id)
     handlers = {**scrolling_layer(page.preview, 1).handlers, SHOW_ALL: page.toggle_folds}
+    watchers = run.watchers if run else []
     watchers.append(redraw := partial(stage.views.pane.redraw, FRAME_SECONDS))
-
-    def leave() -> None:
-        watchers.remove(redraw)
-
-    picking.open(
-        Picker(
-            "",
-            list,
-            {action: partial(_staying, handler) for action, handler in handlers.items()}
-            | {"transcript:exit": lambda _: leave()},
-            [("scroll:lineUp", "scrolls"), (SHOW_ALL, "shows all")],
-            context="Transcript",
-            title=lambda: task.description,
-            cancelled=leave,
-        )
+    return Picker(
+        "",
+        list,
+        {action: partial(_staying, act) for action, act in handlers.items()} | {"transcript:exit": lambda _: BACK},
+        [("scroll:pageUp", "scroll"), (SHOW_ALL, "show all")],
+        context="Transcript",
+        title=lambda: task.description,
+        cancelled=lambda: watchers.remove(redraw),
+        is_step=True,
+        page=page,
     )
-    picking.page = page
 
 
 def _staying(handler: Callable[[], object], selected: None) -> Stay:

@@ -8,7 +8,7 @@ from ...engine.extensions.subagents.extension import Subagents
 from ...engine.extensions.subagents.kinds import BUILT_IN, Kind
 from ...engine.session import Session
 from ...widgets.dialogs.dialog import paragraph
-from ...widgets.lines import Span
+from ...widgets.lines import Span, joined
 from ...widgets.work_list import AGENT_COLOURS
 from ..controllers.picking import Option, Picker, Picking, Stay
 from ..controllers.stage import Stage
@@ -20,17 +20,19 @@ async def open_panel(stage: Stage, session: Session, picking: Picking, argument:
     catalogue, short = await session.agent.extension(Subagents).catalogue(), session.config.short_name
     options = [
         Option(
-            [(f"{kind.scope:9}", "inactive"), (kind.name, AGENT_COLOURS.get(kind.colour, ""))],
-            [(kind.model, "inactive")],
+            [
+                (f"{kind.name:18} ", AGENT_COLOURS.get(kind.colour, "")),
+                (" ".join(kind.description.split()), "inactive"),
+            ],
+            joined([(kind.model, "inactive"), (kind.scope, "inactive")]),
             kind,
-            kind.description,
-            _about(kind, short(kind.path) if kind.path else ""),
+            about=_about(kind, short(kind.path) if kind.path else ""),
         )
         for kind in catalogue.kinds.values()
     ]
     options += (
         Option(
-            [("unused   ", "warning"), (short(path), "")],
+            [("unused ", "warning"), (short(path), "")],
             [(why, "warning")],
             path,
             about=[(f"It is not used: {why}.", "")],
@@ -46,7 +48,8 @@ async def open_panel(stage: Stage, session: Session, picking: Picking, argument:
         return stage.run(stage.edit(path, 1))
 
     actions, hints = {"select:accept": edit}, [("select:accept", "edit")]
-    picking.open(Picker("Agents", lambda: options, actions, hints, searchable=True, preview=problems))
+    picker = Picker("Agents", lambda: options, actions, hints, searchable=True, preview=problems, is_preview_short=True)
+    picking.open(picker)
 
 
 def _about(kind: Kind, file: str) -> list[Span]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import time
 from collections.abc import Iterator
 
@@ -9,8 +10,9 @@ from ...engine.data import PitonError, counted
 from ...engine.hooks.declared import Hook
 from ...engine.hooks.runs import Run
 from ...engine.session import Session
-from ...widgets.dialogs.dialog import paragraph
+from ...widgets.dialogs.dialog import fact, paragraph
 from ...widgets.lines import Span
+from ...widgets.subjects import value_text
 from ...widgets.viewport import Block, Viewport
 from ..commands.listings.hooks import NO_HOOKS, hook_remarks, in_order, runs_of
 from ..controllers.picking import STAY, Option, Picker, Picking
@@ -64,11 +66,25 @@ def _details(hook: Hook, runs: list[Run]) -> Iterator[Block]:
         yield paragraph(("It has not run in this session.", "inactive"))
     for run in runs:
         took = "" if run.seconds is None else f" · {run.seconds * 1000:,.0f} ms"
-        when = time.strftime("%H:%M:%S", time.localtime(run.started))
-        yield paragraph((f"{when}{took} · ", "bold"), (run.ending, "error" if run.has_failed else "bold"))
-        for name, text in (("stdout", run.stdout), ("stderr", run.stderr), ("input", run.input)):
+        ending = (run.ending, "error" if run.has_failed else "bold")
+        yield paragraph((f"{_when(run)}{took} · ", "bold"), ending, gap=run is runs[0])
+        for name, text in (("stdout", run.stdout), ("stderr", run.stderr)):
             if text.strip():
-                yield _line((f"{name} ", "inactive"), (_shortened(text.strip()), ""))
+                yield fact(name, _shortened(text.strip()))
+    for run in runs:
+        yield paragraph((f"Input at {_when(run)}", "bold"))
+        yield from (fact(name, _shortened(value)) for name, value in _fields(run.input))
+
+
+def _when(run: Run) -> str:
+    return time.strftime("%H:%M:%S", time.localtime(run.started))
+
+
+def _fields(given: str) -> list[tuple[str, str]]:
+    try:
+        return [(name, value_text(value)) for name, value in json.loads(given).items()]
+    except ValueError:  # only the start of a long one is kept
+        return [("input", given)]
 
 
 def _shortened(text: str) -> str:

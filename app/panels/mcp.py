@@ -14,11 +14,12 @@ from ...engine.extensions.mcp.describing import STATUSES, facts_of, offered_by
 from ...engine.extensions.mcp.extension import Mcp
 from ...engine.extensions.mcp.server import Server
 from ...engine.session import Session
-from ...widgets.dialogs.dialog import paragraph
+from ...widgets.dialogs.dialog import fact
+from ...widgets.lines import joined
 from ...widgets.list_page import ListPage
 from ...widgets.viewport import Viewport
 from ..commands.listings.mcp import NO_SERVERS, reconnect, work_asked
-from ..controllers.picking import STAY, Option, Picker, Picking, Stay
+from ..controllers.picking import BACK, STAY, Option, Picker, Picking, Stay
 from ..controllers.stage import Stage
 
 STYLES = {"connected": "success", "failed": "error", "needs-auth": "warning", "unapproved": "warning"}
@@ -53,17 +54,7 @@ class McpPanel:
 
     def listing(self) -> Picker:
         def options() -> list[Option]:
-            return [
-                Option(
-                    [(name, "")],
-                    [
-                        (STATUSES[each.status], STYLES.get(each.status, "inactive")),
-                        (f"  {offered_by(each)}", "inactive"),
-                    ],
-                    name,
-                )
-                for name, each in self._mcp.servers.all.items()
-            ]
+            return [_option(name, server) for name, server in self._mcp.servers.all.items()]
 
         moved = partial(setattr, self, "_name")
         return self._picker("MCP servers", options, self._menu, "manage", selected=self._name, moved=moved)
@@ -72,7 +63,7 @@ class McpPanel:
         def options() -> list[Option]:
             return [Option([(label, "")], [], act) for label, act in self._choices(name).items()]
 
-        return self._picker(name, options, lambda act: act(), "choose")
+        return self._picker(name, options, lambda act: act(), "choose", is_step=True)
 
     def _choices(self, name: str) -> dict[str, Callable[[], object]]:
         servers = self._mcp.servers
@@ -90,18 +81,18 @@ class McpPanel:
                 if server.entry.spec.has_sign_in:
                     choices |= sign_in | {"Sign out": lambda: self._do(self._sign_out(server))}
                 choices["Switch off"] = lambda: self._do(servers.switch(server, False))
-        return choices | {"Back": self.listing}
+        return choices | {"Back": lambda: BACK}
 
     def _tools(self, server: Server) -> Picker:
         def options() -> list[Option]:
             return [
-                Option([(offer.own_name, "")], [(" ".join(offer.description.split()), "inactive")], offer.name)
+                Option(
+                    [(f"{offer.own_name:23} ", ""), (" ".join(offer.description.split()), "inactive")], [], offer.name
+                )
                 for offer in server.offers
             ]
 
-        return self._picker(
-            f"Tools of {server.name}", options, lambda _: self._menu(server.name), "back", searchable=True
-        )
+        return self._picker(f"Tools of {server.name}", options, lambda _: STAY, "", searchable=True, is_step=True)
 
     def _picker(
         self, name: str, options: Callable[[], list[Option]], accept: Callable[[Any], object], hint: str, **more: Any
@@ -111,10 +102,10 @@ class McpPanel:
             facts = [("Sign in at", self._link)] if self._link else facts_of(server) if server else []
             if page and (self._page is not page or self._facts != facts):
                 self._page, self._facts = page, facts
-                page.preview = Viewport([paragraph((f"{n}: ", "bold"), (what, ""), gap=False) for n, what in facts])
+                page.preview = Viewport([fact(*each) for each in facts])
             return options()
 
-        return Picker(name, fresh_options, {"select:accept": accept}, [("select:accept", hint)], **more)
+        return Picker(name, fresh_options, {"select:accept": accept}, [("select:accept", hint)] * bool(hint), **more)
 
     def _do(self, work: Coroutine[Any, Any, None]) -> Stay:
         self._mcp.in_background(work)
@@ -144,3 +135,8 @@ class McpPanel:
     async def _sign_out(self, server: Server) -> None:
         await (await server.sign_in()).forget()
         await server.restart()
+
+
+def _option(name: str, server: Server) -> Option:
+    status = (STATUSES[server.status], STYLES.get(server.status, "inactive"))
+    return Option([(name, "")], joined([(offered_by(server), "inactive"), status]), name)

@@ -5,8 +5,9 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
+from typing import Any
 
-from ...engine.data import PitonError, counted
+from ...engine.data import Json, PitonError, counted
 from ...engine.events import Notice
 from ...engine.extensions.plugin_host import PluginHost
 from ...engine.plugins.describing import details, parts_of, programs_of
@@ -19,10 +20,9 @@ from ...engine.plugins.sources import Unaccepted
 from ...engine.plugins.stored import PITON
 from ...engine.session import Session
 from ...widgets.dialogs.dialog import paragraph
-from ...widgets.prompt.field import Field
 from ..commands.listings import plugin as listing
 from ..commands.plugin_words import carry_out
-from ..controllers.picking import Option, Picker, Picking, Stay, menu
+from ..controllers.picking import BACK, Option, Picker, Picking, Stay, menu
 from ..controllers.stage import Stage
 
 COLUMN, SHORT_LINES = 8, 4
@@ -64,13 +64,14 @@ class PluginPanel:
             options.append(_option(("market", "suggestion"), market, marketplace.address, manage, about))
             for name, entry in marketplace.offers.items():
                 if (plugin_id := f"{name}@{market}") not in inventory.present:
-                    look, about = (
-                        partial(self._wait, partial(self._offer, plugin_id)),
-                        str(entry.get("description", "")),
-                    )
-                    options.append(_option(("", ""), plugin_id, str(entry.get("category", "")), look, about))
+                    options.append(self._on_offer(plugin_id, entry))
         about = "A folder, a JSON or git address, or owner/repository on GitHub."
         return [*options, _option(("+", "suggestion"), "Add a marketplace", "", self._ask_for_marketplace, about)]
+
+    def _on_offer(self, plugin_id: str, entry: Json) -> Option:
+        look, about = partial(self._wait, partial(self._offer, plugin_id)), str(entry.get("description", ""))
+        option = _option(("", ""), plugin_id, str(entry.get("category", "")), look, about)
+        return option._replace(label=[*option.label, (f"  {about}", "inactive")])
 
     def _menu(self, each: Present, inventory: Inventory) -> Picker:
         plugin, record = each.plugin, inventory.records.get(each.plugin.id)
@@ -89,14 +90,14 @@ class PluginPanel:
     def _marketplace_menu(self, name: str, owner: str, about: str) -> Picker:
         choices = {"Update": self._words("marketplace", "update", name)}
         choices |= {"Remove": self._words("marketplace", "remove", name)} if owner == PITON else {}
-        return _choice("Marketplace", choices, about)
+        return _choice("Marketplace", choices, about, title=lambda: name)
 
     async def _offer(self, plugin_id: str, accepted: str = "") -> Picker:
         try:
             fetched = await download(self._config, plugin_id, lambda command: command == accepted)
         except Unaccepted as asked:
-            choices = {"Back": partial(self._wait, self.listing)}
-            choices["Run it"] = partial(self._wait, partial(self._offer, plugin_id, asked.command))
+            run_it = partial(self._wait, partial(self._offer, plugin_id, asked.command))
+            choices = {"Back": lambda: BACK, "Run it": run_it}
             return _choice("Fetch", choices, f"{plugin_id} is fetched by running this as you:\n{asked.command}")
         scopes = SCOPES if self._config.trusted else {"user": SCOPES["user"]}
         choices = {
@@ -107,9 +108,9 @@ class PluginPanel:
 
     def _ask_for_marketplace(self) -> Picker:
         choices = {"Add it": lambda: self._words("marketplace", "add", "--", self._picking.typed.strip())()}
-        return _choice("Marketplace's address", choices, "A folder, an address or owner/repository.", "")
+        return _choice("Marketplace's address", choices, "A folder, an address or owner/repository.", entry="")
 
-    def _ask_for_option(self, plugin: Plugin, key: str) -> None:
+    def _ask_for_option(self, plugin: Plugin, key: str) -> Picker:
         def save() -> Stay:
             value = parsed_option(plugin, key, self._picking.typed.strip())
 
@@ -121,9 +122,8 @@ class PluginPanel:
 
         kind, is_secret = plugin.option_kinds[key], key in plugin.secret_options
         about = "\n".join(kind[field] for field in ("title", "description") if field in kind)
-        self._picking.open(_choice("Value", {"Save": save}, about, "" if is_secret else as_text(plugin.options[key])))
-        if is_secret and self._picking.page:
-            self._picking.page.field = Field("", "Type the value", secret=True)
+        entry = "" if is_secret else as_text(plugin.options[key])
+        return _choice("Value", {"Save": save}, about, entry=entry, is_secret=is_secret, title=lambda: key)
 
     def _words(self, *words: str) -> Callable[[], object]:
         return partial(self._change, partial(carry_out, self._config, list(words), "/plugin"))
@@ -162,7 +162,7 @@ def _option(state: tuple[str, str], text: str, detail: str, act: Callable[[], ob
     return Option(label, [(detail, "inactive")], act, about, [(about, "inactive")])
 
 
-def _choice(name: str, choices: Mapping[str, Callable[[], object]], about: str, entry: str | None = None) -> Picker:
-    picker = menu(name, choices, preview=[paragraph((about, ""), gap=False)], entry=entry)
+def _choice(name: str, choices: Mapping[str, Callable[[], object]], about: str, **more: Any) -> Picker:
+    picker = menu(name, choices, preview=[paragraph((about, ""), gap=False)], is_step=True, **more)
     picker.hints = [*picker.hints, *[("select:pageDown", "read on")] * (about.count("\n") >= SHORT_LINES)]
     return picker

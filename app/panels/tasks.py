@@ -11,11 +11,13 @@ from ...engine.data import PitonError
 from ...engine.session import Session
 from ...engine.tasks import Task
 from ...widgets.lines import Span, joined, wrap
+from ...widgets.list_page import ListPage
+from ...widgets.transcript.page import TranscriptPage
 from ...widgets.viewport import Drawn, Viewport
 from ..commands.listings.tasks import NO_TASKS, listed_tasks, task_facts
 from ..controllers.picking import STAY, Option, Picker, Picking, Stay
 from ..controllers.stage import Stage
-from .agent_transcript import open_transcript
+from .agent_transcript import transcript_page, transcript_picker
 
 REFRESH_SECONDS = 0.3
 TAIL_BYTES = 8000
@@ -35,6 +37,8 @@ class TasksPanel:
     def __init__(self, stage: Stage, session: Session, picking: Picking) -> None:
         self._stage, self._session, self._picking, self._tasks = stage, session, picking, session.agent.tasks
         self._selected = ""
+        self._transcripts: dict[tuple[str, float], TranscriptPage] = {}
+        """By task and start, since an agent that is taken up again has new events."""
 
     def open(self) -> None:
         if not (tasks := listed_tasks(self._session)):
@@ -54,21 +58,28 @@ class TasksPanel:
         self._show(selected)
         self._stage.app.run_worker(self._refresh(self._picking.page))
 
-    async def _refresh(self, page: object) -> None:
-        while self._picking.page is page:
-            self._show(self._selected)
-            self._stage.arrange()
+    async def _refresh(self, page: ListPage | None) -> None:
+        while self._picking.holds(page):
+            if self._picking.page is page:
+                self._show(self._selected)
+                self._stage.arrange()
             await asyncio.sleep(REFRESH_SECONDS)
 
     def _show(self, task_id: str) -> None:
         self._selected = task_id
         if (page := self._picking.page) and (task := self._tasks.all.get(task_id)):
-            page.preview = Viewport([Drawn(partial(wrap, _preview(task), words=False))], follows=True)
+            page.preview = self._transcript(task) if task.kind == "agent" else _output(task)
 
-    def _open_task(self, task_id: str) -> Stay | None:
+    def _transcript(self, task: Task) -> Viewport:
+        if (key := (task.id, task.started)) not in self._transcripts:
+            self._transcripts[key] = transcript_page(self._stage, self._session, task)
+        self._transcripts[key].catch_up()
+        return self._transcripts[key].preview
+
+    def _open_task(self, task_id: str) -> Stay | Picker:
         task = self._tasks.all[task_id]
         if task.kind == "agent":
-            return open_transcript(self._stage, self._session, self._picking, task)
+            return transcript_picker(self._stage, self._session, task)
         if not task.output:
             return Stay(("It has no output file.", "warning"))
         self._stage.run(self._stage.edit(task.output, 1))
@@ -86,11 +97,12 @@ def _option(task: Task) -> Option:
     return Option([MARKS[task.status], (task.description, "")], joined((fact, "inactive") for fact in facts), task.id)
 
 
-def _preview(task: Task) -> list[Span]:
-    if task.kind == "agent" or not task.output:
-        return [(f"{task.description}\n", "bold"), (task.activity or task.status, "inactive")]
-    source = task.facts.get("url") or f"$ {task.facts.get('command', '')}"
-    return [(f"{source[:TAIL_BYTES]}\n", "bold"), _tail(task.output)]
+def _output(task: Task) -> Viewport:
+    spans = [(f"{task.description}\n", "bold"), (task.activity or task.status, "inactive")]
+    if task.output:
+        source = task.facts.get("url") or f"$ {task.facts.get('command', '')}"
+        spans = [(f"{source[:TAIL_BYTES]}\n", "bold"), _tail(task.output)]
+    return Viewport([Drawn(partial(wrap, spans, words=False))], follows=True)
 
 
 def _tail(path: Path) -> Span:

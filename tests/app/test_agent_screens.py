@@ -30,9 +30,13 @@ async def test_a_subagent_asks_by_name_and_its_transcript_can_be_followed(config
         await user.sees(r"(?s)completed.*Swept the floor")
         await user.press("k", "ctrl+e")
         await user.press("q")
+        await user.sees(r"(?s)Tasks.*✓ tidy up.*Swept the floor")
+        await user.press("escape")
         await user.sees(r"(?s)tidy up +2 calls.*All tidy")
         await user.send("/agents")
-        await user.sees(r"(?s)user +tidier.*notes.md +it has no name.*built-in Explore.*a.md: memory is ignored")
+        await user.sees(
+            r"(?s)tidier +Tidies: all +user.*notes.md +it has no name.*Explore.*built-in.*a.md: memory is ignored"
+        )
         await user.type("tidies")
         await user.sees(r"(?s)File: ~/.claude/agents/a.md.*Tidies: all")
 

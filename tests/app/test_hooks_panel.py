@@ -19,5 +19,5 @@ async def test_the_panel_shows_runs_and_edits_to_settings_are_vetted(configure, 
         await user.sees("3 hooks")
         await user.press("down")
         await user.sees(
-            r"(?s)command from ~/.claude/settings.json.* ms · ended with status 1.*stderr \[b\]oops.*hook_event_name"
+            r"(?s)command from ~/.claude/settings.json.* ms · ended with status 1.*stderr: \[b\]oops.*hook_event_name"
         )

@@ -56,10 +56,26 @@ async def test_permissions_shows_a_denial_and_adds_changes_and_removes_a_rule(co
         await user.sees("~ is a working directory")
 
 
+async def test_a_command_is_shown_once_and_a_denied_tool_becomes_a_rule(configure, api, space):
+    api.scripts["a"] = [[tool("Bash", command="touch made")], [tool("WebSearch", query="carts")]]
+    async with using(configure(), prompt="case-a") as user:
+        await user.sees("(?s)Run this command.*enter confirms")
+        assert user.screen().count("touch made") == 1
+        await user.press("enter")
+        await user.sees("(?s)Bash touch made.*Allow WebSearch.*enter confirms")
+        assert "Asking because" not in user.screen()
+        await user.press("escape")
+        await user.sees("declined")
+        await user.press(*"/permissions", "enter", *"search", "enter", "escape")
+        await user.sees("(?s)▸ denied +WebSearch +recently.*› search")
+        await user.press("enter", "enter")
+    assert local_rules(space) == {"allow": ["WebSearch"]}
+
+
 async def test_questions_take_one_choice_several_and_free_text_that_esc_keeps(configure, api):
     api.scripts["a"] = [[tool("AskUserQuestion", questions=QUESTIONS)], [text("Finished.")]]
     async with using(configure(settings='{"editorMode": "vim"}'), prompt="case-a") as user:
-        await user.sees("(?s)Which store.*CREATE TABLE.*SQLite  One file.*enter next")
+        await user.sees("(?s)Which store.*CREATE TABLE.*SQLite +One file.*enter next")
         await user.press("enter", "escape", "shift+tab", "down", "enter", "space", "down", "down", "space")
         await user.press("tab", *"and D", "escape", "escape", "escape", "enter")
         await user.sees("Finished")

@@ -83,7 +83,6 @@ async def test_the_doctor_page_sees_a_file_that_broke_since_the_start(configure,
         space.write(space.project / ".mcp.json", "{")
         await user.send("/doctor")
         await user.sees(r"(?s)1 fault found.*The key works")
-        await user.press("end")
         await user.sees(r"(?s)┄.*not\s+valid\s+JSON")
 
 
