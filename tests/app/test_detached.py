@@ -180,7 +180,7 @@ async def test_a_fork_goes_on_beside_the_original_and_shows_in_the_list(env, pat
         await user.press("d")
         await user.sees("still running")
         await user.press("n")
-        await user.sees("Type the task\n enter start · esc close")
+        await user.sees("Type the task\n +enter start · esc close")
         await user.press("escape", "x")
         await user.sees(r"■ stopped(?s:.*)--resume")
         await user.press("d")
