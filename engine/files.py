@@ -7,7 +7,7 @@ import fcntl
 import os
 import stat
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import takewhile
 from operator import eq
@@ -103,14 +103,16 @@ def write_user_file(path: Path, content: bytes, rescue_folder: Path) -> None:
 
 
 @contextmanager
-def made_writable(folder: Path, rescue_folder: Path) -> Iterator[None]:
-    """For a read-only folder. If that cannot be done, the writes in it will name the cause."""
-    with ExitStack() as afterwards:
-        with suppress(OSError):
-            mode = stat.S_IMODE(folder.stat().st_mode)
-            afterwards.enter_context(_noted(folder, _notes_of(rescue_folder) / f"{_new_id()}.{mode:o}.mode"))
-            folder.chmod(mode | stat.S_IWUSR)
-            afterwards.callback(_close_again, folder, mode)
+def made_writable(folders: Iterable[Path], rescue_folder: Path) -> Iterator[None]:
+    """For read-only folders. Where that cannot be done, the writes in one will name the cause."""
+    notes = _notes_of(rescue_folder)
+    with _in_use(notes), ExitStack() as afterwards:
+        for folder in folders:
+            with suppress(OSError):
+                mode = stat.S_IMODE(folder.stat().st_mode)
+                afterwards.enter_context(_noted(folder, notes / f"{_new_id()}.{mode:o}.mode"))
+                folder.chmod(mode | stat.S_IWUSR)
+                afterwards.callback(_close_again, folder, mode)
         yield
 
 
@@ -161,23 +163,29 @@ def _new_id() -> str:
 @contextmanager
 def _writing(target: Path, rescue_folder: Path) -> Iterator[_Write]:
     write = _Write(target, rescue_folder, _new_id())
-    with _noted(target, write.note):
+    with _in_use(write.note.parent), _noted(target, write.note):
         yield write
 
 
 @contextmanager
-def _noted(target: Path, note: Path) -> Iterator[None]:
+def _in_use(notes: Path) -> Iterator[None]:
     """The kernel frees the lock after a kill, which is how a note that was left is told from one in use."""
     with ExitStack() as held:
         with suppress(OSError):  # a read-only home must not stop the work
-            make_private_folder(note.parent)
-            held.enter_context(_locked(note.parent, fcntl.LOCK_SH))
-            note.symlink_to(target)
-        try:
-            yield
-        finally:
-            with suppress(OSError):
-                note.unlink()
+            make_private_folder(notes)
+            held.enter_context(_locked(notes, fcntl.LOCK_SH))
+        yield
+
+
+@contextmanager
+def _noted(target: Path, note: Path) -> Iterator[None]:
+    with suppress(OSError):
+        note.symlink_to(target)
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            note.unlink()
 
 
 @contextmanager

@@ -6,7 +6,7 @@ import errno
 import os
 import stat
 from collections.abc import Callable, Iterable
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from ..change_data import ABSENT, Change, Version, uncovered
@@ -57,9 +57,7 @@ def current_version(path: str, store: Store) -> Version:
 def write_changes(changes: Iterable[Change], store: Store, rescue_folder: Path) -> dict[str, str]:
     """Take each path from `before` to `after`, and return why any was left. One that is at neither is never touched."""
     ordered = sorted(changes)
-    with ExitStack() as opened:
-        for folder in _closed_parents(ordered):
-            opened.enter_context(made_writable(Path(folder), rescue_folder))
+    with made_writable(map(Path, _closed_parents(ordered)), rescue_folder):
         return _write_in_order(ordered, store, rescue_folder)
 
 

@@ -118,12 +118,23 @@ def test_a_write_that_is_under_way_is_not_mended(path, rescue):
 def test_a_folder_that_a_kill_left_writable_is_closed_unless_the_user_came_after(path, rescue, found, mended):
     folder, left = path.parent, rescue.parent.with_name("left") / "rescue"
     folder.chmod(0o555)
-    with made_writable(folder, rescue):
+    with made_writable([folder], rescue):
         assert folder.stat().st_mode & 0o777 == 0o755
         shutil.copytree(rescue.parent, left.parent, symlinks=True)
     assert folder.stat().st_mode & 0o777 == 0o555
     folder.chmod(found)
     assert (mend_killed_writes(left), folder.stat().st_mode & 0o777) == ([], mended)
+
+
+def test_opening_many_folders_leaves_descriptors_for_the_writes(tmp_path, rescue):
+    folders = [tmp_path / str(number) for number in range(50)]
+    for folder in folders:
+        folder.mkdir(0o555)
+    before = len(os.listdir("/dev/fd"))
+    with made_writable(folders, rescue):
+        assert len(os.listdir("/dev/fd")) <= before + 1
+        assert {folder.stat().st_mode & 0o200 for folder in folders} == {0o200}
+    assert {folder.stat().st_mode & 0o200 for folder in folders} == {0}
 
 
 async def test_a_new_session_removes_the_temporary_files_that_kills_left(start, space):
