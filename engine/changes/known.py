@@ -50,12 +50,12 @@ class Known:
 
     def forget(self, path: str) -> list[Change]:
         """Returns the removal of all that was there."""
-        removals = self.forget_below(path)
         self.children.get(os.path.dirname(path), set()).discard(path)
-        self.linked.discard(path)
-        if old := self.entries.pop(path, None):
-            removals.append(Change(path, old.version, ABSENT))
-        return removals
+        paths = [path]
+        for each in paths:  # folders can nest deeper than calls can
+            paths += self.children.pop(each, ())
+        self.linked.difference_update(paths)
+        return [Change(each, old.version, ABSENT) for each in reversed(paths) if (old := self.entries.pop(each, None))]
 
     def forget_below(self, path: str) -> list[Change]:
         return [removal for child in self.children.pop(path, ()) for removal in self.forget(child)]

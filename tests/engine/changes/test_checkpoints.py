@@ -78,6 +78,14 @@ async def test_whatever_a_command_does_is_rewound_and_redone_exactly(work, proje
 
 
 @pytest.mark.skipif(os.uname().sysname == "Darwin", reason="its file systems take only UTF-8 names")
+async def test_the_removal_of_very_deep_folders_is_rewound(work, project):
+    deepest = project / ("d/" * 400)
+    subprocess.run(["mkdir", "-p", deepest], check=True)
+    worker = work()
+    await worker.restores(await worker.does("rm -r d"))
+    assert deepest.is_dir()
+
+
 async def test_a_name_that_is_not_utf8_survives_a_resume(work, project):
     before = files_in(project)
     await work().does("touch $'caf\\xe9'")
