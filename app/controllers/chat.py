@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from ...engine import events
 from ...engine.background import load_in_background
-from ...engine.data import Json, PitonError
+from ...engine.data import Json, PitonError, counted
 from ...engine.events import Event, Notice
 from ...engine.history.fold import events_of
 from ...engine.history.targets import earlier_and_recent
@@ -137,7 +137,7 @@ class Chat:
         stage, views = self._stage, self._views
         everywhere = {
             "app:interrupt": self._interrupt,
-            "app:exit": lambda: not self._drafting.buffer.text and self._twice.quits("app:exit"),
+            "app:exit": lambda: not self._drafting.buffer.text and self._quit("app:exit"),
             "app:suspend": stage.detach or stage.app.action_suspend_process,
             "app:toggleTranscript": partial(self._arranging.toggle, self._reading, self._reading.open),
             "app:toggleDiff": self._arranging.toggle_diff,
@@ -284,8 +284,14 @@ class Chat:
             self._session.interrupt()
         else:
             self._drafting.clear()
-            self._twice.quits("app:interrupt")
+            self._quit("app:interrupt")
         self._stage.arrange()
+
+    def _quit(self, action: str) -> None:
+        stage, at_stake = self._stage, len(self._session.agent.tasks.at_stake)
+        quitting = f"quit and stop {counted(at_stake, 'background task')}" if at_stake else "quit"
+        if self._twice.confirms(action, "detach" if stage.detach else quitting):
+            (stage.detach or stage.app.exit)()
 
 
 def _load_renderers() -> None:

@@ -29,6 +29,7 @@ from .reporting import Reporting
 from .rules_panel import RulesPanel
 from .sandbox_panel import sandbox_panel
 from .stage import Stage
+from .stopping_tasks import stop_question
 
 LONGEST_WAIT_SECONDS = 60
 
@@ -51,7 +52,7 @@ class Opening:
             **{name: lambda _, act=act: act() for name, act in others.items()},
             "help": lambda _: helping.open(),
             "status": lambda _: helping.show_table("Status", status_rows(session)),
-            "exit": lambda _: (stage.detach or stage.app.exit)(),
+            "exit": lambda _: self._exit(),
             "vim": lambda _: self._toggle_vim(),
             "color": self._colour_prompt,
             "terminal": lambda command: stage.run(self._run_in_terminal(command)),
@@ -91,6 +92,12 @@ class Opening:
         except PitonError as error:
             self._stage.warn(str(error))
         self._stage.arrange()
+
+    def _exit(self) -> Picker | None:
+        stage, at_stake = self._stage, self._session.agent.tasks.at_stake
+        if at_stake and not stage.detach:
+            return stop_question("/exit", at_stake, stage.app.exit)
+        return (stage.detach or stage.app.exit)()
 
     def _start_command(self, command: Command) -> None:
         if command.argument:

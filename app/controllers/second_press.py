@@ -21,7 +21,3 @@ class SecondPress:
         self._first = 0.0 if is_second else now
         stage.views.working.flash("" if is_second else stage.keymap.hint(action, f"again to {purpose}"), SECONDS)
         return is_second
-
-    def quits(self, action: str) -> None:
-        if self.confirms(action, "detach" if self._stage.detach else "quit"):
-            (self._stage.detach or self._stage.app.exit)()

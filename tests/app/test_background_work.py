@@ -37,6 +37,23 @@ async def test_a_command_is_sent_back_watched_and_stopped_and_news_spares_the_pa
         assert (user.draft, len(api.requests), "task" in user.screen().split("\n")[-1]) == ("abc", 3, False)
 
 
+async def test_quitting_says_what_it_would_stop(configure, api):
+    api.scripts["a"] = [[tool("Bash", command="sleep 60", description="Serve", run_in_background=True)], [text("Up.")]]
+    async with using(configure(allowed_tools=("Bash",))) as user:
+        await user.send("case-a")
+        await user.sees("Up.")
+        await user.waits_for_the_turn()
+        await user.press("ctrl+c")
+        await user.sees("again to quit and stop 1 background task")
+        await user.send("/exit")
+        await user.sees(r"(?s)/exit stops 1 background task.*Serve")
+        await user.press("enter")
+        assert user.app.return_code is None and user.app.session.agent.tasks.running
+        await user.send("/exit")
+        await user.press("down", "enter")
+        await user.waits_for(lambda: user.app.return_code == 0)
+
+
 async def test_the_task_list_shows_with_its_active_form_and_can_be_hidden(configure, api):
     steps = [tool("TaskCreate", subject=f"Step {n}", activeForm=f"Doing {n}") for n in range(1, 10)]
     updates = [tool("TaskUpdate", taskId="1", status="completed"), tool("TaskUpdate", taskId="9", status="in_progress")]
