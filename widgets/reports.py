@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from datetime import date, timedelta
 from functools import partial
+from itertools import cycle
 
 from rich.cells import cell_len
 
@@ -15,23 +16,12 @@ from .lines import Line, Span, fill, fit, spread
 from .numbers import clock_time, short_count
 from .viewport import Block, Drawn
 
+SHARE_TOKENS = (
+    *("inactive", "planMode", "claude", "autoAccept", "suggestion"),
+    *("warning", "fastMode", "success", "bashBorder"),
+)
 # The marks tell neighbours apart where there is no colour.
-SHARE_LOOKS = [
-    ("█▓"[at % 2], token)
-    for at, token in enumerate(
-        (
-            "inactive",
-            "planMode",
-            "claude",
-            "autoAccept",
-            "suggestion",
-            "warning",
-            "fastMode",
-            "success",
-            "bashBorder",
-        )
-    )
-]
+SHARE_LOOKS = list(zip(cycle("█▓"), SHARE_TOKENS))
 FREE, RESERVED = ("·", "subtle"), ("╳", "subtle")
 GRID_ROWS, WIDEST = 4, 76
 EXACT_FROM = 90  # columns; in fewer, counts are rounded

@@ -9,6 +9,8 @@ from .viewport import Block, Drawn
 
 MESSAGE_ROWS = 4
 LEAD_CHARACTERS, EXCERPT_CHARACTERS = 40, 1000
+# Run together on one line, a reply reads better without these.
+MARKDOWN_MARKS = re.compile(r"(?m)^```.*|^\|[-:| ]+$|\*\*([^*\n]+)\*\*")
 UNITS = (("y", 365 * 86_400), ("d", 86_400), ("h", 3600), ("m", 60))
 
 
@@ -28,7 +30,9 @@ def message_block(role: str, text: str, words: list[str]) -> Block:
     """Its beginning or, during a search, the part around the first match."""
     pattern = re.compile(f"({'|'.join(map(re.escape, words)) or '(?!)'})", re.IGNORECASE)
     start = max(0, found.start() - LEAD_CHARACTERS) if (found := pattern.search(text)) else 0
-    parts = pattern.split("…" * bool(start) + " ".join(text[start : start + EXCERPT_CHARACTERS].split()))
+    excerpt = text[start : start + EXCERPT_CHARACTERS]
+    excerpt = excerpt if role == "user" or found else MARKDOWN_MARKS.sub(r"\1", excerpt)
+    parts = pattern.split("…" * bool(start) + " ".join(excerpt.split()))
     style, mark = ("", "› ") if role == "user" else ("inactive", "  ")
     line = [(part, "bold warning" if at % 2 else style) for at, part in enumerate(parts) if part]
     return Drawn(lambda width: indent(wrap(line, width - 2)[:MESSAGE_ROWS], [(mark, "bold claude")]), gap=True)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 
 from ...keybindings.router import Handler, Layer
@@ -10,6 +9,7 @@ from ...widgets.diff.pages import FilePage
 from ...widgets.diff.viewer import Options
 from ...widgets.pane import Page
 from ...widgets.prompt.field import Field
+from ...widgets.transcript.search import search_pattern
 from .layers import field_layers, scrolling_layer
 from .stage import Stage
 
@@ -64,8 +64,7 @@ class Asking:
 
 
 def search_for(text: str, options: Options) -> None:
-    """Literal text. Case counts only if it has a capital."""
-    options.search = re.compile(re.escape(text), 0 if text.lower() != text else re.IGNORECASE) if text else None
+    options.search = search_pattern(text) if text else None
 
 
 def viewing_handlers(page: FilePage) -> dict[str, Handler]:

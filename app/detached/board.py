@@ -99,6 +99,7 @@ class Board:
             self._peek = peek_block(printed)
 
     def _arrange(self) -> None:
+        self._list.hints = HINTS if self._listed else [("select:accept", "start")]
         self._picking.update()
         if (page := self._picking.page) and not self._is_asking:
             page.selected = next((at for at, job in enumerate(self._listed) if job == self._selected), 0)

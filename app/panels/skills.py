@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ...engine.config.json_files import save_setting
 from ...engine.config.load import Config
-from ...engine.data import PitonError, counted
+from ...engine.data import PitonError
 from ...engine.events import Notice
 from ...engine.extensions.skills.catalogue import Catalogue, named
 from ...engine.extensions.skills.extension import Skills
@@ -35,7 +35,6 @@ async def open_panel(stage: Stage, session: Session, picking: Picking, argument:
             lambda: _options(catalogue, config),
             {"select:accept": lambda name: _cycle(config, named(catalogue.skills, name or ""))},
             [("select:accept", "change who sees it")],
-            title=lambda: counted(len(catalogue.skills), "skill"),
             searchable=True,
             is_preview_short=True,
         )

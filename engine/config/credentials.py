@@ -107,6 +107,8 @@ def is_key(text: str) -> bool:
 
 
 def check_key(key: str, origin: str) -> str:
+    if not key:
+        raise PitonError(f"{origin} is empty.")
     if not is_key(key):
         raise PitonError(f"{origin} must be one word of plain ASCII characters. Copy the key again.")
     return key

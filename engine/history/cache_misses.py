@@ -88,7 +88,7 @@ def _cause(last: Json, between: list[Json], row: Json, waited: float) -> str:
         "the conversation was compacted": any(map(is_summary, between)),
         "the advisor changed": any("advisor" in one for one in between),
         "the history was repaired": any(one.get("subtype") == "amend" for one in between),
-        "the system prompt was renewed": any(map(is_prefix, between)),
+        "the tools or the system prompt changed": any(map(is_prefix, between)),
         "the model changed": model_of(last) != model_of(row),
         **{told: None not in (old, new) and (old or {}).get(t) != (new or {}).get(t) for t, told in CHANGES.items()},
         f"{waited:,.0f} minutes had passed, and the cache lasts {lifetime}": waited >= lifetime,

@@ -40,11 +40,13 @@ async def switches(user, *keys):
 
 async def test_the_picker_searches_what_was_said_previews_and_renames(stored, configure, space):
     wanted = await stored("Fix the parser", 'The "Zebra" (crossing) was off by one.', mode="acceptEdits")
-    await stored("Write docs")
+    await stored("Write docs", "**Done**:\n```python\nf(**more)\n```")
     ClaudeTranscript(space).user("Their work")
     async with using(configure(), SIZE) as user:
         await user.send("/resume")
         await user.sees(r"3 sessions(?s:.*)Their work +Claude Code(?s:.*)Write docs(?s:.*)Fix the parser")
+        await user.press("down")
+        await user.sees(r"  Done: f\(\*\*more\)\n")
         await user.type("ripgrep")  # only the tools' descriptions have it
         await user.sees("0 sessions")
         await user.press("ctrl+u", *'"zebra" (cross PARSER')

@@ -100,9 +100,8 @@ def _table(node: Node, width: int) -> list[Line]:
     room, cap = width - 2 * (len(widths) - 1), min(max(widths), width)
     while cap >= NARROWEST_COLUMN and sum(min(size, cap) for size in widths) > room:
         cap -= 1
-    if sum(widths := [min(size, cap) for size in widths]) > room or cap < min(
-        NARROWEST_COLUMN, max(map(width_of, cells[0]))
-    ):
+    widths, widest_heading = [min(size, cap) for size in widths], max(map(width_of, cells[0]))
+    if sum(widths) > room or cap < min(NARROWEST_COLUMN, widest_heading):
         return _records(cells, width)
     lines: list[Line] = []
     for index, row in enumerate(cells):

@@ -13,10 +13,14 @@ from .text import Point, mark_text, text_lines
 WORDS = re.compile(r"[^\W_]+")
 
 
+def search_pattern(text: str) -> re.Pattern[str]:
+    """Literal text. Case counts only if it has a capital."""
+    return re.compile(re.escape(text), 0 if text.lower() != text else re.IGNORECASE)
+
+
 class Search:
     def __init__(self, text: str) -> None:
-        """Literal text. Case counts only if it has a capital."""
-        self._pattern = re.compile(re.escape(text), 0 if text.lower() != text else re.IGNORECASE)
+        self._pattern = search_pattern(text)
         self._words = WORDS.findall(text.lower())  # Markdown's marks may stand between them
         self.current: Point | None = None
 

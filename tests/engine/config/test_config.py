@@ -102,6 +102,8 @@ def test_a_damaged_trust_file_is_named_when_trust_is_saved(configure, space):
 def test_a_stored_key_is_private_and_yields_to_the_environment(configure):
     config = configure(env={"ANTHROPIC_API_KEY": None})
     assert config.endpoint is None
+    with pytest.raises(PitonError, match="The key is empty"):
+        save_key(config.paths, "")
     save_key(config.paths, "sk-stored")
     assert stat.S_IMODE(config.paths.credentials.stat().st_mode) == 0o600
     stored = configure(env={"ANTHROPIC_API_KEY": None})

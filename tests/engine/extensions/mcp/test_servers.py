@@ -147,6 +147,9 @@ async def test_without_tool_search_a_server_added_later_gets_a_new_prefix(work, 
     await mcp.servers.switch(mcp.servers.all["a"], False)
     await worker.does("true")
     assert "mcp__a__echo" not in tools_sent(api)
+    assert {miss.cause for miss in worker.session.reports.session_usage().misses} == {
+        "the tools or the system prompt changed"
+    }
 
 
 async def test_a_form_is_asked_again_until_it_fits_and_an_address_opens_only_after_a_yes(work, space):
