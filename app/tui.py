@@ -99,23 +99,23 @@ class PitonApp(App[str], inherit_bindings=False):
         self._stage.run(self._stage.suspend())
 
     def keep_draft(self) -> None:
-        if self._chat:
-            self._chat.keep_draft()
+        if not isinstance(self._controller, Onboarding):
+            self._controller.keep_draft()
 
     async def on_event(self, event: events.Event) -> None:
         stage, chat = self._stage, self._chat
         if isinstance(event, events.Key | events.Paste):
             self._only_screen.key_came(now := time.monotonic(), stage.last_key)
-            stage.last_key, keystroke, text = now, None, None
+            stage.last_key, keystroke = now, None
             if isinstance(event, events.Key):
                 keystroke, text = translate_key(event)
                 self.router.press(keystroke, text)
             else:
-                self.router.paste(event.text)
+                self.router.paste(text := event.text)
             if chat:
                 chat.after_key(keystroke)
             elif isinstance(self._controller, Starting):
-                self._controller.show(text)
+                self._controller.show(text, is_paste=isinstance(event, events.Paste))
         elif isinstance(event, events.MouseEvent) and (notch := WHEEL.get(type(event))):
             stage.wheel_at, stage.wheel_rows = event.screen_offset, self._wheel.rows(notch, self.config)
             self.router.press(notch)
@@ -146,7 +146,7 @@ class PitonApp(App[str], inherit_bindings=False):
         self._onboarding.advance()
 
     def _paint_first(self, launch: Launch) -> None:
-        self._controller = starting = Starting(self._stage)
+        self._controller = starting = Starting(self._stage, launch)
 
         async def begin() -> None:
             await starting.load()

@@ -6,6 +6,7 @@ import importlib
 
 from ...engine import VERSION
 from ...engine.background import load_in_background
+from ...engine.history.prompts import save_prompt
 from ...keybindings.router import Layer
 from ...widgets.prompt.field import Field
 from ...widgets.prompt.view import PLACEHOLDER
@@ -28,8 +29,9 @@ def chat_banner(stage: Stage) -> Block:
 class Starting:
     """Typing shows at once. Every key is also held for the chat, so that each means what it always does."""
 
-    def __init__(self, stage: Stage) -> None:
+    def __init__(self, stage: Stage, launch: Launch) -> None:
         self._prompt, self._is_typing = stage.views.prompt, True
+        self._config, self._typed = launch.config, launch.draft
         self.release_keys = stage.router.hold()
         self._prompt.field, self._prompt.has_keys = Field(placeholder=PLACEHOLDER), True
         stage.views.transcript.begin(chat_banner(stage), "")
@@ -43,9 +45,16 @@ class Starting:
     def key_layers(self) -> list[Layer]:
         return []
 
-    def show(self, text: str | None) -> None:
-        """After a key that is not text, only the chat can tell where the rest goes."""
-        self._is_typing &= bool(text)
+    def keep_draft(self) -> None:
+        """Piton is ending before the keys had their turn. Up will bring back the text among them."""
+        config, text = self._config, self._typed.replace("\r\n", "\n").replace("\r", "\n")
+        if text.strip() and config.flags.persists:
+            save_prompt(config.paths, config.project.cwd, "", text, ())
+
+    def show(self, text: str | None, *, is_paste: bool) -> None:
+        """After a paste or a key that is not text, only the chat can tell where the rest goes."""
+        self._typed += text or ""
+        self._is_typing &= bool(text) and not is_paste
         if self._is_typing and text:
             self._prompt.field.insert(text)
             self._prompt.redraw()

@@ -1,4 +1,5 @@
 import asyncio
+import signal
 import subprocess
 import sys
 
@@ -7,6 +8,21 @@ import pytest
 from piton.app.controllers import starting
 from tests.drivers import last_sent, using
 from tests.rig.scripted_api import text
+from tests.rig.terminal import ENTER, ESC
+
+LOADS_AT_THE_GATE = """
+import os, time
+from piton.app.controllers import starting
+
+def slowly(work):
+    while not os.path.exists("gate"):
+        time.sleep(0.02)
+    return work()
+
+load = starting.load_in_background
+starting.load_in_background = lambda work: load(lambda: slowly(work))
+import piton.app.__main__
+"""
 
 
 @pytest.fixture
@@ -20,6 +36,14 @@ def loaded(monkeypatch):
 
     monkeypatch.setattr(starting, "load_in_background", slowly)
     return event
+
+
+@pytest.fixture
+def loading(launch):
+    """In a real terminal. The engine loads once the project has a file named `gate`."""
+    with launch(command=(sys.executable, "-c", LOADS_AT_THE_GATE)) as terminal:
+        terminal.wait_screen("Ask a question")
+        yield terminal
 
 
 def test_the_first_paint_does_not_import_the_engine():
@@ -47,3 +71,14 @@ async def test_only_the_status_line_changes_when_the_engine_has_loaded(configure
         loaded.set()
         await user.sees("context")
         assert user.screen().split("\n")[:-1] == before[:-1]
+
+
+def test_after_a_hang_up_while_the_engine_loads_up_brings_the_text_back(loading, launch):
+    loading.send(f"one {ESC}[200~two\rthree{ESC}[201~")
+    loading.wait_screen("› one")
+    loading.process.send_signal(signal.SIGHUP)
+    assert loading.wait_exit() == 128 + signal.SIGHUP
+    with launch() as terminal:
+        terminal.wait_screen("Ask a question")
+        terminal.send(f"{ESC}[A")
+        terminal.wait_screen("› one two\n +three\n ─")
