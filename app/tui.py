@@ -96,7 +96,8 @@ class PitonApp(App[str], inherit_bindings=False):
             self.exit(return_code=128 + number)
 
     def action_suspend_process(self) -> None:
-        self._stage.run(self._stage.suspend())
+        # Before the chat only a signal gets here, and the keys that wait were typed for the prompt.
+        self._stage.run(self._stage.suspend(keeps_keys=not self._chat))
 
     def keep_draft(self) -> None:
         if not isinstance(self._controller, Onboarding):

@@ -183,16 +183,17 @@ class Stage:
                 status = 127
         return status
 
-    async def suspend(self) -> None:
+    async def suspend(self, *, keeps_keys: bool) -> None:
         """Hand the terminal to the user's shell. After `bg` the agent works on."""
         if self.driver and not self.editing:
-            with self._terminal_lent():
+            with self._terminal_lent(keeps_keys=keeps_keys):
                 await self.driver.stop_job()
 
     @contextmanager
-    def _terminal_lent(self) -> Iterator[None]:
+    def _terminal_lent(self, *, keeps_keys: bool = False) -> Iterator[None]:
         self.editing = True
-        self.router.drop_held()  # they were typed for the other program
+        if not keeps_keys:
+            self.router.drop_held()  # they were typed for the other program
         with self.app.batch_update(), self.app.suspend():  # the batch keeps Textual from drawing over it
             yield
         self.editing = False

@@ -82,3 +82,12 @@ def test_after_a_hang_up_while_the_engine_loads_up_brings_the_text_back(loading,
         terminal.wait_screen("Ask a question")
         terminal.send(f"{ESC}[A")
         terminal.wait_screen("› one two\n +three\n ─")
+
+
+def test_a_stop_from_outside_while_the_engine_loads_keeps_the_keys(loading, space):
+    loading.send("one")
+    loading.wait_screen("› one")
+    loading.process.send_signal(signal.SIGTSTP)
+    loading.wait_output("\x1b[?1049h")  # with no shell to continue it, it is not stopped but comes straight back
+    (space.project / "gate").touch()
+    loading.wait_screen("(?s)› one\n.*context")
