@@ -95,6 +95,11 @@ class PitonApp(App[str], inherit_bindings=False):
         if not (number in (signal.SIGINT, signal.SIGQUIT) and self._stage.editing):  # meant for the other program
             self.exit(return_code=128 + number)
 
+    def exit(self, result: str | None = None, return_code: int = 0, message: Any = None) -> None:
+        if not (result or return_code):
+            self.router.hold()  # the user has quit, so any later keys were typed for the shell
+        super().exit(result, return_code, message)
+
     def action_suspend_process(self) -> None:
         # Before the chat only a signal gets here, and the keys that wait were typed for the prompt.
         self._stage.run(self._stage.suspend(keeps_keys=not self._chat))

@@ -91,3 +91,11 @@ def test_a_stop_from_outside_while_the_engine_loads_keeps_the_keys(loading, spac
     loading.wait_output("\x1b[?1049h")  # with no shell to continue it, it is not stopped but comes straight back
     (space.project / "gate").touch()
     loading.wait_screen("(?s)› one\n.*context")
+
+
+def test_what_is_typed_after_quitting_starts_no_session(loading, space):
+    loading.send(f"\x03\x03ls{ENTER}")
+    loading.pump(0.2)
+    (space.project / "gate").touch()
+    assert loading.wait_exit() == 0
+    assert not any(log.read_bytes() for log in space.home.glob(".piton/projects/*/*.jsonl"))
