@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from textual import events
 from textual.app import App, ComposeResult
 from textual.containers import Horizontal
+from textual.driver import Driver
 from textual.worker import WorkerFailed
 
 from ..engine.environment import is_on
@@ -81,9 +82,8 @@ class PitonApp(App[str], inherit_bindings=False):
 
     def on_mount(self) -> None:
         asyncio.get_running_loop().set_exception_handler(self._on_loop_error)
-        if isinstance(driver := self._driver, TerminalDriver):
-            driver.splits_escape = self._splits_escape
-            self._stage.driver = driver
+        if isinstance(self._driver, TerminalDriver):
+            self._stage.driver = self._driver
         self.app_resume_signal.subscribe(self, lambda _: self.screen.refresh(layout=True))  # it comes back blank
         self._preferences.apply()
         self._open()
@@ -194,6 +194,12 @@ class PitonApp(App[str], inherit_bindings=False):
             release()
 
         self.run_worker(switch(), "switch", group="switch")
+
+    def _build_driver(self, *args: Any, **options: Any) -> Driver:
+        """It reads what was typed ahead before anything is mounted, so it must know of vim already."""
+        if isinstance(driver := super()._build_driver(*args, **options), TerminalDriver):
+            self._stage.vim_is_on, driver.splits_escape = self.config.editor_mode == "vim", self._splits_escape
+        return driver
 
     def _begin_update(self) -> None:
         super()._begin_update()

@@ -99,3 +99,9 @@ def test_what_is_typed_after_quitting_starts_no_session(loading, space):
     (space.project / "gate").touch()
     assert loading.wait_exit() == 0
     assert not any(log.read_bytes() for log in space.home.glob(".piton/projects/*/*.jsonl"))
+
+
+def test_in_vim_mode_esc_is_its_own_key_even_before_the_first_paint(launch):
+    with launch("--settings", '{"editorMode": "vim"}') as terminal:
+        terminal.send(f"one two{ESC}bcwthree")
+        terminal.wait_screen("(?s)› one three\n.*context")
