@@ -109,7 +109,7 @@ class PitonApp(App[str], inherit_bindings=False):
             self._controller.keep_draft()
 
     async def on_event(self, event: events.Event) -> None:
-        stage, chat = self._stage, self._chat
+        stage, chat, controller = self._stage, self._chat, self._controller
         if isinstance(event, events.Key | events.Paste):
             self._only_screen.key_came(now := time.monotonic(), stage.last_key)
             stage.last_key, keystroke = now, None
@@ -120,8 +120,8 @@ class PitonApp(App[str], inherit_bindings=False):
                 self.router.paste(text := event.text)
             if chat:
                 chat.after_key(keystroke)
-            elif isinstance(self._controller, Starting):
-                self._controller.show(text, is_paste=isinstance(event, events.Paste))
+            elif isinstance(controller, Starting):
+                controller.show(text, is_paste=isinstance(event, events.Paste))
         elif isinstance(event, events.MouseEvent) and (notch := WHEEL.get(type(event))):
             stage.wheel_at, stage.wheel_rows = event.screen_offset, self._wheel.rows(notch, self.config)
             self.router.press(notch)

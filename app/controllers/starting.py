@@ -34,6 +34,7 @@ class Starting:
         self._config, self._typed = launch.config, launch.draft
         self.release_keys = stage.router.hold()
         self._prompt.field, self._prompt.has_keys = Field(placeholder=PLACEHOLDER), True
+        self._prompt.field.insert(launch.draft)
         stage.views.transcript.begin(chat_banner(stage), "")
         stage.redraw()
 

@@ -105,3 +105,13 @@ def test_in_vim_mode_esc_is_its_own_key_even_before_the_first_paint(launch):
     with launch("--settings", '{"editorMode": "vim"}') as terminal:
         terminal.send(f"one two{ESC}bcwthree")
         terminal.wait_screen("(?s)› one three\n.*context")
+
+
+async def test_after_a_first_question_the_kept_words_and_the_next_ones_show_at_once(configure, space, loaded):
+    async with using(configure(cwd=space.home), paints_first=True) as user:
+        await user.sees("trust")
+        await user.press(*"one", "enter", "enter", *" two")
+        await user.sees("› one two\n")
+        loaded.set()
+        await user.sees("context")
+        assert user.draft == "one two"
