@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import signal
+import subprocess
 import sys
 import termios
 from contextlib import suppress
@@ -67,6 +68,36 @@ def test_job_control_and_a_hang_up_leave_the_terminal_as_found_even_without_home
         assert is_handed_back(f"! {PITON}")
         assert "The current folder no longer exists" in terminal.screen()
     assert "é漢" in str(api.requests[0].body["messages"])
+
+
+@pytest.mark.skipif(not shutil.which("tmux"), reason="needs tmux")
+def test_in_tmux_a_turn_and_a_suspension_leave_the_pane_as_found(launch, api, space):
+    api.scripts["a"] = [[text("Ça va.")]]
+    tmux = ["tmux", "-S", str(space.home / "tmux"), "-f", "/dev/null"]
+
+    def pane():
+        modes = "#{alternate_on} #{mouse_any_flag} #{cursor_flag} #{wrap_flag} #{pane_title}"
+        return subprocess.check_output([*tmux, "display", "-p", modes])
+
+    with launch(command=(*tmux, "new", "env PS1='shell> ' sh -i")) as terminal:
+        try:
+            terminal.wait_screen("shell>")
+            found = pane()
+            terminal.send(f"{PITON}{ENTER}")
+            terminal.wait_screen("Ask a question")
+            terminal.send(f"case-a{ENTER}")
+            terminal.wait_screen("(?s)Ça va(?!.*interrupts)")
+            assert pane() != found
+            terminal.send("draft\x1a")
+            terminal.wait_screen("Stopped")
+            assert pane() == found
+            terminal.send(f"fg{ENTER}")
+            terminal.wait_screen("› draft")
+            terminal.send(f"\x15/exit{ENTER}")
+            terminal.wait_screen("--resume")
+            assert pane() == found
+        finally:
+            subprocess.run([*tmux, "kill-server"], capture_output=True)
 
 
 def test_a_bug_is_fixed_and_the_session_goes_on_the_next_day(launch, api, space):
