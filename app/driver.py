@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import asyncio
 import codecs
+import math
 import os
 import re
 import select
 import signal
 import sys
 import termios
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -25,7 +27,8 @@ from ..keybindings.keystroke import parse_keystroke
 
 ESCAPE_SECONDS = 0.025
 BUSY_POLL_SECONDS = 0.01
-IDLE_POLL_SECONDS = 0.1
+IDLE_POLL_SECONDS = 1
+FOREGROUND_POLL_SECONDS = 0.1
 UNENDED_PASTE_SECONDS = 5
 PASTE_START, PASTE_END = "\x1b[200~", "\x1b[201~"
 ALT_KEYS = {"\x1b\r": "alt+enter", "\x1b\x7f": "alt+backspace"}
@@ -146,10 +149,31 @@ class _Output:
             self._stream.flush()
 
 
+class _SelectableEvent(threading.Event):
+    """Readable while it is set, so that a thread can wait for it and for input at once."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._read_end, self._write_end = os.pipe()
+
+    def fileno(self) -> int:
+        return self._read_end
+
+    def set(self) -> None:
+        super().set()
+        os.write(self._write_end, b"!")
+
+    def clear(self) -> None:
+        if self.is_set():
+            os.read(self._read_end, select.PIPE_BUF)
+        super().clear()
+
+
 class TerminalDriver(LinuxDriver):
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
         self._file: Any = _Output()
+        self.exit_event = self._stopping = _SelectableEvent()
         self._held: dict[str, tuple[str, str]] = {}
         self._has_terminal = False
         self.splits_escape: Callable[[str], bool] = lambda character: False
@@ -173,7 +197,7 @@ class TerminalDriver(LinuxDriver):
         os.killpg(os.getpgrp(), signal.SIGTSTP)
         signal.signal(signal.SIGTSTP, handler)
         while self._is_in_background():  # `fg` need not signal a job that runs
-            await asyncio.sleep(IDLE_POLL_SECONDS)
+            await asyncio.sleep(FOREGROUND_POLL_SECONDS)
 
     def start_application_mode(self) -> None:
         if self._is_in_background():
@@ -206,14 +230,14 @@ class TerminalDriver(LinuxDriver):
             # A lone Esc is known only by what does not follow it, so look again soon after any input.
             timeout = BUSY_POLL_SECONDS if quick_polls > 0 else IDLE_POLL_SECONDS
             quick_polls -= 1
-            if select.select([self.fileno], [], [], timeout)[0]:
+            if self.fileno in select.select([self.fileno, self._stopping], [], [], timeout)[0]:
                 data = b""
                 with suppress(OSError):
                     data = os.read(self.fileno, 65536)
                 if not data:  # the terminal has closed, perhaps without a signal
                     self._loop.call_soon_threadsafe(lambda: self._app.exit(return_code=128 + signal.SIGHUP))
                     return
-                quick_polls, messages = 8, reader.feed(data)
+                quick_polls, messages = 2 + 2 * math.ceil(constants.ESCAPE_DELAY / BUSY_POLL_SECONDS), reader.feed(data)
             else:
                 messages = reader.tick()
             for message in messages:
