@@ -289,7 +289,7 @@ async def test_the_first_run_stores_a_key_and_asks_for_trust_before_the_prompt(c
     async with using(configure(env={"ANTHROPIC_API_KEY": None})) as user:
         await user.sees("claude.ai subscription")
         await user.press("enter", "enter")
-        await user.sees("must be one word")
+        await user.sees("The key is empty")
         await user.paste("sk-ant-pasted\n")
         assert "pasted" not in user.screen()
         await user.press("enter")
