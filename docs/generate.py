@@ -20,7 +20,7 @@ from piton.engine.config.differences import GAPS, SATISFIED, Gap
 from piton.engine.config.load import Flags, load_config
 from piton.engine.config.settings_table import SETTINGS
 from piton.keybindings.actions import ACTIONS
-from piton.keybindings.keymap import Keymap
+from piton.keybindings.keymap import Keymap, default_places
 from piton.themes.palettes import BUILT_IN, built_in
 from piton.themes.tokens import TOKENS
 from tests.drivers import User
@@ -65,12 +65,12 @@ def lacking(gap: Gap) -> str:
 
 
 def tables() -> dict[str, str]:
-    keymap = Keymap.default()
+    keymap, places = Keymap.default(), default_places()
     keys = (
-        (context, code(bound), what, code([action]))
+        (context, code(keymap.keys(action, context)), what, code([action]))
         for context in keymap.contexts
         for action, what in ACTIONS.items()
-        if (bound := keymap.keys(action, context))
+        if (context, action) in places
     )
     commands = ((code([c.usage, *(f"/{alias}" for alias in c.aliases)]), c.description) for c in COMMANDS)
     subcommands = ((code([name, *c.aliases]), c.about) for name, c in sorted(LISTED.items()))

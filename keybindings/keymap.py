@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from .actions import ACTIONS
 from .keystroke import Chord, label, parse_chord
 
 
@@ -87,3 +88,10 @@ class Keymap:
 
     def hints(self, *pairs: tuple[str, str], contexts: Iterable[str] = ()) -> str:
         return " · ".join(filter(None, (self.hint(action, what, contexts) for action, what in pairs)))
+
+
+def default_places() -> list[tuple[str, str | None]]:
+    """Each action with the contexts that it belongs to. One without a default key is Global."""
+    places = [(context, action) for context, keys in Keymap.default().contexts.items() for action in keys.values()]
+    bound = {action for _, action in places}
+    return places + [("Global", action) for action in ACTIONS if action not in bound]

@@ -10,7 +10,7 @@ from ...engine.config.json_files import read_object, update_object
 from ...engine.config.load import Config
 from ...engine.data import Json, PitonError
 from ...keybindings.actions import ACTIONS
-from ...keybindings.keymap import Keymap
+from ...keybindings.keymap import Keymap, default_places
 from ...keybindings.keystroke import label
 from ...keybindings.user_file import RESERVED, Entry, apply_file
 from ...widgets.dialogs.help import KEYS_COLUMN, key_names
@@ -103,12 +103,12 @@ class OwnKeys:
         return Picker("Keys", self._options, actions, hints, "KeyList", searchable=True, is_preview_short=True)
 
     def _options(self) -> list[Option]:
-        keymap, defaults = self._stage.keymap, _default_places()
+        keymap = self._stage.keymap
         options = [Option([("✗ ", "error"), (problem, "")], [], None) for problem in self._problems]
         for context, chord, other in keymap.clashes():
             options.append(Option([("! ", "warning"), (f"{label(chord)} in {context} clashes: {other}", "")], [], None))
         bound = [(context, action) for context, bindings in keymap.contexts.items() for action in bindings.values()]
-        for context, action in dict.fromkeys(defaults + bound):
+        for context, action in dict.fromkeys(default_places() + bound):
             if action:
                 options.append(_key_option(context, action, keymap.keys(action, context)))
         ignored = [entry for entry in self._entries if entry.outcome == "ignored"]
@@ -161,9 +161,3 @@ def _key_option(context: str, action: str, keys: Sequence[str]) -> Option:
     about = [what, (f"\n{action} in {context}\n", "inactive"), (every, "suggestion")]
     line = [(f"{key_names(keys) or '–'} ".ljust(KEYS_COLUMN), "suggestion"), what]
     return Option(line, [(context, "inactive")], (context, action), f"{context} {action} {every}", about)
-
-
-def _default_places() -> list[tuple[str, str | None]]:
-    return [
-        (context, action) for context, bindings in Keymap.default().contexts.items() for action in bindings.values()
-    ]

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from piton.keybindings import router as router_module
 from piton.keybindings.actions import ACTIONS
-from piton.keybindings.keymap import Keymap
+from piton.keybindings.keymap import Keymap, default_places
 from piton.keybindings.keystroke import MODIFIERS, NAMED_KEYS, label, parse_chord, parse_keystroke
 from piton.keybindings.router import Layer, Router
 from piton.keybindings.user_file import apply_file
@@ -40,8 +40,10 @@ def test_any_text_is_refused_by_name_or_has_a_form_that_reads_back(written):
         assert (parse_chord(" ".join(chord)), len(label(chord).split())) == (chord, len(chord))
 
 
-def test_the_defaults_bind_exactly_the_declared_actions():
-    assert {action for bindings in Keymap.default().contexts.values() for action in bindings.values()} == set(ACTIONS)
+def test_the_defaults_bind_only_declared_actions_and_one_without_a_key_is_global(monkeypatch):
+    monkeypatch.setitem(ACTIONS, "app:new", "Something new")
+    assert {action for _, action in default_places()} == set(ACTIONS)
+    assert [context for context, action in default_places() if action == "app:new"] == ["Global"]
 
 
 @pytest.fixture

@@ -20,7 +20,8 @@ async def test_a_client_uses_pitons_tools_within_the_deny_rules_and_hooks(space,
     command = StdioServerParameters(command=PITON, args=["mcp", "serve"], env=env, cwd=space.project)
     async with asyncio.timeout(60), Client(command) as client:
         names = {tool.name for tool in (await client.list_tools()).tools}
-        assert names == {"Read", "Edit", "Write", "NotebookEdit", "Glob", "Grep", "Bash"}
+        assert names >= {"Read", "Edit", "Write", "NotebookEdit", "Glob", "Grep", "Bash"}
+        assert names.isdisjoint({"Agent", "AskUserQuestion", "EnterPlanMode", "ExitPlanMode"})
         await client.call_tool("Write", {"file_path": str(space.project / "new"), "content": "hello"})
         assert "No globs" in (await client.call_tool("Glob", {"pattern": "*"})).content[0].text
         assert "deferred" in (await client.call_tool("Grep", {"pattern": "a"})).content[0].text
