@@ -50,6 +50,8 @@ class Browsing:
         except PitonError as error:
             files, against, problem = [], "", str(error)
         self.loading -= 1
+        if expected:  # also when a later load has shown it already
+            self.changed_under_cursor = 0.0
         if load < self._shown_load or shown_source != page.sources[page.source].key:
             return
         self._shown_load, target = load, self._revert_target()
@@ -66,8 +68,8 @@ class Browsing:
         if index is None:
             self.detail = None
         self.select(page.selected if index is None else index)
-        if expected or (target and target != self._revert_target()):
-            self.changed_under_cursor = 0.0 if expected else time.monotonic()
+        if not expected and target and target != self._revert_target():
+            self.changed_under_cursor = time.monotonic()
 
     def _revert_target(self) -> object:
         """What a revert would take back now."""

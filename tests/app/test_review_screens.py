@@ -3,6 +3,8 @@ import os
 
 import pytest
 
+from piton.app.controllers import reviewing
+from piton.app.controllers.browsing import Browsing
 from piton.keybindings.keymap import Keymap
 from tests.drivers import using
 from tests.rig.scripted_api import text, tool
@@ -107,6 +109,43 @@ async def test_hunks_and_files_are_reverted_and_put_back(allowed, file):
         await user.press("u")
         await user.sees("no revert to undo")
     assert (file.parent / "b.txt").read_text() == "new\n"
+
+
+async def test_a_hunk_that_changed_under_the_cursor_takes_a_second_press(allowed, file, monkeypatch):
+    monkeypatch.setattr(reviewing, "POLL_SECONDS", 0.05)
+    monkeypatch.setattr(reviewing, "UNSEEN_SECONDS", 60)
+    async with using(allowed()) as user:
+        file.write_text(CHANGED)
+        await user.press(*"/diff", "enter", "right")
+        await user.sees("M a.txt")
+        await user.press("enter")
+        await user.sees("hunk 1/2")
+        file.write_text(CHANGED.replace("fifteen", "XV"))
+        await user.sees("XV")
+        await user.press("x")
+        await user.sees("has just changed")
+        assert "XV" in file.read_text()
+        await user.press("x")
+        await user.sees("Reverted a hunk")
+    assert file.read_text() == LINES.replace("line 45\n", "forty-five\n")
+
+
+async def test_your_own_change_is_no_surprise_when_a_later_refresh_shows_it_first(allowed, file):
+    async with using(allowed()) as user:
+        await works(user, "a")
+        browsing, reviewer = Browsing(user.app.session), user.app.session.reviewer
+        await browsing.load(follows=False)
+        await reviewer.revert(browsing.file, None)
+        list_files = reviewer.files
+
+        async def overtaken(source):
+            reviewer.files = list_files
+            await browsing.load(follows=False)
+            return await list_files(source)
+
+        reviewer.files = overtaken
+        await browsing.load(follows=False, expected=True)
+        assert (browsing.file.diff.path, browsing.changed_under_cursor) == (str(file.parent / "b.txt"), 0)
 
 
 async def test_comments_go_to_the_agent_as_one_message(allowed, file, api):
