@@ -104,6 +104,8 @@ def test_a_stored_key_is_private_and_yields_to_the_environment(configure):
     assert config.endpoint is None
     with pytest.raises(PitonError, match="The key is empty"):
         save_key(config.paths, "")
+    with pytest.raises(PitonError, match="must be one word"):
+        save_key(config.paths, "sk cut")
     save_key(config.paths, "sk-stored")
     assert stat.S_IMODE(config.paths.credentials.stat().st_mode) == 0o600
     stored = configure(env={"ANTHROPIC_API_KEY": None})
